@@ -1,0 +1,1 @@
+"""The reference BDI agent."""

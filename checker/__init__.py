@@ -1,0 +1,1 @@
+"""The engines, and the evidence for their verdicts."""

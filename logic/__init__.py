@@ -1,0 +1,1 @@
+"""Formulas: their syntax, their definitions, and the rewriting that engines share."""

@@ -1,0 +1,129 @@
+"""Rewriting to the few operators that engines implement.
+
+A core formula has atoms, comparisons, `true`, `false`, `!`, `&`, `|`, `<->`, `X`, `U`, `Y`, `S`,
+`F[a,b]`, `O[a,b]`, `E`, attitudes, DID, and `happens` and `done` of actions with a star.
+Each rule is also right on finite traces and in Kleene's logic, so `X true` and `p & !p` stay as they are.
+"""
+
+from weakref import WeakKeyDictionary
+
+from .actions import Automaton, repeats
+from .nodes import (
+    COMPARISONS,
+    FALSE,
+    TRUE,
+    Formula,
+    Op,
+    conjunction,
+    disjunction,
+    implication,
+    negation,
+    node,
+    walk,
+)
+
+_OPAQUE = COMPARISONS | {Op.HAPPENS, Op.DONE}
+# None stands for the key itself, which must not keep itself alive.
+_rewritten: WeakKeyDictionary[Formula, Formula | None] = WeakKeyDictionary()
+
+
+def core(formula: Formula) -> Formula:
+    if formula not in _rewritten:
+        for part in walk(formula, enter=lambda part: part.op not in _OPAQUE and part not in _rewritten):
+            if part not in _rewritten:
+                result = _rewrite(part)
+                _rewritten[part] = None if result is part else result
+    return _rewritten[formula] or formula
+
+
+def _rewrite(formula: Formula) -> Formula:
+    op = formula.op
+    if op in (Op.HAPPENS, Op.DONE):
+        return formula if repeats(formula.args[0]) else core(_unrolled(formula))
+    if op in COMPARISONS:
+        return formula if formula.is_propositional else core(_by_cases(formula))
+    args = [_rewritten[arg] or arg for arg in formula.args]
+    match op:
+        case Op.DEFINED:
+            return args[0]
+        case Op.UNDEFINED:
+            return FALSE
+        case Op.NOT:
+            return negation(args[0])
+        case Op.AND | Op.FORALL:
+            return conjunction(args)
+        case Op.OR | Op.EXISTS:
+            return _merged_disjunction(args)
+        case Op.IMPLIES:
+            return implication(*args)
+        case Op.IFF if TRUE in args or FALSE in args:
+            fixed, other = args if args[0] in (TRUE, FALSE) else args[::-1]
+            return other if fixed is TRUE else negation(other)
+        case Op.IF:
+            return disjunction([conjunction(args[:2]), conjunction([negation(args[0]), args[2]])])
+        case Op.EVENTUALLY | Op.ONCE:
+            return _sometime(op, args[0], formula)
+        case Op.ALWAYS | Op.SO_FAR:
+            dual = Op.EVENTUALLY if op is Op.ALWAYS else Op.ONCE
+            return negation(_sometime(dual, negation(args[0]), formula))
+        case Op.UNLESS:
+            left, right = map(negation, args)
+            return negation(node(Op.UNTIL, right, conjunction([left, right])))
+        case Op.RELEASE:
+            return negation(node(Op.UNTIL, *map(negation, args)))
+        case Op.ALL_RUNS:
+            return negation(node(Op.SOME_RUN, negation(args[0])))
+    return node(op, *args, data=formula.data)
+
+
+def _sometime(op: Op, operand: Formula, original: Formula) -> Formula:
+    if original.data is not None:
+        return node(op, operand, data=original.data)
+    return node(Op.UNTIL if op is Op.EVENTUALLY else Op.SINCE, TRUE, operand)
+
+
+def _merged_disjunction(args: list[Formula]) -> Formula:
+    """`happens(a:x) | happens(a:y)` needs one tester, not four."""
+    whole = disjunction(args)
+    if whole.op is not Op.OR:
+        return whole
+    parts = [part for part in whole.args if part.op not in (Op.NEXT, Op.DID)]
+    if events := {event for part in whole.args if part.op is Op.DID for event in part.data}:
+        parts.append(node(Op.DID, data=tuple(sorted(events))))
+    if following := [part.args[0] for part in whole.args if part.op is Op.NEXT]:
+        parts.append(node(Op.NEXT, _merged_disjunction(following)))
+    return disjunction(parts)
+
+
+def _unrolled(formula: Formula) -> Formula:
+    """Without a star, each position depends only on later ones (or on earlier ones, looking back)."""
+    automaton = Automaton(formula.args[0])
+    links: dict[int, Formula] = {}
+    positions = range(len(automaton.steps))
+    if formula.op is Op.HAPPENS:
+        for position in reversed(positions):
+            links[position] = node(Op.NEXT, automaton.resumes(position, links.__getitem__))
+        return automaton.happens(links.__getitem__)
+    for position in positions:
+        links[position] = node(Op.PREVIOUSLY, automaton.ready(position, links.__getitem__))
+    return automaton.done(links.__getitem__)
+
+
+def _by_cases(comparison: Formula) -> Formula:
+    """Lift a modal or temporal condition out of a term, as in `(count a in agents: Bel(a, p)) > 1`."""
+    test = next(
+        part.args[0]
+        for part in walk(comparison, enter=lambda part: part.op is not Op.IF or part.args[0].is_propositional)
+        if part.op is Op.IF and not part.args[0].is_propositional
+    )
+    return node(Op.IF, test, _assuming(comparison, test, 1), _assuming(comparison, test, 2))
+
+
+def _assuming(term: Formula, test: Formula, branch: int) -> Formula:
+    if term.is_propositional:
+        return term
+    if term.op is Op.IF:
+        if term.args[0] is test:
+            return _assuming(term.args[branch], test, branch)
+        return node(Op.IF, term.args[0], *[_assuming(arg, test, branch) for arg in term.args[1:]])
+    return node(term.op, *[_assuming(arg, test, branch) for arg in term.args])

@@ -1,0 +1,225 @@
+"""Text to syntax trees, with the many spellings of an operator reduced to one."""
+
+import contextlib
+import functools
+import json
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from .errors import InputError, Source, did_you_mean
+from .names import OPERATOR_WORDS, canonical
+from .syntax import Syntax
+
+GRAMMAR = Path(__file__).with_name("grammar.lark")
+MAX_DIGITS = 30
+
+_SPELLINGS = {
+    "!": "¬ ~ ∼",
+    "G": "[] □ ◻ ☐",
+    "F": "<> ◇ ◊ ♢ ⋄",
+    "X": "○ ◯",
+    "U": "until",
+    "W": "unless",
+    "R": "release",
+    "S": "since",
+    "&": "&& ∧ /\\ and",
+    "|": "|| ∨ \\/ or",
+    "->": "=> → ⇒ ⊃ ⟶ ⟹ implies",
+    "<->": "<=> ↔ ⇔ ≡ ⟷ ⟺ iff",
+    "==": "=",
+    "!=": "≠",
+    "<=": "≤",
+    ">=": "≥",
+    "*": "×",
+    "-": "−",
+    "forall": "∀",
+    "exists": "∃",
+    "true": "True TRUE ⊤",
+    "false": "False FALSE ⊥",
+}
+_STANDARD = OPERATOR_WORDS | {other: op for op, others in _SPELLINGS.items() for other in others.split()}
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_CLOSERS = {"RPAREN": ")", "RBRACKET": "]", "RBRACE": "}"}
+
+
+def parse_formula(text: str, file: str = "formula") -> Syntax:
+    return _parse(Source(file, text), "formula").args[0]
+
+
+def parse_file(source: Source) -> list[Syntax]:
+    """The statements of a `.bdi` program or spec."""
+    return _parse(source, "file").args
+
+
+def _standard(token: Token) -> str:
+    return _STANDARD.get(token.value, token.value)
+
+
+class _Builder:
+    """Lark calls the method that is named after each rule as it reduces it."""
+
+    source: Source
+
+    def _make(self, kind: str, children: list[Any], data: Any = None) -> Syntax:
+        """A node that covers all the children, and has the trees among them as its operands."""
+        present = [child for child in children if child is not None]
+        start = end = 0
+        if present:
+            first, last = present[0], present[-1]
+            start = first.start_pos if isinstance(first, Token) else first.start
+            end = last.end_pos if isinstance(last, Token) else last.end
+        args = [child for child in present if isinstance(child, Syntax)]
+        return Syntax(kind, args, data, self.source, start or 0, end or 0)
+
+    def __default__(self, rule: str, children: list[Any], meta: object) -> Any:
+        if rule.startswith("_"):
+            from lark import Tree
+
+            # Lark splices the children of its helper rules into their parent.
+            return Tree(rule, children)
+        return self._make(str(rule), children)
+
+    def name(self, children: list[Token]) -> Syntax:
+        text = children[0].value
+        if children[0].type == "NAME":
+            return self._make("name", children, text)
+        try:
+            text = text[1:-1] if text[0] == "“" else json.loads(text, strict=False)
+            text.encode()
+        except ValueError:
+            raise self._make("name", children).error("this name has a bad \\ escape") from None
+        return self._make("string", children, canonical(text))
+
+    def setting(self, children: list[Token]) -> Syntax:
+        return self._make("setting", children, children[0].value)
+
+    def number(self, children: list[Token]) -> Syntax:
+        digits = children[0].value.rstrip("mindhs")
+        unit = children[0].value[len(digits) :]
+        if len(digits) > MAX_DIGITS:
+            raise self._make("number", children).error(f"a number may have at most {MAX_DIGITS} digits")
+        value = float(digits) if "." in digits else int(digits)
+        if unit:
+            return self._make("duration", children, round(value * _SECONDS[unit], 9))
+        return self._make("number", children, value)
+
+    def truth(self, children: list[Token]) -> Syntax:
+        return self._make(_standard(children[0]), children)
+
+    def call(self, children: list[Any]) -> Syntax:
+        return self._make("call", children, children[0].value)
+
+    def field(self, children: list[Any]) -> Syntax:
+        return self._make("field", children, children[1].value)
+
+    def clause(self, children: list[Any]) -> Syntax:
+        return self._make("clause", children, children[0].value)
+
+    def quantified(self, children: list[Any]) -> Syntax:
+        return self._make(_standard(children[0]), children, children[1].value)
+
+    def postfix(self, children: list[Any]) -> Syntax:
+        return self._make("star" if children[1] == "*" else "?", children)
+
+    def parenthesised(self, children: list[Any]) -> Syntax:
+        opening, inner, closing = children
+        assert isinstance(inner, Syntax)
+        inner.parenthesised, inner.start, inner.end = True, opening.start_pos, closing.end_pos
+        return inner
+
+    def infix(self, children: list[Any]) -> Syntax:
+        left, token, right = children
+        kind = _standard(token)
+        if kind == ";":
+            for part in (left, right):
+                if part.kind == "|" and not part.parenthesised:
+                    raise part.error("mixing ; and | needs parentheses")
+        if kind in ("&", "|", ";") and left.kind == kind and not left.parenthesised:
+            assert isinstance(left, Syntax)
+            left.args.append(right)
+            left.end, left.depth = right.end, max(left.depth, right.depth + 1)
+            return left
+        return self._make(kind, children)
+
+    def prefix(self, children: list[Any]) -> Syntax:
+        return self._make("prefix", children, _standard(children[0]))
+
+    def prefixed(self, children: list[Syntax]) -> Syntax:
+        prefix, inner = children
+        bounds = prefix.args
+        if bounds and prefix.data[-1] not in "FGOH":
+            raise prefix.error("only F, G, O and H take bounds")
+        for letter in reversed(prefix.data):
+            inner = Syntax(letter, [inner, *bounds], None, self.source, prefix.start, inner.end)
+            bounds = []
+        return inner
+
+    def bracketed_path(self, children: list[Any]) -> Syntax:
+        made = self._make(_standard(children[0]), children)
+        if made.kind not in ("A", "E"):
+            raise made.error("bounds are written [low,high], as in F[0,5] p")
+        return made
+
+
+_builder = _Builder()
+_parsing = threading.Lock()
+
+
+@functools.cache
+def _parser() -> Lark:
+    # The cache is a pickle, so it lives in the user's own folder and not in the shared temporary one.
+    cache: str | bool = False
+    with contextlib.suppress(OSError, RuntimeError):
+        folder = Path.home() / ".cache" / "intently"
+        folder.mkdir(parents=True, exist_ok=True)
+        cache = str(folder / f"grammar-{sys.implementation.cache_tag}-{GRAMMAR.stat().st_size}")
+    grammar = GRAMMAR.read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", start=["formula", "file"], transformer=_builder, cache=cache)
+
+
+def _parse(source: Source, start: str) -> Syntax:
+    with _parsing:
+        _builder.source = source
+        try:
+            tree: Any = _parser().parse(source.text, start=start)
+        except UnexpectedInput as error:
+            raise _syntax_error(source, error) from None
+    assert isinstance(tree, Syntax)
+    return tree
+
+
+def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
+    start = error.pos_in_stream or 0
+    if isinstance(error, UnexpectedCharacters):
+        unclosed = error.char in '"“'
+        message = "this quotation mark is never closed" if unclosed else f"unexpected {error.char!r}"
+        return InputError(message, source.span(start, start + 1))
+    assert isinstance(error, UnexpectedToken)
+    token, expected = error.token, error.accepts or error.expected
+    if token.type == "$END":
+        end = token.end_pos or 0
+        return InputError(f"the text ends too soon{_expected(expected, '')}", source.span(end, end + 1))
+    message = f"unexpected {token.value!r}{_expected(expected, token.value)}"
+    return InputError(message, source.span(start, start + len(token)))
+
+
+def _expected(terminals: set[str], found: str) -> str:
+    """What could have stood there, in a user's words."""
+    if "NUMBER" in terminals:
+        return "; expected a formula or a value"
+    fixed = {t.name: t.pattern.value for t in _parser().terminals if t.pattern.type == "str"}
+    options = sorted(fixed[name] for name in terminals if name in fixed)
+    if hint := found.isidentifier() and did_you_mean(found, options):
+        return hint
+    if "AND" in terminals:
+        if found in ("<", ">", "<=", ">=", "==", "!=", "="):
+            return "; comparisons do not chain, so join them with &"
+        options = [mark for name, mark in _CLOSERS.items() if name in terminals]
+        return "; expected an operator" + "".join(f" or {mark!r}" for mark in options)
+    named = {"NAME": "a name", "SETTING": "a name", "_IN": "'in'"}
+    listed = [text for name, text in named.items() if name in terminals] + [repr(o) for o in options]
+    return f"; expected {' or '.join(listed)}" if listed else ""

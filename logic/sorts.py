@@ -1,0 +1,236 @@
+"""Reading a value as the sort that its place demands: formula, term, agent, group, action or set."""
+
+import itertools
+from collections.abc import Sequence
+
+from .errors import InputError, did_you_mean
+from .names import spell
+from .nodes import (
+    ACTIONS,
+    ANY_EVENT,
+    ARITHMETIC,
+    FALSE,
+    Event,
+    Formula,
+    Op,
+    constant,
+    negation,
+    node,
+)
+from .terms import OPERATIONS
+from .vocabulary import Vocabulary
+
+MAX_MEMBERS = 100_000
+
+_COLLECTIONS = frozenset({Op.SET, Op.RANGE, Op.LIST})
+_TERMS = ARITHMETIC | {Op.VALUE, Op.VARIABLE}
+
+
+class SortError(InputError):
+    """It knows the value at fault, so that the resolver can point at the place where it was written."""
+
+    def __init__(self, message: str, value: Formula | None = None) -> None:
+        super().__init__(message)
+        self.value = value
+
+
+def name_node(name: str) -> Formula:
+    return node(Op.NAME, data=name)
+
+
+def name_of(value: Formula) -> str:
+    """The text of a constant that serves as an index or as an atom's argument."""
+    if value.op in (Op.NAME, Op.ATOM) or (value.op is Op.VALUE and isinstance(value.data, str)):
+        return spell(value.data)
+    if value.op in (Op.VALUE, Op.TRUE, Op.FALSE):
+        return str(value)
+    raise SortError(f"expected a name or a number, not {value}", value)
+
+
+def is_collection(value: Formula) -> bool:
+    return value.op in _COLLECTIONS
+
+
+def members(value: Formula) -> Sequence[Formula]:
+    if value.op is Op.RANGE:
+        if value.data.stop - value.data.start > MAX_MEMBERS:
+            raise SortError(f"{value} has more than {MAX_MEMBERS:,} members to go through", value)
+        return [constant(number) for number in value.data]
+    if not is_collection(value):
+        raise SortError(f"expected a set, a range or a group, not {value}", value)
+    return value.args
+
+
+def as_number(value: Formula) -> int:
+    if value.op is not Op.VALUE or not isinstance(value.data, int):
+        raise SortError(f"expected a constant whole number, not {value}", value)
+    return value.data
+
+
+def as_action(value: Formula) -> Formula:
+    if value.op not in ACTIONS:
+        raise SortError(f"expected an action, such as agent:event or (p)?, not {value}", value)
+    return value
+
+
+def _branches(value: Formula) -> list[Formula]:
+    """What a term may come to, once its conditions are decided."""
+    found, stack, seen = [], [value], set()
+    while stack:
+        part = stack.pop()
+        if part.op is Op.IF and part not in seen:
+            seen.add(part)
+            stack += part.args[1:]
+        elif part.op not in (Op.IF, Op.UNDEFINED):
+            found.append(part)
+    return found
+
+
+class Sorts:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.symbols = {*vocabulary.agents}
+        """The names that stand for themselves: values, agents, and members of sets gone through."""
+        for domain in vocabulary.variables.values():
+            if not isinstance(domain, range):
+                self.symbols.update(value for value in domain if isinstance(value, str))
+        self.suggestions: list[str] = []
+
+    def formula(self, value: Formula) -> Formula:
+        if value.op is Op.NAME:
+            return self._atom(value)
+        if value.op is Op.IF:
+            return node(Op.IF, value.args[0], *[self.formula(branch) for branch in value.args[1:]])
+        if value.op in ACTIONS:
+            raise SortError(f"{value} is an action; write happens({value}) or done({value})", value)
+        if value.op in _TERMS or is_collection(value):
+            raise SortError(f"{value} is not true or false; compare it with something", value)
+        return value
+
+    def _atom(self, value: Formula) -> Formula:
+        name, known = value.data, self.vocabulary
+        if name in known.variables:
+            example = f"{name} == {known.variables[name][0]}"
+            raise SortError(f"{name} is not true or false; compare it, as in {example}", value)
+        if known.closed and name not in known.atoms:
+            raise self._unknown(value)
+        return node(Op.ATOM, data=name)
+
+    def _unknown(self, value: Formula) -> SortError:
+        name, known = value.data, self.vocabulary
+        if name in known.arrays:
+            return SortError(f"{name} needs an index, as in {name}[{known.arrays[name][0]}]", value)
+        if name in self.symbols:
+            return SortError(f"{name} is not true or false; compare a variable with it", value)
+        nearest = did_you_mean(name, [*known.atoms, *known.variables, *self.symbols, *self.suggestions])
+        if not known.closed:
+            return SortError(f"{name} is not a variable: only programs have variables{nearest}", value)
+        return SortError(f"unknown name {name}{nearest}", value)
+
+    def term(self, value: Formula) -> Formula:
+        """A number, an enumerated value, or a formula."""
+        if value.op is Op.IF:
+            return node(Op.IF, value.args[0], *[self.term(branch) for branch in value.args[1:]])
+        if value.op is not Op.NAME:
+            return value if value.op in _TERMS else self.formula(value)
+        if value.data in self.vocabulary.variables:
+            return node(Op.VARIABLE, data=value.data)
+        if value.data in self.symbols and not (self.vocabulary.closed and value.data in self.vocabulary.atoms):
+            return constant(value.data)
+        if value.data in self.vocabulary.atoms:
+            return self._atom(value)
+        raise self._unknown(value)
+
+    def kinds(self, term: Formula) -> set[type]:
+        """Which of bool, int and str the term's value may be."""
+        kinds: set[type] = set()
+        for branch in _branches(term):
+            if branch.op is Op.VARIABLE:
+                domain = self.vocabulary.variables[branch.data]
+                kinds |= {int} if isinstance(domain, range) else set(map(type, domain))
+            elif branch.op is Op.VALUE:
+                kinds.add(type(branch.data))
+            else:
+                kinds.add(int if branch.op in ARITHMETIC else bool)
+        return kinds
+
+    def integer(self, value: Formula) -> Formula:
+        term = self.term(value)
+        if self.kinds(term) - {int}:
+            raise SortError(f"{value} is not a whole number", value)
+        return term
+
+    def arithmetic(self, op: Op, left: Formula, right: Formula) -> Formula:
+        """A sum, product or ordering, worked out if both sides are constant."""
+        if is_collection(left) and op in (Op.PLUS, Op.MINUS):
+            others = dict.fromkeys(members(right))
+            if op is Op.PLUS:
+                return node(Op.SET, *dict.fromkeys(members(left)) | others)
+            return node(Op.SET, *[member for member in members(left) if member not in others])
+        left, right = self.integer(left), self.integer(right)
+        if op in (Op.DIVIDE, Op.MODULO) and right is constant(0):
+            raise SortError("division by zero", right)
+        if left.op is Op.VALUE and right.op is Op.VALUE:
+            result = OPERATIONS[op](left.data, right.data)
+            if int(result).bit_length() > 128:
+                raise SortError("this number does not fit in 128 bits")
+            return constant(result)
+        return node(op, left, right)
+
+    def equality(self, op: Op, left: Formula, right: Formula) -> Formula:
+        left, right = self.term(left), self.term(right)
+        first, second = self.kinds(left), self.kinds(right)
+        if left.op is Op.VALUE and right.op is Op.VALUE:
+            return constant(OPERATIONS[op](left.data, right.data))
+        if (bool in first | second and first | second != {bool}) or (first and second and not first & second):
+            raise SortError(f"{left} and {right} are of different types")
+        if bool in first | second:
+            same = node(Op.IFF, left, right)
+            return same if op is Op.EQUAL else negation(same)
+        return node(op, left, right)
+
+    def refuse_foreign_value(self, term: Formula, value: Formula) -> None:
+        """A variable compared with a name that is none of its values is a slip of the pen."""
+        variables = self.vocabulary.variables
+        if term.op in (Op.NAME, Op.VARIABLE) and term.data in variables and value.op is Op.NAME:
+            domain = variables[term.data]
+            if not isinstance(domain, range) and value.data not in domain and value.data not in variables:
+                listed = [str(option) for option in domain]
+                hint = did_you_mean(value.data, listed) or f"; its values are {', '.join(listed[:12])}"
+                raise SortError(f"{value.data} is not a value of {term.data}{hint}", value)
+
+    def agent(self, value: Formula) -> str:
+        if value.op not in (Op.NAME, Op.VALUE):
+            raise SortError(f"expected an agent, not {value}", value)
+        name, known = str(value.data), self.vocabulary
+        if known.closed and name not in known.agents:
+            hint = did_you_mean(name, known.agents) or f"; the agents are {', '.join(known.agents[:12])}"
+            raise SortError(f"unknown agent {name}{hint if known.agents else ''}", value)
+        return name
+
+    def group(self, value: Formula) -> tuple[str, ...]:
+        agents = tuple(sorted({self.agent(member) for member in members(value)}))
+        if not agents:
+            raise SortError("the group is empty", value)
+        return agents
+
+    def event(self, agent: str, value: Formula) -> Formula:
+        """In a model, `a:_` is any event of a, and `a:move` is any of `a:move(1)`, `a:move(2)`."""
+        if value.op is not Op.NAME:
+            raise SortError(f"expected the name of an event, not {value}", value)
+        name, known = value.data, self.vocabulary.events.get(agent, ())
+        if not self.vocabulary.closed or name in known:
+            return node(Op.EVENT, data=Event(agent, name))
+        family = [other for other in known if name == ANY_EVENT or other.startswith(f"{name}(")]
+        if not family and name != ANY_EVENT:
+            raise SortError(f"{agent} has no action {name}{did_you_mean(name, known)}", value)
+        events = [node(Op.EVENT, data=Event(agent, other)) for other in family]
+        return events[0] if len(events) == 1 else node(Op.CHOICE, *events) if events else node(Op.TEST, FALSE)
+
+    def sequences(self, agent: str, longest: int) -> Formula:
+        """Every sequence of one to `longest` events of the agent."""
+        events = [node(Op.EVENT, data=Event(agent, name)) for name in self.vocabulary.events.get(agent, ())]
+        if longest > 64 or sum(len(events) ** length for length in range(1, longest + 1)) > 2000:
+            raise SortError(f"{agent} has too many sequences of up to {longest} events; the limit is 2,000")
+        rows = (row for length in range(1, longest + 1) for row in itertools.product(events, repeat=length))
+        return node(Op.SET, *[node(Op.SEQUENCE, *row) if row[1:] else row[0] for row in rows])

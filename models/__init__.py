@@ -1,0 +1,1 @@
+"""What is checked: explicit models, programs, traces and specs, with their readers."""
