@@ -1,1 +1,48 @@
 """A model checker and logic sandbox for what agents believe, want and intend."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .checker.api import check as check
+    from .checker.api import check_all as check_all
+    from .checker.prover.api import prove as prove
+    from .checker.prover.api import sat as sat
+    from .checker.results import Report as Report
+    from .checker.results import Result as Result
+    from .checker.results import Verdict as Verdict
+    from .checker.traces.monitor import Monitor as Monitor
+    from .logic.errors import InputError as InputError
+    from .logic.errors import IntentlyError as IntentlyError
+    from .models.load import load as load
+    from .models.traces.recorder import Recorder as Recorder
+
+# Each name is imported on first use, so that a program pays only for the engines that it runs.
+_HOMES = {
+    "check": "checker.api",
+    "check_all": "checker.api",
+    "prove": "checker.prover.api",
+    "sat": "checker.prover.api",
+    "Report": "checker.results",
+    "Result": "checker.results",
+    "Verdict": "checker.results",
+    "Monitor": "checker.traces.monitor",
+    "InputError": "logic.errors",
+    "IntentlyError": "logic.errors",
+    "load": "models.load",
+    "Recorder": "models.traces.recorder",
+}
+__all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return value

@@ -71,7 +71,9 @@ class Automaton:
 
     def ready(self, position: int, was_ready: Link) -> Formula:
         """All of the action that comes before the step at this position is done."""
-        before = {source: follow[position] for source, follow in enumerate(self._follow) if position in follow}
+        before = {
+            source: follow[position] for source, follow in enumerate(self._follow) if position in follow
+        }
         start = self._first.get(position, FALSE)
         return _either(start, before, lambda source: self._reached(source, was_ready))
 

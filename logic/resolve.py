@@ -219,7 +219,9 @@ class Resolver:
                 raise syntax.error(f"{op} takes one action, as in {op}(agent:event)")
             return node(op, self.read(as_action, args[0], bound))
         if len(args) != 2:
-            raise syntax.error(f"wrong number of arguments; write {op}({'{a, b}' if op is Op.MB else 'a'}, p)")
+            raise syntax.error(
+                f"wrong number of arguments; write {op}({'{a, b}' if op is Op.MB else 'a'}, p)"
+            )
         holder = self.read(self.sorts.group if op is Op.MB else self.sorts.agent, args[0], bound)
         return node(op, self.formula(args[1], bound), data=holder)
 
@@ -230,7 +232,9 @@ class Resolver:
         if key in self._expanded:
             return self._expanded[key]
         if self._calls >= MAX_CALL_DEPTH:
-            raise call.error(f"{definition.name} is defined in terms of itself, or over {MAX_CALL_DEPTH} deep")
+            raise call.error(
+                f"{definition.name} is defined in terms of itself, or over {MAX_CALL_DEPTH} deep"
+            )
         self._calls += 1
         try:
             inner = {**definition.bound, **dict(zip(definition.parameters, arguments, strict=True))}

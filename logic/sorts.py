@@ -135,7 +135,9 @@ class Sorts:
             return value if value.op in _TERMS else self.formula(value)
         if value.data in self.vocabulary.variables:
             return node(Op.VARIABLE, data=value.data)
-        if value.data in self.symbols and not (self.vocabulary.closed and value.data in self.vocabulary.atoms):
+        if value.data in self.symbols and not (
+            self.vocabulary.closed and value.data in self.vocabulary.atoms
+        ):
             return constant(value.data)
         if value.data in self.vocabulary.atoms:
             return self._atom(value)

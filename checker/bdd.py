@@ -1,0 +1,83 @@
+"""A thin layer over oxidd: sizing, garbage collection, and a few operations that it lacks."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from oxidd.bcdd import BCDDFunction, BCDDManager, BCDDSubstitution
+from oxidd.util import BooleanOperator, DDMemoryError
+
+from .budget import OutOfBudget, current_budget, tick
+
+Bdd = BCDDFunction
+Renaming = BCDDSubstitution
+
+# A node and its share of the unique table, measured while the table grows.
+_BYTES_PER_NODE = 36
+_FIRST_COLLECTION = 1 << 21
+
+# Operations run on the caller's thread, yet each manager's idle worker would reserve 1 GB of stack.
+os.environ.setdefault("OXIDD_STACK_SIZE", str(4 << 20))
+
+
+class Manager:
+    """Variables are numbered from the top of the order, which never changes."""
+
+    def __init__(self, variables: int, cache_bits: int, max_nodes: int | None = None) -> None:
+        # The capacity is only reserved, not touched, so it can be the whole memory limit at once.
+        capacity = max_nodes or min((current_budget().memory_mb << 20) // _BYTES_PER_NODE, 2**31 - 2)
+        self._manager = BCDDManager(capacity, 1 << cache_bits, 1)
+        self._manager.add_vars(variables)
+        self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
+        self.true = self._manager.true()
+        self.false = self._manager.false()
+        self.var = self._manager.var
+
+    def add_variables(self, count: int) -> range:
+        """New variables, at the bottom of the order."""
+        return self._manager.add_vars(count)
+
+    def tick(self) -> None:
+        """Call between operations of a long loop."""
+        tick()
+        if self._manager.approx_num_inner_nodes() > self._collect_at:
+            self._manager.gc()
+            self._collect_at = max(self._collect_at, 2 * self._manager.num_inner_nodes())
+
+    def all_of(self, functions: Iterable[Bdd]) -> Bdd:
+        """Joined in pairs, which is far cheaper than one by one when there are many."""
+        level = list(functions) or [self.true]
+        while len(level) > 1:
+            level = [a & b for a, b in zip(level[::2], level[1::2], strict=False)] + level[len(level) & ~1 :]
+        return level[0]
+
+    def any_of(self, functions: Iterable[Bdd]) -> Bdd:
+        return ~self.all_of([~function for function in functions])
+
+    def cube(self, variables: Iterable[int]) -> Bdd:
+        """The set of variables, in the form that quantifiers take."""
+        cube = self.true
+        for variable in sorted(variables, reverse=True):
+            cube = self.var(variable) & cube
+        return cube
+
+    def renaming(self, pairs: Iterable[tuple[int, int]]) -> Renaming:
+        return Bdd.make_substitution([(old, self.var(new)) for old, new in pairs])
+
+    def count(self, function: Bdd, variables: int) -> int:
+        """The number of solutions of a function that depends on at most this many variables."""
+        total = self._manager.num_vars()
+        return function.sat_count(total) >> (total - variables)
+
+
+def and_exists(left: Bdd, right: Bdd, cube: Bdd) -> Bdd:
+    return left.apply_exists(BooleanOperator.AND, right, cube)
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """Running out of nodes or memory is running out of budget."""
+    try:
+        yield
+    except (DDMemoryError, MemoryError):
+        raise OutOfBudget(f"the memory limit of {current_budget().memory_mb:,} MB was reached") from None

@@ -1,0 +1,56 @@
+"""Limits on time and memory, and word of progress. Long loops call `tick`."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from ..logic.errors import IntentlyError
+
+DEFAULT_MEMORY_MB = 2048
+
+
+class OutOfBudget(IntentlyError):
+    """The work was cut short, so its verdict is `unknown`. The message says why."""
+
+
+class Budget:
+    def __init__(self, timeout: float | None = None, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
+        self.timeout = timeout
+        self.deadline = None if timeout is None else time.monotonic() + timeout
+        self.memory_mb = memory_mb
+        self.cancelled = False
+        """Another thread may set it."""
+        self.activity = ""
+        """What is being done, for a progress line."""
+
+    def tick(self) -> None:
+        if self.cancelled:
+            raise OutOfBudget("interrupted")
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise OutOfBudget(f"the time limit of {self.timeout:g} s ran out")
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+
+_current: ContextVar[Budget | None] = ContextVar("budget", default=None)
+
+
+def current_budget() -> Budget:
+    return _current.get() or Budget()
+
+
+def tick() -> None:
+    budget = _current.get()
+    if budget is not None:
+        budget.tick()
+
+
+def report_progress(activity: str) -> None:
+    current_budget().activity = activity

@@ -1,0 +1,1 @@
+"""The semantics, one clause for each operator. The fast engines are tested against it."""

@@ -1,0 +1,1 @@
+"""Validity and satisfiability."""

@@ -1,0 +1,1 @@
+"""Checking traces, offline and as they grow."""

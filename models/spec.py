@@ -1,0 +1,225 @@
+"""Specs: checks and definitions that are read before their subject is known, and then bound to it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ..logic.errors import InputError, Source, Span
+from ..logic.frames import Frame
+from ..logic.nodes import FALSE, TRUE, Formula, Op, conjunction, names_in, node
+from ..logic.parser import parse_file, parse_formula
+from ..logic.resolve import Bound, Resolver
+from ..logic.sorts import SortError, members, name_of
+from ..logic.syntax import Syntax
+from ..logic.terms import evaluate
+from ..logic.vocabulary import Definition, Scope, Value, Vocabulary
+
+MAX_REPETITIONS = 200_000
+
+Overrides = Mapping[str, Value]
+"""Values for constants, as `-D` gives them. A string is read as an expression."""
+
+
+class Check(NamedTuple):
+    name: str
+    syntax: Syntax
+    bound: Bound = {}
+    expected_to_fail: bool = False
+
+
+class Spec(NamedTuple):
+    statements: tuple[Syntax, ...] = ()
+    overrides: Overrides = {}
+    checks: tuple[Check, ...] = ()
+    """Those that came from elsewhere than a statement: a `.json` model, or `-f`."""
+
+    @classmethod
+    def read(cls, source: Source, overrides: Overrides | None = None) -> Spec:
+        statements = _with_imports(source, [Path(source.file).resolve()], set())
+        return cls(tuple(statements), overrides or {})
+
+    @classmethod
+    def of_formulas(cls, texts: Iterable[str]) -> Spec:
+        parsed = [parse_formula(text) for text in texts]
+        return cls(checks=tuple(Check(syntax.text, syntax) for syntax in parsed))
+
+    def joined(self, other: Spec) -> Spec:
+        # A file that both import counts once.
+        known = {(statement.source, statement.start) for statement in self.statements}
+        added = tuple(new for new in other.statements if (new.source, new.start) not in known)
+        return Spec(
+            self.statements + added, {**self.overrides, **other.overrides}, self.checks + other.checks
+        )
+
+    def first(self, *kinds: str) -> Syntax | None:
+        """The first statement of one of these kinds, wherever it stands."""
+        return _first(self.statements, kinds)
+
+    @property
+    def constant_names(self) -> list[str]:
+        return [statement.args[0].data for statement in self.statements if statement.kind == "const"]
+
+    @property
+    def frame(self) -> Frame | None:
+        statements = [statement for statement in self.statements if statement.kind == "frame"]
+        frames = [_read_frame(statement) for statement in statements]
+        if any(frame.conditions != frames[0].conditions for frame in frames):
+            raise statements[-1].error(f"the frame is already {frames[0].name}")
+        return frames[0] if frames else None
+
+    def bind(self, vocabulary: Vocabulary, outer: Scope | None = None) -> BoundSpec:
+        """Work out the constants, groups and definitions, over those of the subject."""
+        resolver = Resolver(vocabulary, (outer or Scope()).including(Scope()))
+        names = Declarations(resolver, self.overrides)
+        for statement in self.statements:
+            names.declare(statement)
+        return BoundSpec(self, resolver)
+
+
+class BoundSpec:
+    def __init__(self, spec: Spec, resolver: Resolver) -> None:
+        self.spec = spec
+        self.resolver = resolver
+        self.checks = [*self._checks(), *spec.checks]
+        self.givens = [(statement.args[0], bound) for statement, bound in self.each("given")]
+
+    def each(self, *kinds: str) -> Iterator[tuple[Syntax, Bound]]:
+        return each(self.resolver, self.spec.statements, kinds)
+
+    def premise(self) -> Formula:
+        """All that is `given`."""
+        return conjunction([self.resolver.formula(syntax, bound) for syntax, bound in self.givens])
+
+    def _checks(self) -> Iterator[Check]:
+        seen = set()
+        for statement, bound in self.each("check"):
+            label, *expectation, body = statement.args
+            name = label.data + "".join(f"[{name_of(value)}]" for value in bound.values())
+            if (label.source.file, name) in seen:
+                raise label.error(f"there are two checks named {name}")
+            seen.add((label.source.file, name))
+            conditions = [self.resolver.read(self._truth, c, bound) for e in expectation for c in e.args]
+            yield Check(name, body, bound, bool(expectation) and all(conditions))
+
+    def _truth(self, value: Formula) -> bool:
+        return constant_truth(self.resolver.sorts.formula(value))
+
+
+class Declarations:
+    """Enters constants, groups and definitions in a scope, and sees that no name is declared twice."""
+
+    def __init__(self, resolver: Resolver, overrides: Overrides) -> None:
+        self.resolver = resolver
+        self._overrides = overrides
+        self._claimed: dict[str, tuple[Syntax, set[int | None]]] = {}
+
+    def claim(self, name: str, where: Syntax, arity: int | None = None) -> None:
+        earlier, arities = self._claimed.setdefault(name, (where, set()))
+        both_bare = not arity and any(not other for other in arities)
+        if arity in arities or both_bare:
+            raise where.error(f"{name} is already declared at {earlier.span}")
+        arities.add(arity)
+
+    def declare(self, statement: Syntax) -> None:
+        if statement.kind == "def":
+            definition = Definition.from_statement(statement)
+            self.claim(definition.name, statement.args[0], len(definition.parameters))
+            self.resolver.scope.define(definition)
+        elif statement.kind in ("const", "group"):
+            label, body = statement.args
+            self.claim(label.data, label)
+            value = self._constant(label, body) if statement.kind == "const" else self._group(body)
+            self.resolver.scope.constants[label.data] = value
+        else:
+            return
+        self.resolver.sorts.suggestions.append(statement.args[0].data)
+
+    def _group(self, body: Syntax) -> Formula:
+        self.resolver.read(self.resolver.sorts.group, body)
+        return node(Op.SET, *self.resolver.read(members, body))
+
+    def _constant(self, label: Syntax, body: Syntax) -> Formula:
+        value = self._settled(body)
+        if label.data not in self._overrides:
+            return value
+        option = f"-D {label.data}"
+        override = self._settled(parse_formula(str(self._overrides[label.data]), option))
+        if _kind(override) != _kind(value):
+            raise InputError(
+                f"{label.data} must be {_kind(value)}, like {value}, not {override}", Span(option)
+            )
+        return override
+
+    def _settled(self, body: Syntax) -> Formula:
+        value = self.resolver.value(body)
+        if value.op in (Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.FORALL, Op.EXISTS, Op.DEFINED):
+            return TRUE if self.resolver.read(constant_truth, body) else FALSE
+        return value
+
+
+def constant_truth(formula: Formula) -> bool:
+    if not formula.is_propositional or names_in(formula):
+        raise SortError(f"expected a constant, but {formula} depends on the state", formula)
+    return bool(evaluate(formula, {}))
+
+
+def _kind(value: Formula) -> str:
+    if value in (TRUE, FALSE):
+        return "true or false"
+    return {Op.VALUE: "a number", Op.NAME: "a name"}.get(value.op, "a set, a range or a list")
+
+
+def each(
+    resolver: Resolver, statements: Iterable[Syntax], kinds: Collection[str], bound: Bound | None = None
+) -> Iterator[tuple[Syntax, Bound]]:
+    """The statements of these kinds, with `for` loops unrolled."""
+    stack = [(statement, bound or {}) for statement in reversed(list(statements))]
+    repetitions = 0
+    while stack:
+        statement, bound = stack.pop()
+        if statement.kind in kinds:
+            yield statement, bound
+        elif statement.kind == "for" and _first(statement.args[2:], kinds, inside_agents=False):
+            variable, domain, *body = statement.args
+            for value in reversed(resolver.domain(domain, bound)):
+                stack += [(inner, {**bound, variable.data: value}) for inner in reversed(body)]
+                repetitions += len(body)
+            if repetitions > MAX_REPETITIONS:
+                raise domain.error(f"these loops repeat more than {MAX_REPETITIONS:,} statements")
+
+
+def _first(statements: Iterable[Syntax], kinds: Collection[str], inside_agents: bool = True) -> Syntax | None:
+    for statement in statements:
+        if statement.kind in kinds:
+            return statement
+        has_members = statement.kind == "for" or (inside_agents and statement.kind == "agent")
+        if has_members and (found := _first(statement.args[2:], kinds, inside_agents)):
+            return found
+    return None
+
+
+def _read_frame(statement: Syntax) -> Frame:
+    try:
+        return Frame.read(setting.data for setting in statement.args)
+    except InputError as error:
+        raise statement.error(error.message) from None
+
+
+def _with_imports(source: Source, chain: list[Path], seen: set[Path]) -> Iterator[Syntax]:
+    once_only = ("import", "const", "group", "def", "frame", "composition", "closed_world")
+    for statement in parse_file(source):
+        if statement.kind == "for" and (misplaced := _first(statement.args[2:], once_only, False)):
+            raise misplaced.error(f"{misplaced.kind} cannot stand inside a for loop")
+        if statement.kind != "import":
+            yield statement
+            continue
+        path = Path(source.file).parent / statement.args[0].data
+        if "\0" in str(path) or not path.is_file():
+            raise statement.args[0].error(f"there is no file {path}")
+        if path.resolve() in chain:
+            raise statement.error(f"{path} imports itself")
+        if path.resolve() not in seen:
+            seen.add(path.resolve())
+            yield from _with_imports(Source.read(path), [*chain, path.resolve()], seen)

@@ -1,0 +1,1 @@
+"""Traces: their records, readers and recorders."""
