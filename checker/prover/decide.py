@@ -1,0 +1,42 @@
+"""Validity and satisfiability as plain answers, with no model. Importing this loads neither z3 nor numpy."""
+
+from ...logic.frames import BDI, Frame
+from ...logic.nodes import Formula, negation
+from ..bdd import within_memory
+from ..budget import OutOfBudget
+from .elimination import survivors
+from .space import Types
+from .tableau import Question, Tableau
+
+_GLANCE_VARIABLES = 200
+_GLANCE_NODES = 1 << 15
+_GLANCE_IMAGES = 500
+
+
+def satisfiable(formula: Formula, frame: Frame = BDI) -> bool:
+    """It holds at some point of some model of the frame. Comparisons and `Des` count as atoms.
+
+    Raises OutOfBudget if the budget ends, or if the formula is outside what can be decided.
+    """
+    tableau = Tableau(Question(formula, frame))
+    with within_memory():
+        if not survivors(Types(tableau)).satisfiable():
+            return False
+    if tableau.gap:
+        raise OutOfBudget(f"this is outside the fragment that is decided: {tableau.gap}")
+    return True
+
+
+def valid(formula: Formula, frame: Frame = BDI) -> bool:
+    """It holds at every point of every model of the frame."""
+    return not satisfiable(negation(formula), frame)
+
+
+def surely_valid(formula: Formula, frame: Frame = BDI) -> bool:
+    """A short attempt at `valid`, with the same outcome on every machine. False means "not proved"."""
+    try:
+        tableau = Tableau(Question(negation(formula), frame), _GLANCE_VARIABLES)
+        with within_memory():
+            return not survivors(Types(tableau, _GLANCE_NODES, _GLANCE_IMAGES)).satisfiable()
+    except OutOfBudget:
+        return False
