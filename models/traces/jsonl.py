@@ -1,0 +1,75 @@
+"""Traces in intently's own form: one JSON object a line."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import msgspec
+
+from ...logic.errors import InputError, Span
+from .records import Batch, Record, read_record
+
+MAX_LINE_BYTES = 16 << 20
+
+_decoder = msgspec.json.Decoder(Record)
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
+def decode_jsonl(chunks: Iterable[bytes], file: str, warn: Callable[[str], None]) -> Iterator[Batch]:
+    """A batch for each chunk that completes a line. Chunks may end anywhere."""
+    rest, line = b"", 1
+    for chunk in chunks:
+        data = rest + chunk
+        if line == 1:
+            data = data.removeprefix(codecs.BOM_UTF8)
+            if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                raise InputError("the file is UTF-16; save it as UTF-8", Span(file, 1))
+        if b"\n" not in data:
+            data = data[:-1].replace(b"\r", b"\n") + data[-1:]
+        end = data.rfind(b"\n") + 1
+        whole, rest = data[:end], data[end:]
+        if whole:
+            count = whole.count(b"\n")
+            yield _batch(whole, file, range(line, line + count))
+            line += count
+        if len(rest) > MAX_LINE_BYTES:
+            raise InputError(f"this line is longer than {MAX_LINE_BYTES >> 20} MB", Span(file, line))
+    if _is_cut_off(rest):
+        warn(f"{file}:{line}: the last line is cut off, and was left out")
+    elif rest.strip(b"\0\x1a"):
+        yield _batch(rest, file, range(line, line + 1))
+
+
+def _batch(text: bytes, file: str, lines: range) -> Batch:
+    try:
+        records = _decoder.decode_lines(text)
+        if len(records) == len(lines):
+            return Batch(records, file, lines)
+    except _UNREADABLE:
+        pass
+    filled = [(line, part) for line, part in zip(lines, text.split(b"\n"), strict=False) if part.strip()]
+    return Batch([_record(part, file, line) for line, part in filled], file, [line for line, _ in filled])
+
+
+def _record(text: bytes, file: str, line: int) -> Record:
+    try:
+        return _decoder.decode(text)
+    except _UNREADABLE:
+        where = Span(file, line)
+    if text.lstrip().startswith(b"[") or text.strip() == b"{":
+        raise InputError("a trace has one JSON object on each line; `jq -c` can rewrite this file", where)
+    try:
+        return read_record(msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8).decode()), where)
+    except UnicodeDecodeError:
+        raise InputError("the file is not UTF-8; save it as UTF-8", where) from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = re.sub(r"^JSON is malformed: | \(byte \d+\)$", "", str(error))
+        raise InputError(f"this line is not a JSON object: {cause}", where) from None
+
+
+def _is_cut_off(text: bytes) -> bool:
+    try:
+        msgspec.json.decode(text.rstrip(b"\0"), type=msgspec.Raw)
+    except _UNREADABLE as error:
+        return text.lstrip().startswith(b"{") and "truncated" in str(error)
+    return False

@@ -1,0 +1,207 @@
+"""A trace: records in time order, which are read afresh on each pass and never held in memory."""
+
+from __future__ import annotations
+
+import functools
+import heapq
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from ...logic.errors import InputError, Span
+from .jsonl import decode_jsonl
+from .records import Batch, Entry, Record, batched, read_record, read_time, show_time
+
+CHUNK_BYTES = 1 << 17
+STANDARD_INPUT = "<stdin>"
+
+Aspect = Literal["beliefs", "desires", "goals", "intentions", "actions", "facts"]
+Warn = Callable[[str], None]
+Reader = Callable[[Warn], Iterable[Batch]]
+"""Reads a log from its start each time that it is called. `records.batched` makes batches of entries."""
+
+
+class Trace:
+    def __init__(
+        self,
+        file: str,
+        reader: Reader,
+        *,
+        closed_world: bool = False,
+        cannot_show: Mapping[Aspect, str] | None = None,
+    ) -> None:
+        self.file = file
+        self.closed_world = closed_world
+        self.cannot_show = dict(cannot_show or {})
+        """Why the log says nothing of an aspect. A check that needs it is `unknown`."""
+        self.warnings: list[str] = []
+        self.timeline = Timeline()
+        """That of the latest pass."""
+        self._reader = reader
+
+    @classmethod
+    def from_records(cls, records: Iterable[Mapping[str, Any]], name: str = "trace") -> Trace:
+        """From dictionaries in the JSONL form. A record's line is its place in the sequence."""
+        kept = list(records)
+        return cls(
+            name,
+            lambda warn: batched((read_record(r, Span(name, n)), name, n) for n, r in enumerate(kept, 1)),
+        )
+
+    @classmethod
+    def merged(cls, traces: Sequence[Trace]) -> Trace:
+        """One trace, by time. Within a step, the records of earlier traces come first."""
+        if len(traces) == 1:
+            return traces[0]
+
+        def reader(warn: Warn) -> Iterator[Batch]:
+            parts = [_own_part(trace, warn) for trace in traces]
+            for batch in batched(heapq.merge(*parts, key=lambda entry: entry[0].t)):
+                kinds = {trace.timeline.timestamps: trace.file for trace in traces}
+                if True in kinds and False in kinds:
+                    message = (
+                        f"t is a timestamp here but a number in {kinds[False]}, so they cannot be merged"
+                    )
+                    raise InputError(message, Span(kinds[True]))
+                whole.timeline.timestamps = True in kinds
+                whole.timeline.converted = True
+                yield batch
+
+        whole = cls(
+            ", ".join(trace.file for trace in traces),
+            reader,
+            closed_world=all(trace.closed_world for trace in traces),
+            cannot_show={key: why for trace in traces for key, why in trace.cannot_show.items()},
+        )
+        return whole
+
+    def batches(self) -> Iterator[Batch]:
+        """None is empty, each `t` is a number, and none is less than the one before."""
+        self.timeline = timeline = Timeline()
+        for batch in self._reader(self._warn):
+            if batch.records:
+                yield timeline.admit(batch)
+
+    def entries(self) -> Iterator[Entry]:
+        for batch in self.batches():
+            yield from batch.entries()
+
+    def _warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+
+class Timeline:
+    """Turns timestamps into numbers, and sees that time does not run backwards."""
+
+    def __init__(self) -> None:
+        self.timestamps: bool | None = None
+        self.converted = False
+        """The timestamps come as numbers already."""
+        self.last: float = -1e30
+
+    def admit(self, batch: Batch) -> Batch:
+        times = [record.t for record in batch.records]
+        plain = (self.converted or not self.timestamps) and {*map(type, times)} <= {int, float}
+        if plain and self.last <= times[0] and abs(sum(times)) < 1e30 and times == sorted(times):
+            self.timestamps, self.last = bool(self.timestamps), times[-1]
+            return batch
+        records = []
+        for index, r in enumerate(batch.records):
+            try:
+                records.append(Record(self._next(r.t), r.op, r.agent, r.what, r.serves, r.to))
+            except InputError as error:
+                raise InputError(error.message, batch.span(index)) from None
+        return batch._replace(records=records)
+
+    def label(self, t: float) -> str:
+        return f"t={show_time(t, bool(self.timestamps))}"
+
+    def _next(self, written: object) -> float:
+        t, stamped = read_time(written)
+        if self.timestamps is None:
+            self.timestamps = stamped
+        elif stamped != self.timestamps and not self.converted:
+            here, before = ("a timestamp", "numbers") if stamped else ("a number", "timestamps")
+            raise InputError(f"t is {here} here, but the records before it have {before}")
+        if t < self.last:
+            raise InputError(
+                f"the records are out of order: {self.label(t)} comes after {self.label(self.last)}. Sort them"
+                " by t, as with `jq -sc 'sort_by(.t)[]'`, or give each agent a file and pass them all"
+            )
+        self.last = t
+        return t
+
+
+def _own_part(trace: Trace, warn: Warn) -> Iterator[Entry]:
+    """In a merge, a file's `end` speaks only for the agents in that file."""
+    agents: dict[str, None] = {}
+    for record, file, line in trace.entries():
+        if record.agent:
+            agents[record.agent] = None
+        elif record.op == "end":
+            yield from [(Record(record.t, "end", agent), file, line) for agent in agents]
+            continue
+        yield record, file, line
+    for warning in trace.warnings:
+        warn(warning)
+
+
+def read_trace(paths: Sequence[str | Path], *, closed_world: bool = False) -> Trace:
+    """JSONL files, which may be gzipped, merged by time. `-` is standard input."""
+    files = [LogFile(path) for path in paths]
+    return Trace.merged(
+        [Trace(file.name, functools.partial(_jsonl, file), closed_world=closed_world) for file in files]
+    )
+
+
+def _jsonl(file: LogFile, warn: Warn) -> Iterator[Batch]:
+    return decode_jsonl(file.chunks(warn), file.name, warn)
+
+
+class LogFile:
+    """Bytes that can be read more than once. Those of a pipe are kept in a temporary file."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.name = STANDARD_INPUT if str(path) == "-" else str(path)
+        self._copy: IO[bytes] | None = None
+
+    def chunks(self, warn: Warn) -> Iterator[bytes]:
+        try:
+            if self._copy is None and self.name == STANDARD_INPUT:
+                self._keep(sys.stdin.buffer)
+            elif self._copy is None:
+                with open(self.name, "rb") as stream:
+                    if stream.seekable():
+                        yield from _unzipped(stream)
+                        return
+                    self._keep(stream)
+            assert self._copy is not None
+            yield from _unzipped(self._copy)
+        except EOFError:
+            warn(f"{self.name}: the gzip file is cut off; what it holds was read")
+        except (OSError, zlib.error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read the file: {cause}", Span(self.name)) from None
+
+    def _keep(self, stream: IO[bytes]) -> None:
+        import shutil
+        import tempfile
+
+        self._copy = tempfile.TemporaryFile()  # noqa: SIM115
+        shutil.copyfileobj(stream, self._copy)
+
+
+def _unzipped(stream: IO[bytes]) -> Iterator[bytes]:
+    stream.seek(0)
+    zipped = stream.read(2) == b"\x1f\x8b"
+    stream.seek(0)
+    read = stream.read
+    if zipped:
+        import gzip
+
+        read = gzip.GzipFile(fileobj=stream, mode="rb").read1
+    while chunk := read(CHUNK_BYTES):
+        yield chunk
