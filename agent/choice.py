@@ -1,0 +1,66 @@
+"""The one seam: every choice of an agent, the world or the scheduler is a call to `Chooser.pick`."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from ..logic.errors import InputError
+
+T = TypeVar("T")
+
+
+class Chooser(ABC):
+    """A run is a function of the answers that `pick` gives, and of nothing else."""
+
+    @abstractmethod
+    def pick(self, weights: Sequence[float]) -> int:
+        """The index of one of two or more options. Every weight is positive."""
+
+    def __call__(self, options: Iterable[T], weights: Sequence[float] | None = None) -> T:
+        """One of the options; equally likely, unless weights are given."""
+        # The order of a set changes from one process to the next.
+        listed = sorted(options, key=repr) if isinstance(options, set | frozenset) else list(options)
+        if weights is None:
+            weights = [1] * len(listed)
+        elif len(weights) != len(listed) or any(weight < 0 for weight in weights):
+            raise InputError("choose needs one weight for each option, and none may be negative")
+        else:
+            listed = [option for option, weight in zip(listed, weights, strict=True) if weight]
+            weights = [weight for weight in weights if weight]
+        if not listed:
+            raise InputError("there is nothing to choose from")
+        return listed[self.pick(weights) if len(listed) > 1 else 0]
+
+    def chance(self, probability: float) -> bool:
+        if not 0 <= probability <= 1:
+            raise InputError(f"a chance lies between 0 and 1, and {probability} does not")
+        return self((True, False), (probability, 1 - probability))
+
+
+class Seeded(Chooser):
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed)
+        self.picks = 0
+
+    def pick(self, weights: Sequence[float]) -> int:
+        self.picks += 1
+        return self._random.choices(range(len(weights)), weights)[0]
+
+
+Schedule = Callable[[Sequence[int], int, Chooser], tuple[int, int]]
+"""From the movers that are ready and a number that it keeps, the one that moves and the number's next value.
+
+Movers are numbered: first the agents and then the world's events, each in the order of declaration.
+"""
+
+
+def in_turn(ready: Sequence[int], turn: int, choose: Chooser) -> tuple[int, int]:
+    """Round and round, passing over those that have nothing to do."""
+    mover = next((mover for mover in ready if mover >= turn), ready[0])
+    return mover, mover + 1
+
+
+def at_random(ready: Sequence[int], turn: int, choose: Chooser) -> tuple[int, int]:
+    """Any interleaving."""
+    return choose(ready), 0

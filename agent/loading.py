@@ -1,0 +1,108 @@
+"""Agent files: Python that declares one world, with constants that `-D` overrides."""
+
+import runpy
+import sys
+import sysconfig
+import traceback
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..logic.errors import InputError, IntentlyError, Span, did_you_mean
+from .world import World
+
+Constant = TypeVar("Constant", bool, int, float, str)
+
+_TRUTH = {"true": True, "false": False}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
+
+_overrides: ContextVar[tuple[Mapping[str, object], set[str]] | None] = ContextVar("overrides", default=None)
+
+
+def constant(name: str, default: Constant, *, choices: Collection[Constant] | None = None) -> Constant:
+    """The value that `-D NAME=VALUE` gives, read as the default's type, or else the default."""
+    if not isinstance(default, int | float | str):
+        raise InputError(f"the default of {name} must be a bool, a number or a string, not {default!r}")
+    given, declared = _overrides.get() or ({}, set())
+    declared.add(name)
+    if name not in given:
+        return default
+    text, kind, option = str(given[name]).strip(), type(default), Span(f"-D {name}")
+    try:
+        value: Any = _TRUTH[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        raise InputError(f"{name} must be {_KINDS[kind]}, not {text!r}", option) from None
+    if choices is not None and value not in choices:
+        listed = [str(choice) for choice in choices]
+        raise InputError(
+            f"{name} is one of {', '.join(listed)}, not {text!r}{did_you_mean(text, listed)}", option
+        )
+    return kind(value)
+
+
+def load_world(path: str | Path, constants: Mapping[str, object] | None = None) -> World:
+    """Run the file, which is Python, and take the world that it declares."""
+    declared: set[str] = set()
+    token = _overrides.set((constants or {}, declared))
+    try:
+        names = run_file(path)
+    finally:
+        _overrides.reset(token)
+    for name in sorted((constants or {}).keys() - declared):
+        hint = did_you_mean(name, declared) or f"; it has {', '.join(sorted(declared)) or 'none'}"
+        raise InputError(f"{path} has no constant {name}{hint}", Span(f"-D {name}"))
+    worlds = {value for value in names.values() if isinstance(value, World)}
+    if isinstance(named := names.get("world"), World):
+        return named
+    if len(worlds) != 1:
+        raise InputError(
+            "the file must declare its World at the top level: world = World(...)", Span(str(path))
+        )
+    return worlds.pop()
+
+
+def run_file(path: str | Path) -> dict[str, Any]:
+    """The names that a Python file defines. As with `python FILE`, it can import the files beside it."""
+    if not Path(path).is_file():
+        raise InputError("there is no such file", Span(str(path)))
+    folder = str(Path(path).resolve().parent)
+    sys.path.insert(0, folder)
+    try:
+        with users_code(path):
+            return runpy.run_path(str(path), run_name="__intently__")
+    finally:
+        sys.path.remove(folder)
+
+
+@contextmanager
+def users_code(path: str | Path) -> Iterator[None]:
+    """What goes wrong inside is an error at the user's own line. What it prints stays out of the trace."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except InputError as error:
+        error.span = error.span or _users_line(error, path)
+        raise
+    except SyntaxError as error:
+        start, text = error.offset or 0, (error.text or "").rstrip("\n")
+        span = Span(
+            error.filename or str(path), error.lineno or 0, start, (error.end_offset or 0) - start, text
+        )
+        raise InputError(f"{type(error).__name__}: {error.msg}", span) from error
+    except IntentlyError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = "".join(traceback.format_exception_only(error)).strip()
+        raise InputError(cause, _users_line(error, path)) from error
+
+
+def _users_line(error: BaseException, path: str | Path) -> Span:
+    """The innermost line in the file, or in another that belongs to neither intently nor a library."""
+    others = [Path(__file__).parent.parent, *(sysconfig.get_path(name) for name in ("stdlib", "purelib"))]
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        if file == Path(path) or (file.is_file() and not any(map(file.is_relative_to, others))):
+            return Span(frame.filename, frame.lineno or 0)
+    return Span(str(path))

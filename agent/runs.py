@@ -1,0 +1,134 @@
+"""One run of a world, and its trace: each record is a difference between a state and the one before."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..logic.errors import did_you_mean
+from .choice import Seeded
+from .facts import Facts
+from .patterns import opposite
+from .state import Mind, State
+from .steps import Step, first_step, next_step
+from .world import World
+
+if TYPE_CHECKING:
+    from ..models.traces.trace import Trace
+
+DEFAULT_STEPS = 10_000
+
+Record = dict[str, Any]
+
+
+@dataclass
+class Run:
+    records: list[Record]
+    steps: int
+    finished: bool
+    """It came to rest, and its last record is `end`."""
+    notes: list[str]
+    """Why it stopped short, and what the agents left undone."""
+
+    def trace(self, name: str = "run") -> Trace:
+        """What `intently.check` takes."""
+        from ..models.traces.trace import Trace
+
+        return Trace.from_records(self.records, name)
+
+
+def run(world: World, *, seed: int = 0, steps: int = DEFAULT_STEPS) -> Run:
+    """Run until nothing more can happen, or for at most so many steps."""
+    running = Running(world, seed, steps)
+    records = list(running)
+    return Run(records, running.t, running.finished, running.notes)
+
+
+class Running:
+    """Yields the records of a run as they come, and keeps none."""
+
+    def __init__(self, world: World, seed: int, steps: int) -> None:
+        self._world = world
+        self._seed = seed
+        self._limit = steps
+        self.t = 0
+        self.finished = False
+        self.notes: list[str] = []
+
+    def __iter__(self) -> Iterator[Record]:
+        world, choose = self._world, Seeded(self._seed)
+        step = first_step(world, choose)
+        yield from step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, 0)
+        state = step.state
+        # Brent's way to find a cycle. One with no choice in it goes on for ever.
+        mark, marked_at, span, picks = state, 0, 2, choose.picks
+        while following := next_step(world, state, choose):
+            if self.t >= self._limit:
+                self.notes.append(f"stopped at the limit of {self._limit:,} steps, so the trace has no end")
+                break
+            self.t += 1
+            yield from step_records(world, state, following, self.t)
+            state = following.state
+            if choose.picks == picks and state == mark:
+                self.notes.append(
+                    f"stopped at t={self.t}: all is as it was at t={marked_at}, and would repeat for ever, "
+                    "so the trace has no end"
+                )
+                break
+            if choose.picks != picks or self.t - marked_at == span:
+                span = 2 if choose.picks != picks else span * 2
+                mark, marked_at, picks = state, self.t, choose.picks
+        else:
+            self.finished = True
+            yield {"t": self.t, "op": "end"}
+        self.notes += _left_undone(world, state)
+
+
+def step_records(world: World, before: State, step: Step, t: int) -> Iterator[Record]:
+    after = step.state
+    if step.event:
+        record = {"t": t, "agent": step.event.agent, "op": "do", "what": step.event.name}
+        yield (
+            record | ({"for": step.serves} if step.serves else {}) | ({"failed": True} if step.failed else {})
+        )
+    if after.facts is not before.facts:
+        for literal in [
+            *map(opposite, sorted(before.facts - after.facts)),
+            *sorted(after.facts - before.facts),
+        ]:
+            yield {"t": t, "op": "fact", "what": literal}
+    for agent, old, new in zip(world.agents, before.minds, after.minds, strict=True):
+        if new is not old:
+            for op, formulas in _changes(old, new):
+                for formula in sorted(formulas):
+                    yield {"t": t, "agent": agent.name, "op": op, "what": formula}
+
+
+def _changes(old: Mind, new: Mind) -> list[tuple[str, frozenset[str]]]:
+    """In the order of the loop: belief, then what is given up, then what is taken on."""
+    was, now = old.bases(), new.bases()
+    learnt = now.beliefs - was.beliefs
+    return [
+        ("forget", (was.beliefs - now.beliefs).difference(map(opposite, learnt))),
+        ("believe", learnt),
+        ("drop_desire", was.desires - now.desires),
+        ("drop_goal", was.goals - now.goals),
+        ("drop_intention", was.intentions - now.intentions),
+        ("desire", now.desires - was.desires),
+        ("adopt", now.goals - was.goals),
+        ("intend", now.intentions - was.intentions),
+    ]
+
+
+def _left_undone(world: World, state: State) -> Iterator[str]:
+    for agent, mind in zip(world.agents, state.minds, strict=True):
+        if mind.intentions and mind.focus is None and state.looking is None:
+            goal, others = mind.intentions[0].goal, len(mind.intentions) - 1
+            if goal in mind.impossible:
+                why = "it believes that impossible"
+            elif any(plan.goal.match(goal, agent.me) is not None for plan in agent.plans):
+                why = "none of its plans for that applies"
+            else:
+                why = f"it has no plan for that{did_you_mean(goal, [plan.goal.text for plan in agent.plans])}"
+            yield f"{agent.name} still intends {goal}{f' and {others:,} more' * bool(others)}, but {why}"

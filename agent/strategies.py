@@ -1,0 +1,47 @@
+"""When an agent lets go of an intention, and when it stops to think again. Any like function will serve."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .conditions import View
+
+
+class Standing(NamedTuple):
+    """How an intention stands, as far as the agent knows."""
+
+    goal: str
+    achieved: bool
+    impossible: bool
+    wanted: bool
+    """The desire that it came from still stands."""
+    outranked: bool
+    """A goal of higher priority is not yet intended."""
+    beliefs: View
+
+
+Commitment = Callable[[Standing], bool]
+"""Whether to drop the intention."""
+
+
+def blind(intention: Standing) -> bool:
+    return intention.achieved
+
+
+def single_minded(intention: Standing) -> bool:
+    return intention.achieved or intention.impossible
+
+
+def open_minded(intention: Standing) -> bool:
+    return intention.achieved or intention.impossible or not intention.wanted
+
+
+Reconsider = Callable[[View, View], bool]
+"""From the beliefs and those of them that are new: whether to weigh the options in the middle of a plan."""
+
+
+def cautious(beliefs: View, news: View) -> bool:
+    return True
+
+
+def bold(beliefs: View, news: View) -> bool:
+    return False

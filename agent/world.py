@@ -1,0 +1,167 @@
+"""What a user declares of the environment: its facts, what agents can do in it, and its own events."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from ..logic.errors import InputError, Span, did_you_mean
+from .choice import Chooser, Schedule, in_turn
+from .conditions import Condition, Function, View, When
+from .facts import Facts
+from .patterns import ME, Bindings, Pattern, pattern
+from .program import Agent, Body, read_literals
+from .state import ACT
+from .strategies import Commitment, Reconsider, cautious, open_minded
+
+Effects = str | Iterable[str]
+
+
+class Scene(View):
+    """The world's facts, as the function of an action or event reads and changes them."""
+
+    def make(self, *literals: Effects) -> None:
+        """Make the literals true. `!at(Me, _)` takes away every match, before any atom is added."""
+        self.apply([effect for texts in literals for effect in _effects(texts, self.bindings)])
+
+    def apply(self, effects: list[Pattern]) -> None:
+        added, removed = [], []
+        for effect in effects:
+            if effect.positive:
+                added.append(effect.ground(self.bindings))
+            else:
+                removed += self.facts.instances(effect, self.bindings)
+        self.facts = self.facts.changed(added, removed)
+
+
+def _effects(texts: Effects, known: Iterable[str]) -> list[Pattern]:
+    return [effect.given(list(known), may_be_open=not effect.positive) for effect in read_literals(texts)]
+
+
+@dataclass
+class Change:
+    """An action or an event."""
+
+    head: Pattern
+    when: Condition
+    effects: list[Pattern]
+    chance: float
+    body: Function | None = None
+
+    def __post_init__(self) -> None:
+        if not self.head.positive:
+            raise InputError(f"{self.head.text} is not a name for an action or event")
+        if not isinstance(self.chance, int | float) or not 0 <= self.chance <= 1:
+            raise InputError(f"a chance lies between 0 and 1, and {self.chance!r} does not")
+
+    def with_body(self, function: Body) -> Body:
+        self.body = Function(function, self.when.known, may_choose=True)
+        return function
+
+    def outcome(self, facts: Facts, bindings: Bindings, choose: Chooser) -> Facts | None:
+        """The facts afterwards, or None if it does not come off."""
+        if self.chance < 1 and not choose.chance(self.chance):
+            return None
+        scene = Scene(facts, bindings)
+        if self.body and self.body(scene, choose) is False:
+            return None
+        scene.apply(self.effects)
+        return scene.facts
+
+
+@dataclass
+class Happening:
+    change: Change
+    me: Bindings
+    once: bool
+
+
+class World:
+    """An environment, and the agents in it. The facts are the atoms that are true at the start."""
+
+    def __init__(self, *facts: Effects, schedule: Schedule = in_turn) -> None:
+        if not callable(schedule):
+            raise InputError(f"schedule must be a function, such as in_turn or at_random, not {schedule!r}")
+        literals = [literal.given(()) for texts in facts for literal in read_literals(texts)]
+        self.facts = Facts([literal.text for literal in literals if literal.positive])
+        self.schedule = schedule
+        self.agents: list[Agent] = []
+        self.actions: dict[str, list[Change]] = {}
+        self.events: list[Happening] = []
+
+    def agent(
+        self,
+        name: str,
+        *,
+        commitment: Commitment = open_minded,
+        reconsider: Reconsider = cautious,
+        capacity: int | None = None,
+        beliefs: Effects = (),
+    ) -> Agent:
+        """A new agent, which holds at most `capacity` intentions at once."""
+        if any(other.name == name for other in self.agents):
+            raise InputError(f"there are two agents named {name}")
+        self.agents.append(Agent(_actor(name), beliefs, commitment, reconsider, capacity))
+        return self.agents[-1]
+
+    def action(
+        self, name: str, *, when: When = None, then: Effects = (), chance: float = 1
+    ) -> Callable[[Body], Body]:
+        """What any agent can try. It fails if `when` is false of the world, or else by chance.
+
+        As a decorator, the function changes the world, or returns False for a failure.
+        """
+        head = pattern(name)
+        condition = Condition(when, tuple(dict.fromkeys([ME, *head.variables])))
+        change = Change(head, condition, _effects(then, condition.known), chance)
+        self.actions.setdefault(head.name, []).append(change)
+        return change.with_body
+
+    def event(
+        self,
+        name: str,
+        *,
+        by: str = "world",
+        when: When = None,
+        then: Effects = (),
+        chance: float = 1,
+        once: bool = False,
+    ) -> Callable[[Body], Body]:
+        """What happens by itself on its turn, if `when` is true of the world. It too can be a decorator."""
+        condition = Condition(when)
+        head = pattern(name).given(condition.known)
+        change = Change(head, condition, _effects(then, condition.known), chance)
+        self.events.append(Happening(change, {ME: _actor(by)}, once))
+        return change.with_body
+
+    def ways_to_do(self, action: Pattern, place: Span) -> list[Change]:
+        """The declarations of the action, which a plan at this place uses."""
+        declared = self.actions.get(action.name, [])
+        fitting = [change for change in declared if len(change.head.args) == len(action.args)]
+        if fitting:
+            return fitting
+        if declared:
+            raise InputError(f"{action.text} does not fit the action {declared[0].head.text}", place)
+        is_goal = any(plan.goal.name == action.name for agent in self.agents for plan in agent.plans)
+        hint = f"; for a subgoal, write achieve({action.text!r})" if is_goal else ""
+        raise InputError(
+            f"the world has no action {action.name}{hint or did_you_mean(action.name, self.actions)}", place
+        )
+
+    def validate(self) -> None:
+        """Find the slips that would otherwise show only on some runs, or never."""
+        if not self.agents:
+            raise InputError("the world has no agent; add one with world.agent(NAME)")
+        for agent in self.agents:
+            for plan in agent.plans:
+                if not plan.steps and not plan.body:
+                    raise InputError(f"the plan for {plan.goal.text} has no steps", plan.place)
+                for kind, what in plan.steps:
+                    if kind == ACT:
+                        self.ways_to_do(what, plan.place)
+
+
+def _actor(name: str) -> str:
+    if not pattern(name).positive or pattern(name).name != name:
+        raise InputError(f"{name!r} is not a plain name, such as robot or robot2")
+    return name
