@@ -29,17 +29,13 @@ def revise(agent: Agent, mind: Mind, news: list[str]) -> Mind:
     """Take in the percepts, and draw the conclusions anew."""
     seen = mind.seen.revised(news)
     beliefs = seen.revised(mind.notes)
-    for head, when in agent.inferences:
-        beliefs = beliefs.revised([head.ground(found) for found in when.solutions(beliefs, agent.me)])
+    for rule in agent.inferences:
+        beliefs = beliefs.revised(rule.instances(beliefs, agent.me))
     if agent.inferences:
         # An atom that no rule supports any longer is believed false, so that a lost reason is seen as lost.
         lapsed = [opposite(p) for p in mind.beliefs - beliefs if p[0] != "!" and opposite(p) not in beliefs]
         seen, beliefs = seen.revised(lapsed), beliefs.revised(lapsed)
-    ruled_out = [
-        head.ground(found)
-        for head, when in agent.impossibilities
-        for found in when.solutions(beliefs, agent.me)
-    ]
+    ruled_out = [goal for rule in agent.impossibilities for goal in rule.instances(beliefs, agent.me)]
     impossible = frozenset(ruled_out) - beliefs
     expected = [
         (head.ground(found), effect.ground(found))
@@ -71,3 +67,9 @@ class Outlook:
             return False
         self.noticed.add("!" + atom)
         return literal != atom
+
+    def is_open(self, goal: str) -> bool:
+        return not self.believes(goal) and goal not in self.impossible
+
+    def open_among(self, goals: frozenset[str]) -> frozenset[str]:
+        return frozenset([goal for goal in goals - self.beliefs if self.is_open(goal)])

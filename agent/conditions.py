@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from ..logic.errors import InputError, Span, did_you_mean
@@ -138,9 +138,9 @@ class Condition:
             if variable not in known and all(variable in other.variables for other in self._alternatives)
         ]
         self.known = (*known, *self.introduced)
-        self._tests = [Function(part, self.known) for part in parts if callable(part)]
-        literals = [literal for choice in self._alternatives for literal in choice.present + choice.absent]
-        self._may_repeat = len(choices) > 1 or any(literal.is_open for literal in literals)
+        self.tests = [Function(part, self.known) for part in parts if callable(part)]
+        self.literals = [each for choice in self._alternatives for each in choice.present + choice.absent]
+        self._may_repeat = len(choices) > 1 or any(literal.is_open for literal in self.literals)
 
     def solutions(
         self, facts: Facts, bindings: Bindings, among: tuple[Pattern, Facts] | None = None
@@ -163,9 +163,30 @@ class Condition:
                 tuple(each[name] for name in self.known) for each in solutions
             )
             solutions = [dict(zip(self.known, values, strict=True)) for values in distinct]
-        for test in self._tests:
+        for test in self.tests:
             solutions = [each for each in solutions if test(View(facts, each))]
         return solutions
 
 
 _shared_condition = functools.lru_cache(maxsize=2**14)(Condition)
+
+
+class Watch:
+    """Tells whether a change can bear on some conditions, so that they need not be asked again."""
+
+    def __init__(self, me: Bindings) -> None:
+        self._me = me
+        self._atoms: list[Pattern] = []
+        self._reads_anything = False
+        self._bears = functools.lru_cache(maxsize=2**12)(self._matches)
+
+    def add(self, condition: Condition, *atoms: Pattern) -> None:
+        self._atoms += [pattern(literal.atom) for literal in (*condition.literals, *atoms)]
+        self._reads_anything |= bool(condition.tests)
+        self._bears.cache_clear()
+
+    def concern(self, changed: Iterable[str]) -> bool:
+        return self._reads_anything or any(map(self._bears, changed))
+
+    def _matches(self, literal: str) -> bool:
+        return any(atom.match(literal, self._me) is not None for atom in self._atoms)

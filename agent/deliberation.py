@@ -1,5 +1,6 @@
 """One turn of the loop, after perception: review commitments, weigh the options, and plan."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from .beliefs import Outlook, revise
@@ -13,30 +14,32 @@ from .state import Frame, Intention, Mind
 from .strategies import Standing, cautious
 
 
-class Option(NamedTuple):
-    """The least is the best: by priority, and then by the order in which the desires were declared."""
+class Rank(NamedTuple):
+    """The greatest is the best."""
 
-    rank: tuple[float, int]
-    goal: str
-
-    @property
-    def priority(self) -> float:
-        return -self.rank[0]
+    priority: float
+    seniority: int
+    """Greater for a desire that was declared earlier."""
 
 
 def think(
     agent: Agent, mind: Mind, news: list[str], world: Facts, choose: Chooser, pause: bool = False
 ) -> Mind:
     """With `pause`, it takes on nothing and plans nothing, because it is about to see more."""
-    revised = revise(agent, mind, news)
-    cycle = _Cycle(agent, revised, world, choose)
+    cycle = _Cycle(agent, revise(agent, mind, news), world, choose)
+    changed = cycle.outlook.beliefs ^ mind.beliefs
     reconsidering = agent.reconsider is cautious or not cycle.is_busy()
     if not reconsidering:
-        fresh = Facts(revised.beliefs - mind.beliefs)
-        reconsidering = agent.reconsider(View(revised.beliefs, agent.me), View(fresh, agent.me))
+        fresh = Facts(changed - mind.beliefs)
+        reconsidering = agent.reconsider(View(cycle.outlook.beliefs, agent.me), View(fresh, agent.me))
+    # An agent that always reconsiders has desires that are up to date, unless their reasons have changed.
+    up_to_date = agent.reconsider is cautious and mind.desires and not agent.reasons.concern(changed)
+    if reconsidering and not up_to_date:
+        cycle.weigh_desires()
     cycle.deliberate(reconsidering, may_adopt=not pause)
     focus = None if pause else cycle.plan()
     if focus is None and not reconsidering and not pause:
+        cycle.weigh_desires()
         cycle.deliberate(True, may_adopt=True)
         focus = cycle.plan()
     return cycle.mind(focus)
@@ -62,73 +65,71 @@ class _Cycle:
         for _, effect in expected:
             self.outlook.believes(effect)
         if noticed := self.outlook.noticed:
-            seen, beliefs, impossible = (
-                seen.changed(noticed, ()),
-                beliefs.changed(noticed, ()),
-                impossible - noticed,
-            )
+            seen, beliefs = seen.changed(noticed, ()), beliefs.changed(noticed, ())
+            impossible -= noticed
         intentions = tuple(self.intentions)
         return Mind(seen, notes, beliefs, impossible, expected, self.desires, self.goals, intentions, focus)
 
     def is_busy(self) -> bool:
-        return any(held.frames[0].tasks and self._is_open(held.goal) for held in self.intentions)
+        return any(held.frames[0].tasks and self.outlook.is_open(held.goal) for held in self.intentions)
 
-    def _is_open(self, goal: str) -> bool:
-        return not self.outlook.believes(goal) and goal not in self.outlook.impossible
+    def weigh_desires(self) -> None:
+        beliefs, me = self.outlook.beliefs, self.agent.me
+        rules = [desire.rule for desire in self.agent.desires]
+        self.desires = frozenset([goal for rule in rules for goal in rule.instances(beliefs, me)])
 
-    def deliberate(self, reconsidering: bool, may_adopt: bool) -> None:
-        """Goals are the desires that are open, and do not contradict a better one."""
-        options = self._options() if reconsidering else {}
-        if reconsidering:
-            self.desires = frozenset(options)
-        goals: set[str] = set()
-        for goal in options if reconsidering else self.goals:
-            if self._is_open(goal) and opposite(goal) not in goals:
-                goals.add(goal)
-        self.goals = frozenset(goals)
-        goals.difference_update([held.goal for held in self.intentions], self.dropped)
-        waiting = [option for goal, option in options.items() if goal in goals]
-        self._review(waiting[0].priority if waiting else None)
-        if may_adopt and waiting:
-            self._adopt(waiting)
-
-    def _options(self) -> dict[str, Option]:
-        beliefs, options = self.outlook.beliefs, []
+    @cached_property
+    def ranks(self) -> dict[str, Rank]:
+        """Priorities can be costly, and most steps need none."""
+        beliefs, ranks = self.outlook.beliefs, dict[str, Rank]()
         for index, ((head, when), priority) in enumerate(self.agent.desires):
             for found in when.solutions(beliefs, self.agent.me):
                 value = priority.number(View(beliefs, found)) if isinstance(priority, Function) else priority
-                options.append(Option((-value, index), head.ground(found)))
-        best: dict[str, Option] = {}
-        for option in sorted(options):
-            best.setdefault(option.goal, option)
-        return best
+                goal, rank = head.ground(found), Rank(value, -index)
+                ranks[goal] = max(rank, ranks.get(goal, rank))
+        return ranks
 
-    def _review(self, best_waiting: float | None) -> None:
+    def deliberate(self, reconsidering: bool, may_adopt: bool) -> None:
+        """Goals are the desires that are open, and do not contradict a better one."""
+        goals = self.outlook.open_among(self.desires if reconsidering else self.goals)
+        if goals != self.goals:
+            clashing = [goal for goal in goals if opposite(goal) in goals]
+            self.goals = goals.difference([g for g in clashing if self.ranks[g] < self.ranks[opposite(g)]])
+        intended = [held.frames[0].goal for held in self.intentions]
+        waiting = self.goals.difference(intended, self.dropped) if reconsidering else frozenset()
+        self._review(waiting)
+        if may_adopt and waiting and len(self.intentions) != self.agent.capacity:
+            self._adopt(waiting)
+
+    def _review(self, waiting: frozenset[str]) -> None:
         outlook, kept = self.outlook, []
         beliefs = View(outlook.beliefs, self.agent.me)
+
+        def rival_priorities() -> list[float]:
+            return [self.ranks[goal].priority for goal in waiting]
+
         for held in self.intentions:
             goal = held.frames[0].goal
-            outranked = best_waiting is not None and best_waiting > held.priority
             achieved, impossible = outlook.believes(goal), goal in outlook.impossible
-            if self.agent.commitment(
-                Standing(goal, achieved, impossible, goal in self.desires, outranked, beliefs)
-            ):
+            wanted = goal in self.desires
+            standing = Standing(goal, achieved, impossible, wanted, beliefs, held.priority, rival_priorities)
+            if self.agent.commitment(standing):
                 self.dropped.add(goal)
             else:
                 kept.append(held)
         self.intentions = kept
 
-    def _adopt(self, waiting: list[Option]) -> None:
+    def _adopt(self, waiting: frozenset[str]) -> None:
         """The best first, while there is room. Among equals it is a choice."""
         intended = {frame.goal for held in self.intentions for frame in held.frames}
-        equals: dict[tuple[float, int], list[Option]] = {}
-        for option in waiting:
-            if opposite(option.goal) not in intended:
-                equals.setdefault(option.rank, []).append(option)
-        for options in equals.values():
-            while options and len(self.intentions) != self.agent.capacity:
-                chosen = options.pop(self.choose(range(len(options))))
-                self.intentions.append(Intention((Frame(chosen.goal),), chosen.priority))
+        equals: dict[Rank, list[str]] = {}
+        for goal in sorted(waiting):
+            if opposite(goal) not in intended:
+                equals.setdefault(self.ranks[goal], []).append(goal)
+        for rank, goals in sorted(equals.items(), reverse=True):
+            while goals and len(self.intentions) != self.agent.capacity:
+                chosen = goals.pop(self.choose(range(len(goals))))
+                self.intentions.append(Intention((Frame(chosen),), rank.priority))
         self.intentions.sort(key=lambda held: -held.priority)
 
     def plan(self) -> int | None:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from ..logic.errors import InputError, Span
-from .conditions import Condition, Function, When
+from .conditions import Condition, Function, Watch, When
+from .facts import Facts
 from .patterns import ME, Bindings, Pattern, conjuncts, pattern
 from .state import ACHIEVE, ACT, NOTE, Task
 from .strategies import Commitment, Reconsider
@@ -66,6 +67,9 @@ class Rule(NamedTuple):
         condition = Condition(when)
         return cls(pattern(head).given(condition.known), condition)
 
+    def instances(self, facts: Facts, me: Bindings) -> list[str]:
+        return [self.head.ground(found) for found in self.when.solutions(facts, me)]
+
 
 class Desire(NamedTuple):
     rule: Rule
@@ -112,6 +116,8 @@ class Agent:
         self.side_effects: list[tuple[Rule, Pattern]] = []
         self.desires: list[Desire] = []
         self.plans: list[Plan] = []
+        self.sights = Watch(self.me)
+        self.reasons = Watch(self.me)
 
     def see(self, *atoms: str, when: When = None) -> None:
         """It sees whether these atoms are true, when the condition is true of the world.
@@ -125,6 +131,7 @@ class Agent:
             args = [f"Any_{at}" if arg == "_" else str(arg) for at, arg in enumerate(atom.args)]
             named = pattern(f"{atom.name}({', '.join(args)})")
             self.sight.append(Rule(named, Condition(when, tuple(dict.fromkeys([ME, *named.variables])))))
+            self.sights.add(self.sight[-1].when, named)
 
     def infer(self, literal: str, *, when: When = None) -> None:
         """It believes the literal for as long as it believes the condition."""
@@ -142,6 +149,7 @@ class Agent:
     def desire(self, goal: str, *, when: When = None, priority: float | Callable[..., float] = 0) -> None:
         """It desires the goal for as long as it believes the condition, which is the goal's reason."""
         rule = Rule.read(goal, when)
+        self.reasons.add(rule.when)
         if not callable(priority) and not isinstance(priority, int | float):
             raise InputError(f"a priority is a number or a function, not {priority!r}")
         self.desires.append(

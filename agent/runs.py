@@ -41,12 +41,12 @@ class Run:
 def run(world: World, *, seed: int = 0, steps: int = DEFAULT_STEPS) -> Run:
     """Run until nothing more can happen, or for at most so many steps."""
     running = Running(world, seed, steps)
-    records = list(running)
+    records = [record for step in running for record in step]
     return Run(records, running.t, running.finished, running.notes)
 
 
 class Running:
-    """Yields the records of a run as they come, and keeps none."""
+    """Yields the records of each step as they come, and keeps none."""
 
     def __init__(self, world: World, seed: int, steps: int) -> None:
         self._world = world
@@ -56,10 +56,10 @@ class Running:
         self.finished = False
         self.notes: list[str] = []
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[list[Record]]:
         world, choose = self._world, Seeded(self._seed)
         step = first_step(world, choose)
-        yield from step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, 0)
+        yield list(step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, 0))
         state = step.state
         # Brent's way to find a cycle. One with no choice in it goes on for ever.
         mark, marked_at, span, picks = state, 0, 2, choose.picks
@@ -68,7 +68,7 @@ class Running:
                 self.notes.append(f"stopped at the limit of {self._limit:,} steps, so the trace has no end")
                 break
             self.t += 1
-            yield from step_records(world, state, following, self.t)
+            yield list(step_records(world, state, following, self.t))
             state = following.state
             if choose.picks == picks and state == mark:
                 self.notes.append(
@@ -81,7 +81,7 @@ class Running:
                 mark, marked_at, picks = state, self.t, choose.picks
         else:
             self.finished = True
-            yield {"t": self.t, "op": "end"}
+            yield [{"t": self.t, "op": "end"}]
         self.notes += _left_undone(world, state)
 
 

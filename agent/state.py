@@ -66,6 +66,11 @@ class Mind(NamedTuple):
     focus: int | None = None
     """The intention whose next task is ready to be done."""
 
+    def is_unsure(self) -> bool:
+        """It has no belief either way about one of its goals."""
+        subgoals = [frame.goal for intention in self.intentions for frame in intention.frames[1:]]
+        return any(opposite(goal) not in self.beliefs for goal in (*self.goals, *subgoals))
+
     def bases(self) -> Bases:
         outlook = [f"G {opposite(goal)}" for goal in self.impossible]
         outlook += [f"F {goal} -> F {effect}" for goal, effect in self.expected]

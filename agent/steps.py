@@ -123,10 +123,13 @@ def _after_task(mind: Mind, in_vain: bool) -> Mind:
 def _onlookers(world: World, state: State, facts: Facts, actor: int | None, choose: Chooser) -> list[Mind]:
     """An agent that sees nothing new has no cause to think again."""
     minds = list(state.minds)
-    if facts is not state.facts:
+    if changed := facts ^ state.facts:
+        in_plain_sight = [atom if atom in facts else "!" + atom for atom in changed]
         for index, agent in enumerate(world.agents):
-            if index != actor and (news := percepts(agent, minds[index].seen, facts)):
-                minds[index] = think(agent, minds[index], news, facts, choose)
+            if index != actor and (not agent.sight or agent.sights.concern(changed)):
+                news = percepts(agent, minds[index].seen, facts) if agent.sight else in_plain_sight
+                if news or (agent.sight and minds[index].is_unsure()):
+                    minds[index] = think(agent, minds[index], news, facts, choose)
     return minds
 
 

@@ -14,9 +14,14 @@ class Standing(NamedTuple):
     impossible: bool
     wanted: bool
     """The desire that it came from still stands."""
-    outranked: bool
-    """A goal of higher priority is not yet intended."""
     beliefs: View
+    priority: float
+    rival_priorities: Callable[[], list[float]]
+    """Those of the goals that are not yet intended."""
+
+    @property
+    def outranked(self) -> bool:
+        return any(rival > self.priority for rival in self.rival_priorities())
 
 
 Commitment = Callable[[Standing], bool]

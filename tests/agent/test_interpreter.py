@@ -318,3 +318,13 @@ def test_an_event_with_variables_happens_once_for_each_value():
         ("blow(a)", "blow(b)"),
         ("blow(b)", "blow(a)"),
     }
+
+
+def test_a_goal_that_comes_into_view_already_achieved_is_dropped():
+    world = World()
+    world.event("dawn", then="light", once=True)
+    robot = world.agent("robot")
+    robot.see("intruder", when="light")
+    robot.desire("!intruder")
+    ran = run(world)
+    assert time_of(ran, "believe", "!intruder") == time_of(ran, "drop_intention", "!intruder") == 1
