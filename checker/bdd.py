@@ -25,7 +25,8 @@ class Manager:
 
     def __init__(self, variables: int, cache_bits: int, max_nodes: int | None = None) -> None:
         # The capacity is only reserved, not touched, so it can be the whole memory limit at once.
-        capacity = max_nodes or min((current_budget().memory_mb << 20) // _BYTES_PER_NODE, 2**31 - 2)
+        affordable = min((current_budget().memory_mb << 20) // _BYTES_PER_NODE, 2**31 - 2)
+        capacity = min(max_nodes or affordable, affordable)
         self._manager = BCDDManager(capacity, 1 << cache_bits, 1)
         self._manager.add_vars(variables)
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)

@@ -25,6 +25,11 @@ class Run(Protocol):
     def label(self, position: int) -> str: ...
 
 
+class Use(NamedTuple):
+    definition: Formula
+    value: bool
+
+
 class Fact(NamedTuple):
     """A formula has a value at a position, or over a stretch of positions."""
 
@@ -34,7 +39,7 @@ class Fact(NamedTuple):
     """Where to tell it."""
     stretch: range | None = None
     for_ever: bool = False
-    within: Formula | None = None
+    within: Use | None = None
     """The innermost use of a definition that it helps to settle."""
 
 
@@ -50,7 +55,7 @@ class Blame(NamedTuple):
 
 def blame(run: Run, formula: Formula, position: int = 0) -> Blame:
     """The formula must be true or false there."""
-    search = _Search(run, formula)
+    search = _Search(run, formula, run.value(formula, position))
     facts: dict[tuple[Formula, int, range | None], Fact] = {}
     for fact in search.why(formula, position, None):
         facts.setdefault((fact.formula, fact.position, fact.stretch), fact)
@@ -60,13 +65,14 @@ def blame(run: Run, formula: Formula, position: int = 0) -> Blame:
 
 
 class _Search:
-    def __init__(self, run: Run, root: Formula) -> None:
+    def __init__(self, run: Run, root: Formula, outcome: bool | None) -> None:
         self.run = run
         self.root = root
+        self.outcome = outcome
         self.bindings: list[tuple[Binding, int, int]] = []
         self._visited: set[tuple[Formula, int]] = set()
 
-    def why(self, formula: Formula, at: int, within: Formula | None) -> Iterator[Fact]:
+    def why(self, formula: Formula, at: int, within: Use | None) -> Iterator[Fact]:
         op, args, run = formula.op, formula.args, self.run
         value = run.value(formula, at)
         if value is None or formula in (TRUE, FALSE) or (formula, at) in self._visited:
@@ -75,7 +81,11 @@ class _Search:
         match op:
             case Op.DEFINED:
                 named = formula is not self.root and formula.data.name not in _TRANSPARENT
-                yield from self.why(args[0], at, formula if named else within)
+                if named and value and formula.looks_ahead:
+                    # How a demand on the whole run is met is seldom the point.
+                    yield Fact(formula, value, at, for_ever=True)
+                else:
+                    yield from self.why(args[0], at, Use(formula, value) if named else within)
             case Op.NOT | Op.IFF:
                 for arg in args:
                     yield from self.why(arg, at, within)
@@ -101,11 +111,11 @@ class _Search:
         wanted = [False, True] if formula.op is Op.IMPLIES else [value] * len(formula.args)
         enough = [i for i, arg in enumerate(formula.args) if self.run.value(arg, at) is wanted[i]]
         chosen = min(enough, key=lambda index: formula.args[index].looks_ahead)
-        if formula.op in (Op.FORALL, Op.EXISTS):
+        if formula.op in (Op.FORALL, Op.EXISTS) and value is self.outcome:
             self.bindings.append((formula.data, chosen, len(enough) - 1))
         return [formula.args[chosen]]
 
-    def _sometime(self, formula: Formula, at: int, value: bool, within: Formula | None) -> Iterator[Fact]:
+    def _sometime(self, formula: Formula, at: int, value: bool, within: Use | None) -> Iterator[Fact]:
         operand, window = formula.args[0], formula.data
         forwards = formula.op in (Op.EVENTUALLY, Op.ALWAYS)
         positions = self.run.ahead(at, window) if forwards else self.run.behind(at, window)
@@ -121,7 +131,7 @@ class _Search:
         else:
             yield Fact(formula, value, at, within=within)
 
-    def _until(self, formula: Formula, at: int, value: bool, within: Formula | None) -> Iterator[Fact]:
+    def _until(self, formula: Formula, at: int, value: bool, within: Use | None) -> Iterator[Fact]:
         """Find the position that decides it. Until then, one operand has kept the matter open."""
         left, right = formula.args
         run, forwards = self.run, formula.op is not Op.SINCE

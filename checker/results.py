@@ -96,6 +96,13 @@ class Report:
     tables: list[Table] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
 
+    def mark_unfinished(self, cause: str) -> None:
+        if not self.results:
+            self.results.append(Result(self.file, "(not reached)", "(not reached)"))
+        for result in self.results:
+            if result.verdict is Verdict.UNKNOWN and cause not in result.notes:
+                result.notes.append(cause)
+
     def __getitem__(self, name: str) -> Result:
         return {result.name: result for result in self.results}[name]
 

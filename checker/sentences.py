@@ -2,7 +2,7 @@
 
 import itertools
 
-from ..logic.nodes import Formula, Op, negation
+from ..logic.nodes import TRUE, Formula, Op, node
 from .blame import Blame, Fact, Run
 
 MAX_QUOTED = 160
@@ -19,13 +19,15 @@ _VERBS = {
 
 def reasons_by_position(run: Run, blame: Blame) -> dict[int, list[str]]:
     """Sentences, each at the position where it is best told."""
-    reasons: dict[int, list[str]] = {}
     ordered = sorted(blame.facts, key=lambda fact: fact.position)
-    for (position, within), facts in itertools.groupby(ordered, lambda fact: (fact.position, fact.within)):
-        sentences = [f"{_sentence(run, fact)}." for fact in facts]
-        if within is not None:
-            sentences[-1] = f"{sentences[-1][:-1]} (see {quoted(within)})."
-        reasons.setdefault(position, []).extend(sentences)
+    groups = [list(facts) for _, facts in itertools.groupby(ordered, lambda fact: _sentence_key(run, fact))]
+    last_of = {group[0].within: group for group in groups}
+    reasons: dict[int, list[str]] = {}
+    for group in groups:
+        sentence, use = _sentence(run, group), group[0].within
+        if use and last_of[use] is group:
+            sentence += f", so {quoted(use.definition)} {'holds' if use.value else 'fails'}"
+        reasons.setdefault(group[0].position, []).append(sentence + ".")
     return reasons
 
 
@@ -43,15 +45,35 @@ def quoted(formula: Formula) -> str:
     return text if len(text) <= MAX_QUOTED else text[: MAX_QUOTED - 1] + "…"
 
 
-def _sentence(run: Run, fact: Fact) -> str:
-    formula, value, at, stretch = fact.formula, fact.value, fact.position, fact.stretch
+def _adverb(run: Run, fact: Fact) -> str:
     if fact.for_ever:
-        return f"From here on, {statement(formula, value, 'always' if value else 'never')}"
-    if stretch is not None:
-        span = f"from {run.label(stretch[0])} to {run.label(stretch[-1])}"
-        return f"{statement(formula, value)} at {'every' if value else 'any'} point {span}"
-    changed = at > 0 and formula.op in _VERBS and run.value(formula, at - 1) is (not value)
-    return statement(formula, value, ("now" if value else "no longer") if changed else "")
+        return "always" if fact.value else "never"
+    at = fact.position
+    if fact.stretch or not at or fact.formula.op not in _VERBS:
+        return ""
+    changed = run.value(fact.formula, at - 1) is (not fact.value)
+    return ("now" if fact.value else "no longer") if changed else ""
+
+
+def _sentence_key(run: Run, fact: Fact) -> object:
+    """Facts share a sentence if they differ only in what is believed, wanted or intended."""
+    subject = (fact.formula.op, fact.formula.data) if fact.formula.op in _VERBS else fact.formula
+    return fact._replace(formula=TRUE), subject, _adverb(run, fact)
+
+
+def _sentence(run: Run, facts: list[Fact]) -> str:
+    fact = facts[0]
+    formula, value, stretch = fact.formula, fact.value, fact.stretch
+    if formula.op is Op.DEFINED and not stretch:
+        return f"{quoted(formula)} {'holds' if value else 'fails'}"
+    sentence = statement(formula, value, _adverb(run, fact))
+    for other in facts[1:]:
+        sentence += f", {'and' if value else 'nor'} {_content(formula.op, other.formula.args[0])}"
+    if fact.for_ever:
+        return f"From here on, {sentence}"
+    if stretch:
+        return f"From {run.label(stretch[0])} to {run.label(stretch[-1])}, {sentence}"
+    return sentence
 
 
 def statement(formula: Formula, value: bool, adverb: str = "") -> str:
@@ -62,28 +84,37 @@ def statement(formula: Formula, value: bool, adverb: str = "") -> str:
         verb = f"{adverb} {does}" if adverb else does if value else f"does not {do}"
         return f"{formula.data} {verb} {_content(op, formula.args[0])}"
     qualifier = f"{adverb} " if adverb else "" if value else "not "
+    inner = quoted(formula.args[0]) if formula.args else ""
     match op:
         case Op.MB:
-            return f"it is {qualifier}mutual belief of {' and '.join(formula.data)} that {quoted(formula.args[0])}"
+            return f"it is {qualifier}mutual belief of {' and '.join(formula.data)} that {inner}"
         case Op.DONE:
-            return f"{quoted(formula.args[0])} has {qualifier}just been done"
+            return f"{inner} has {qualifier}just been done"
         case Op.HAPPENS:
-            return f"{quoted(formula.args[0])} is {qualifier}what happens next"
+            return f"{inner} is {qualifier}what happens next"
         case Op.ALL_RUNS if not adverb:
-            return f"{'every' if value else 'not every'} continuation satisfies {quoted(formula.args[0])}"
+            return f"{'every' if value else 'not every'} continuation satisfies {inner}"
         case Op.SOME_RUN if not adverb:
-            return f"{'some' if value else 'no'} continuation satisfies {quoted(formula.args[0])}"
-    return f"{quoted(formula)} is {qualifier}true"
+            return f"{'some' if value else 'no'} continuation satisfies {inner}"
+    return f"{quoted(formula)} is {f'{adverb} true' if adverb else str(value).lower()}"
 
 
 def _content(attitude: Op, content: Formula) -> str:
     """What is believed or intended, with the commonest temporal forms in words."""
-    plain = content.data is None and len(content.args) == 1
-    if attitude in (Op.GOAL, Op.INT):
+    unbounded = content.data is None
+    if attitude in (Op.GOAL, Op.INT, Op.DES):
         if content.op is Op.DEFINED and content.data.name == "later" and len(content.data.arguments) == 1:
             return f"to bring about {quoted(content.data.arguments[0])}"
-        if content.op is Op.EVENTUALLY and plain:
-            return f"that eventually {quoted(content.args[0])}"
-    elif content.op is Op.ALWAYS and plain and content.args[0].op is Op.NOT:
-        return f"that {quoted(negation(content.args[0]))} is impossible"
+        if content.op is Op.EVENTUALLY and unbounded:
+            return f"to achieve {quoted(content.args[0])}"
+    elif content.op is Op.ALWAYS and unbounded and (denied := _denied(content.args[0])):
+        return f"that {quoted(denied)} is impossible"
+    if content.op is Op.NOT:
+        return f"that {quoted(content.args[0])} is false"
     return f"that {quoted(content)}"
+
+
+def _denied(formula: Formula) -> Formula | None:
+    if formula.op is Op.UNEQUAL:
+        return node(Op.EQUAL, *formula.args)
+    return formula.args[0] if formula.op is Op.NOT else None

@@ -35,6 +35,7 @@ class Source(NamedTuple):
 
     file: str
     text: str
+    first_line: int = 1
 
     @classmethod
     def read(cls, path: str | Path) -> "Source":
@@ -52,7 +53,7 @@ class Source(NamedTuple):
         line_start = self.text.rfind("\n", 0, start) + 1
         line_end = self.text.find("\n", start)
         line_text = self.text[line_start : None if line_end < 0 else line_end]
-        line = self.text.count("\n", 0, start) + 1
+        line = self.text.count("\n", 0, start) + self.first_line
         return Span(self.file, line, start - line_start + 1, end - start, line_text)
 
 
@@ -63,15 +64,15 @@ class IntentlyError(Exception):
 class InputError(IntentlyError):
     """A formula, model, spec or trace is wrong. The command line exits with status 2."""
 
-    def __init__(self, message: str, span: Span | None = None) -> None:
-        super().__init__(message, span)
+    def __init__(self, message: str, span: Span | None = None, detail: str = "") -> None:
+        super().__init__(message, span, detail)
+        self.detail = detail
         self.message = message
         self.span = span
 
     def __str__(self) -> str:
-        if self.span is None:
-            return self.message
-        return f"{self.span}: {self.message}\n{self.span.excerpt()}".rstrip()
+        lines = [f"{self.span}: {self.message}", self.span.excerpt()] if self.span else [self.message]
+        return "\n".join(filter(None, [*lines, self.detail]))
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

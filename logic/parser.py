@@ -50,6 +50,11 @@ def parse_formula(text: str, file: str = "formula") -> Syntax:
     return _parse(Source(file, text), "formula").args[0]
 
 
+def parse_embedded_formula(text: str, container: Source, offset: int) -> Syntax:
+    """A formula that stands at this offset of a larger file, whose lines its errors then name."""
+    return _parse(Source(container.file, text, container.span(offset, offset).line), "formula").args[0]
+
+
 def parse_file(source: Source) -> list[Syntax]:
     """The statements of a `.bdi` program or spec."""
     return _parse(source, "file").args
@@ -67,7 +72,8 @@ class _Builder:
     def _make(self, kind: str, children: list[Any], data: Any = None) -> Syntax:
         """A node that covers all the children, and has the trees among them as its operands."""
         present = [child for child in children if child is not None]
-        start = end = 0
+        start: int | None = 0
+        end: int | None = 0
         if present:
             first, last = present[0], present[-1]
             start = first.start_pos if isinstance(first, Token) else first.start

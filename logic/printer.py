@@ -1,17 +1,18 @@
 """Formulas as text that reads back as the same formula."""
 
 from .names import spell, spell_atom
-from .nodes import ATTITUDES, COMPARISONS, Event, Formula, Op, Window
+from .nodes import ATTITUDES, COMPARISONS, Event, Formula, Op, Window, walk
 
 _OPEN, _IFF, _IMPLIES, _OR, _AND, _UNTIL, _PREFIX, _EVENT, _COMPARE, _SUM, _PRODUCT, _PRIMARY = range(12)
 
+_UNTILS = (Op.UNTIL, Op.UNLESS, Op.RELEASE, Op.SINCE)
 # An operator's level, and the least level of its first and of its other operands.
 _INFIX = {
     Op.IFF: (_IFF, _IFF, _IMPLIES),
     Op.IMPLIES: (_IMPLIES, _OR, _IMPLIES),
     Op.OR: (_OR, _AND, _AND),
     Op.AND: (_AND, _UNTIL, _UNTIL),
-    **dict.fromkeys((Op.UNTIL, Op.UNLESS, Op.RELEASE, Op.SINCE), (_UNTIL, _PREFIX, _UNTIL)),
+    **dict.fromkeys(_UNTILS, (_UNTIL, _PREFIX, _UNTIL)),
     **dict.fromkeys(COMPARISONS, (_COMPARE, _SUM, _SUM)),
     **dict.fromkeys((Op.PLUS, Op.MINUS), (_SUM, _SUM, _PRODUCT)),
     **dict.fromkeys((Op.TIMES, Op.DIVIDE, Op.MODULO), (_PRODUCT, _PRODUCT, _PRIMARY)),
@@ -51,7 +52,7 @@ class _Printer:
         return separator.join([self.text(formula, least) for formula in formulas])
 
     def _operand(self, formula: Formula, least: int) -> str:
-        temporal = formula.op in _TEMPORAL_PREFIXES or _INFIX.get(formula.op, (0,))[0] == _UNTIL
+        temporal = formula.op in _TEMPORAL_PREFIXES or formula.op in _UNTILS
         return self.text(formula, _PRIMARY if self.explicit and temporal else least)
 
     def _infix(self, op: Op, args: tuple[Formula, ...]) -> tuple[str, int]:
@@ -109,10 +110,28 @@ class _Printer:
             case Op.DID:
                 return f"done({' | '.join(map(show_event, data))})"
             case Op.DEFINED:
-                return data.name + (f"({self._list(data.arguments, least=-1)})" if data.arguments else "")
+                return f"{data.name}({self._list(data.arguments, least=-1)})".removesuffix("()")
             case Op.SET:
                 return "{" + self._list(args) + "}"
             case Op.LIST:
                 return f"[{self._list(args)}]"
             case _:
                 return str(op)
+
+
+def reading_in_doubt(formula: Formula, written: str) -> str | None:
+    """The formula with more parentheses, if its author may have meant another grouping.
+
+    That is so for `G p -> q`, where G may be meant to cover both, and for `p U q & r`.
+    """
+    for part in walk(formula, enter=lambda part: part.op is not Op.DEFINED):
+        if part.op in (Op.IMPLIES, Op.IFF, Op.AND, Op.OR) or part.op in _UNTILS:
+            first, last = part.args[0], part.args[-1]
+            covers_less = first.op in (Op.ALWAYS, Op.ALL_RUNS, Op.SOME_RUN) and not first.args[0].args[1:]
+            doubtful = [first] * (covers_less and last.is_state_formula and last.op is not first.op)
+            doubtful += [arg for arg in part.args if arg.op in _UNTILS and part.op in (Op.AND, Op.OR)]
+            squeezed = written.replace(" ", "")
+            for text in [show(arg).replace(" ", "") for arg in doubtful]:
+                if text in squeezed and f"({text})" not in squeezed:
+                    return show(formula, explicit=True)
+    return None

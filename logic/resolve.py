@@ -328,7 +328,7 @@ class Resolver:
         op, args = Op(syntax.kind), syntax.args
         if op is Op.OR and (first := self.value(args[0], bound)).op in ACTIONS:
             return node(Op.CHOICE, first, *[self.read(as_action, arg, bound) for arg in args[1:]])
-        operands = []
+        operands: list[Formula] = []
         for arg in args:
             if op is Op.OR and not operands and self._is_compound_formula(first):
                 operand = first

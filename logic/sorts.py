@@ -143,6 +143,14 @@ class Sorts:
             return self._atom(value)
         raise self._unknown(value)
 
+    def term_beside(self, value: Formula, other: Formula) -> Formula:
+        """In `door == open`, open is door's value even if there is a Boolean variable of that name too."""
+        if value.op is Op.NAME and other.op in (Op.NAME, Op.VARIABLE):
+            domain = self.vocabulary.variables.get(other.data, ())
+            if not isinstance(domain, range) and value.data in domain:
+                return constant(value.data)
+        return self.term(value)
+
     def kinds(self, term: Formula) -> set[type]:
         """Which of bool, int and str the term's value may be."""
         kinds: set[type] = set()
@@ -180,7 +188,7 @@ class Sorts:
         return node(op, left, right)
 
     def equality(self, op: Op, left: Formula, right: Formula) -> Formula:
-        left, right = self.term(left), self.term(right)
+        left, right = self.term_beside(left, right), self.term_beside(right, left)
         first, second = self.kinds(left), self.kinds(right)
         if left.op is Op.VALUE and right.op is Op.VALUE:
             return constant(OPERATIONS[op](left.data, right.data))

@@ -72,6 +72,9 @@ def hazards(formula: Formula) -> dict[str, Formula]:
 
 
 def _evaluated_when(parent: Formula, index: int) -> Formula:
+    if not parent.args[index].is_propositional:
+        # It is read in other states than the one in which its neighbours are.
+        return TRUE
     earlier = [arg for arg in parent.args[:index] if arg.is_propositional]
     if parent.op in (Op.AND, Op.IMPLIES, Op.FORALL):
         return conjunction(earlier)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -52,6 +53,9 @@ class Spec(NamedTuple):
         return Spec(
             self.statements + added, {**self.overrides, **other.overrides}, self.checks + other.checks
         )
+
+    def without_checks(self) -> Spec:
+        return Spec(_without_checks(self.statements), self.overrides)
 
     def first(self, *kinds: str) -> Syntax | None:
         """The first statement of one of these kinds, wherever it stands."""
@@ -198,6 +202,13 @@ def _first(statements: Iterable[Syntax], kinds: Collection[str], inside_agents: 
         if has_members and (found := _first(statement.args[2:], kinds, inside_agents)):
             return found
     return None
+
+
+def _without_checks(statements: Iterable[Syntax]) -> tuple[Syntax, ...]:
+    kept = [copy.copy(statement) for statement in statements if statement.kind != "check"]
+    for loop in [statement for statement in kept if statement.kind == "for"]:
+        loop.args = list(_without_checks(loop.args))
+    return tuple(kept)
 
 
 def _read_frame(statement: Syntax) -> Frame:

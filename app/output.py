@@ -1,0 +1,108 @@
+"""Reports on the terminal and as JSON, and the exit status that goes with them."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from ..checker.results import Evidence, Report, Result, Verdict
+from ..checker.text import Line, Role, printable, report_lines
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "heading": {"bold": True},
+    "good": {"fg": "green"},
+    "bad": {"fg": "red"},
+    "doubt": {"fg": "yellow"},
+    "aside": {"dim": True},
+}
+_ROLES: dict[int, Role] = {0: "good", 1: "bad", 3: "doubt"}
+
+
+def print_lines(lines: Iterable[Line]) -> None:
+    coloured = not os.environ.get("NO_COLOR")
+    texts = [
+        click.style(text, **_STYLES[role]) if coloured and role in _STYLES else text for text, role in lines
+    ]
+    click.echo("\n".join(texts))
+
+
+def print_error(error: Exception) -> None:
+    click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+
+
+def print_reports(reports: Sequence[Report], as_json: bool) -> None:
+    if as_json:
+        print_json(reports_json(reports))
+        return
+    for report in reports:
+        print_lines([*report_lines(report), Line("")])
+    if results := [result for report in reports for result in report.results]:
+        print_lines([tally(results)])
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document, default=str))
+
+
+def tally(results: Sequence[Result]) -> Line:
+    counts = Counter(map(_outcome, results))
+    parts = ", ".join(
+        f"{count:,} {outcome}" for outcome, count in sorted(counts.items(), key=lambda c: -c[1])
+    )
+    return Line(f"{len(results):,} check{'s' * (len(results) != 1)}: {parts}", _ROLES[exit_status(results)])
+
+
+def _outcome(result: Result) -> str:
+    if result.verdict is Verdict.HOLDS:
+        return "held unexpectedly" if result.surprises else "held vacuously" if result.vacuous else "held"
+    if result.verdict is Verdict.FAILS:
+        return "failed" if result.surprises else "failed as expected"
+    return str(result.verdict)
+
+
+def exit_status(results: Iterable[Result]) -> int:
+    statuses = {1 if result.surprises else 3 if result.undecided else 0 for result in results}
+    return 1 if 1 in statuses else max(statuses, default=0)
+
+
+def reports_json(reports: Sequence[Report]) -> dict[str, Any]:
+    return {
+        "results": [result_json(result) for report in reports for result in report.results],
+        "files": [
+            {
+                "file": report.file,
+                "summary": report.summary,
+                "notes": report.notes,
+                "evidence": [_evidence_json(evidence) for evidence in report.evidence],
+                "tables": [table._asdict() for table in report.tables],
+                **report.details,
+            }
+            for report in reports
+        ],
+    }
+
+
+def result_json(result: Result) -> dict[str, Any]:
+    return {
+        "file": result.file,
+        "name": result.name,
+        "formula": result.formula,
+        "verdict": result.verdict,
+        **({"expected": result.expected} if result.expected else {}),
+        "vacuous": result.vacuous,
+        "notes": result.notes,
+        "evidence": result.evidence and _evidence_json(result.evidence),
+        **result.details,
+    }
+
+
+def _evidence_json(evidence: Evidence) -> dict[str, Any]:
+    return {
+        "title": evidence.title,
+        "moments": [moment._asdict() for moment in evidence.moments],
+        "loop": evidence.loop,
+        "worlds": [_evidence_json(world) for world in evidence.worlds],
+    }

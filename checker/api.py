@@ -1,0 +1,76 @@
+"""Checking, for any subject."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..logic.errors import InputError
+from ..models.load import load, read_spec
+from ..models.model import Model
+from ..models.spec import Spec
+from .budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget
+from .results import Report, Result
+
+if TYPE_CHECKING:
+    from ..models.traces.trace import Trace
+
+    Subject = Model | Trace | Spec | str | Path
+
+
+def check(
+    subject: Subject,
+    formula: str,
+    *,
+    spec: Spec | str | Path | None = None,
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Result:
+    """Check one formula on a model or a trace, or on the file of one.
+
+    It may use the definitions of the subject and of `spec`, and their `given`s apply.
+    `timeout` is in seconds and `max_memory` in MB; past either, the verdict is `unknown`.
+    """
+    asked = _spec(spec).without_checks().joined(Spec.of_formulas([formula]))
+    return check_all(subject, asked, timeout=timeout, max_memory=max_memory).results[0]
+
+
+def check_all(
+    subject: Subject,
+    spec: Spec | str | Path | None = None,
+    *,
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Report:
+    """Run the checks of the spec; without any, those of the model, or the audit of the trace."""
+    loaded = load(subject) if isinstance(subject, str | Path) else subject
+    if isinstance(loaded, Spec):
+        raise InputError(
+            "a spec has nothing to be checked on; give a model or a trace, and the spec beside it"
+        )
+    report = Report(loaded.file)
+    if timeout is None and max_memory == DEFAULT_MEMORY_MB:
+        fill_report(loaded, _spec(spec), report)
+    else:
+        with Budget(timeout, max_memory).applied():
+            fill_report(loaded, _spec(spec), report)
+    return report
+
+
+def fill_report(subject: Model | Trace, spec: Spec, report: Report) -> None:
+    """Under the current budget. The report is worth reading at any moment."""
+    try:
+        if isinstance(subject, Model):
+            from .model_check import check_model
+
+            check_model(subject, spec, report)
+        else:
+            from .traces.check import check_trace
+
+            check_trace(subject, spec, report)
+    except OutOfBudget as stop:
+        report.mark_unfinished(str(stop))
+
+
+def _spec(spec: Spec | str | Path | None) -> Spec:
+    return spec if isinstance(spec, Spec) else Spec() if spec is None else read_spec(spec)

@@ -1,0 +1,154 @@
+"""Know, Bel, Goal, Int and MB: which points are accessible from each state, and what holds at them all."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING, Generic, NamedTuple
+
+from ..logic.core import core
+from ..logic.errors import InputError
+from ..logic.nodes import Formula, Op, negation
+from ..models.model import Clause, Link, State
+from .budget import tick
+from .graph import S
+
+if TYPE_CHECKING:
+    from .semantics import Product, Semantics
+
+
+class Standing(Enum):
+    """What became of a clause in a state."""
+
+    APPLIES = "applies"
+    INACTIVE = "does not apply, as its `when` is false"
+    GIVEN_UP = "is given up, as no world that is left satisfies it"
+
+
+class Case(NamedTuple, Generic[S]):
+    """States in which the same clauses apply, and the nodes that satisfy those clauses."""
+
+    states: S
+    points: S
+
+
+class Access(NamedTuple, Generic[S]):
+    """From a state, the accessible points are its case's points at the states that `relation` gives."""
+
+    relation: Link
+    product: Product[S]
+    cases: list[Case[S]]
+    clauses: list[tuple[Link, Clause, S, S]]
+    """Each clause on the chain so far, where its `when` is true, and where it applies."""
+
+
+class Attitudes(Generic[S]):
+    def __init__(self, semantics: Semantics[S]) -> None:
+        self.semantics = semantics
+        self.space = semantics.space
+        self.base = semantics.base
+        self._accesses: dict[Link, Access[S]] = {}
+
+    def where(self, formula: Formula) -> S:
+        if formula.op is Op.MB:
+            return self._mutual_belief(formula)
+        access = self.access((formula.data, formula.op))
+        return ~self.allowing(access, self.satisfying(access, negation(formula.args[0])))
+
+    def satisfying(self, access: Access[S], formula: Formula) -> S:
+        """The nodes of the access's product at which some point satisfies the formula."""
+        history = self.semantics.with_past(access.product, formula)
+        return access.product.adopt(history, self.semantics.possible(history, formula))
+
+    def allowing(self, access: Access[S], nodes: S) -> S:
+        """The states from which one of the nodes is accessible."""
+        found = ~self.base.graph.everything
+        for case in access.cases:
+            found = found | (case.states & self._seeing(access, case.points & nodes))
+        return found
+
+    def _seeing(self, access: Access[S], nodes: S) -> S:
+        tick()
+        return self.space.seeing(access.relation, self.base.adopt(access.product, nodes))
+
+    def _mutual_belief(self, formula: Formula) -> S:
+        accesses = [self.access((agent, Op.BEL)) for agent in formula.data]
+        doubted = ~self.base.graph.everything
+        for access in accesses:
+            doubted = doubted | self.allowing(access, self.satisfying(access, negation(formula.args[0])))
+        while True:
+            before = doubted
+            for access in accesses:
+                doubted = doubted | self.allowing(access, access.product.adopt(self.base, doubted))
+            if self.base.graph.is_empty(doubted ^ before):
+                return ~doubted
+
+    def access(self, link: Link) -> Access[S]:
+        if link not in self._accesses:
+            model, live = self.space.model, self.base.graph.nodes
+            start = model.starts_from(link)
+            access = self.access(start) if start else Access(link, self.base, [Case(live, live)], [])
+            for clause in model.clauses.get(link, ()):
+                access = self._narrowed(access, link, clause)
+            self._accesses[link] = access
+        return self._accesses[link]
+
+    def _narrowed(self, access: Access[S], link: Link, clause: Clause) -> Access[S]:
+        semantics, is_empty = self.semantics, self.base.graph.is_empty
+        when = semantics.value(self.base, core(clause.when))
+        applies = ~self.base.graph.everything
+        if is_empty(when & self.base.graph.nodes):
+            return access._replace(clauses=[*access.clauses, (link, clause, when, applies)])
+        product = semantics.with_testers(access.product, core(clause.formula))
+        satisfied = semantics.value(product, core(clause.formula))
+        narrowed = Access(access.relation, product, [], [])
+        for case in access.cases:
+            points = product.adopt(access.product, case.points) & product.graph.nodes
+            here = case.states & when
+            if not is_empty(here):
+                here = here & self._seeing(narrowed, points & satisfied)
+            applies = applies | here
+            for states, kept in ((here, points & satisfied), (case.states & ~here, points)):
+                if not is_empty(states):
+                    narrowed.cases.append(Case(states, kept))
+        return narrowed._replace(clauses=[*access.clauses, (link, clause, when, applies)])
+
+    def accessible_from(self, access: Access[S], state: State) -> S:
+        """The nodes of the access's product that are accessible from a state on a run."""
+        graph, node = self.base.graph, self.space.node(state)
+        case = next(case for case in access.cases if graph.contains(case.states, node))
+        return case.points & access.product.adopt(
+            self.base, self.space.seen_from(access.relation, graph.only([node]))
+        )
+
+    def standings(self, link: Link, state: State) -> list[tuple[Link, Clause, Standing]]:
+        contains, node = self.base.graph.contains, self.space.node(state)
+        return [
+            (
+                owner,
+                clause,
+                Standing.APPLIES
+                if contains(applies, node)
+                else Standing.GIVEN_UP
+                if contains(when, node)
+                else Standing.INACTIVE,
+            )
+            for owner, clause, when, applies in self.access(link).clauses
+        ]
+
+    def refuse_unobservable_assumptions(self) -> None:
+        """An agent cannot make its assumptions depend on what it does not see."""
+        space, graph = self.space, self.base.graph
+        for (agent, attitude), clauses in space.model.clauses.items():
+            for clause in clauses if attitude is Op.BEL else ():
+                when = self.semantics.value(self.base, core(clause.when))
+                mixed = when & graph.nodes & space.seeing((agent, Op.KNOW), ~when & graph.nodes)
+                if not graph.is_empty(mixed):
+                    one = graph.pick(mixed)
+                    alike = space.seen_from((agent, Op.KNOW), graph.only([one]))
+                    other = graph.pick(alike & ~when & graph.nodes)
+                    names = " from ".join(space.model.name(graph.state(node)) for node in (one, other))
+                    raise InputError(
+                        f"{agent} cannot tell {names}, yet {clause.when} is true only in the first; "
+                        "the `when` of `assumes` may depend only on what the agent observes",
+                        clause.span,
+                    )

@@ -1,0 +1,113 @@
+"""Picks the engine for a model, and refuses a model that breaks the rules that give it a meaning."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from oxidd.util import DDMemoryError
+
+from ..logic.errors import InputError, Span
+from ..logic.frames import COHEN_LEVESQUE, SWITCHES
+from ..logic.nodes import Formula, names_in
+from ..logic.terms import hazards
+from ..models.explicit import ExplicitModel
+from ..models.model import Model
+from ..models.program import Fault, Program
+from .bdd import within_memory
+from .budget import OutOfBudget, current_budget, report_progress
+from .evidence import way_to
+from .graph import S, Space
+from .semantics import Semantics
+from .symbolic.space import BddSpace
+from .text import evidence_lines
+
+SMALL_MODEL = 2000
+"""Up to this many states, steps and accessible pairs, BDDs are done before numpy and scipy have loaded."""
+_SMALL_PROGRAM = 40
+_FIRST_NODES = 1 << 21
+"""A BDD manager reserves address space for all its nodes, so a small model starts with few."""
+
+T = TypeVar("T")
+
+
+def with_engine(model: Model, work: Callable[[Semantics[Any]], T]) -> T:
+    """Do the work, perhaps twice. Raises InputError if the model is not sound, and OutOfBudget."""
+    try:
+        with within_memory():
+            if not isinstance(model, Program) or len(model.variables) <= _SMALL_PROGRAM:
+                with contextlib.suppress(DDMemoryError):
+                    return work(_semantics(model, _FIRST_NODES))
+                model.engine = None
+            return work(_semantics(model, None))
+    except OutOfBudget:
+        # What the engine has kept may be what fills the memory.
+        model.engine = None
+        raise
+
+
+def _semantics(model: Model, max_nodes: int | None) -> Semantics[Any]:
+    if not isinstance(model.engine, Semantics):
+        activity = current_budget().activity
+        report_progress("exploring the states")
+        model.engine = validated(_space(model, max_nodes))
+        report_progress(activity)
+    return model.engine
+
+
+def _space(model: Model, max_nodes: int | None) -> Space[Any]:
+    if isinstance(model, ExplicitModel):
+        pairs = sum(len(group) for relation in model.relations.values() for group in relation.groups)
+        if len(model.names) + len(model.sources) + pairs > SMALL_MODEL:
+            from .explicit import ArraySpace
+
+            return ArraySpace(model)
+    assert isinstance(model, Program | ExplicitModel)
+    return BddSpace(model, max_nodes)
+
+
+def validated(space: Space[S]) -> Semantics[S]:
+    model, graph, whole_file = space.model, space.graph, Span(space.model.file)
+    if graph.is_empty(space.initial):
+        raise InputError(
+            "there is no initial state: the starting conditions contradict one another", whole_file
+        )
+    if isinstance(model, ExplicitModel) and space.count(graph.nodes) < len(model.names):
+        stray = min(set(range(len(model.names))).difference(space.states(graph.nodes)))
+        raise InputError(
+            f'no origin reaches {model.name(stray)}; list it, or its start, in "origins"', whole_file
+        )
+    if isinstance(model, Program):
+        refuse_faults(space, model.faults)
+    for condition in model.fair:
+        refuse_undefined(space, condition.formula, condition.span)
+    for clauses in model.clauses.values():
+        for clause in clauses:
+            refuse_undefined(space, clause.formula, clause.span)
+            refuse_undefined(space, clause.when, clause.span)
+    semantics = Semantics(space)
+    for state in space.states(space.initial & ~semantics.base.graph.nodes):
+        raise InputError(f"no fair run starts in the initial state {model.name(state)}", model.fair[0].span)
+    semantics.attitudes.refuse_unobservable_assumptions()
+    if isinstance(model, ExplicitModel) or model.frame.conditions - COHEN_LEVESQUE.conditions:
+        from .frame_check import breaches
+
+        for name, witness in breaches(semantics, model.frame.conditions):
+            demand = f"the frame {model.frame.name} demands that {SWITCHES[name].meaning}"
+            raise InputError(f"{demand}, but {witness}", whole_file)
+    return semantics
+
+
+def refuse_undefined(space: Space[S], formula: Formula, span: Span) -> None:
+    refuse_faults(space, [Fault(condition, cause, span) for cause, condition in hazards(formula).items()])
+
+
+def refuse_faults(space: Space[S], faults: Iterable[Fault]) -> None:
+    for fault in faults:
+        reached = space.condition(fault.condition) & space.graph.nodes
+        if not space.graph.is_empty(reached):
+            way = way_to(space, reached, "It can happen at the end of this path", names_in(fault.condition))
+            raise InputError(
+                fault.message, fault.span, "\n".join(line.text for line in evidence_lines(way, ""))
+            )

@@ -1,0 +1,209 @@
+"""Counterexamples and witnesses in models: found by an engine, replayed plainly, and told step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Generic
+
+from ..logic.core import core
+from ..logic.errors import IntentlyError
+from ..logic.frames import CHAIN
+from ..logic.nodes import TRUE, Formula, Op, conjunction, names_in, negation, node
+from ..logic.terms import evaluate
+from ..models.model import CLAUSE_WORDS, Model, State, Step
+from .attitudes import Standing
+from .blame import Blame, Fact, blame
+from .graph import S, Space
+from .plain.lasso import Lasso, Reading, Signal
+from .results import Evidence, Moment
+from .semantics import Product, Semantics
+from .sentences import binding_notes, quoted, reasons_by_position
+from .witness import Trail
+
+MAX_WORLDS = 2
+MAX_NESTING = 2
+
+_WORLDS = {Op.KNOW: "cannot rule out", Op.BEL: "believes possible", Op.GOAL: "wants", Op.INT: "intends"}
+
+
+class ReplayError(IntentlyError):
+    """An engine's run did not survive the plain semantics. That is a bug in intently."""
+
+
+def way_to(space: Space[S], targets: S, title: str, relevant: Collection[str] = ()) -> Evidence:
+    """A shortest path to one of the states, from an initial state if there is one."""
+    graph, trail = space.graph, Trail[S]()
+    ways = (graph.path(sources, graph.nodes, targets) for sources in (space.initial, graph.starts))
+    trail.follow(graph, next(filter(None, ways)))
+    return Evidence(title, tuple(_moments(space.model, [Step((), trail.first), *trail.steps], relevant)))
+
+
+def _moments(model: Model, steps: Sequence[Step], relevant: Collection[str]) -> Iterator[Moment]:
+    for at, step in enumerate(steps):
+        state = step.target
+        changes = model.changes(steps[at - 1].target, state) if at else model.describe(state, relevant)
+        events = tuple(map(str, step.events)) or (("(no event)",) if at and not changes else ())
+        yield Moment(at, f"step {at}", events, changes, state=model.valuation(state))
+
+
+class Narrator(Generic[S]):
+    """Formulas here are as the user wrote them, with their definitions' names."""
+
+    def __init__(self, semantics: Semantics[S]) -> None:
+        self.semantics = semantics
+        self.space, self.base, self.model = semantics.space, semantics.base, semantics.space.model
+
+    def run_where(self, formula: Formula, value: bool, premise: Formula = TRUE) -> tuple[Evidence, list[str]]:
+        """A run from an initial state that meets the premise and gives the formula the value; and notes."""
+        wanted = conjunction([premise, formula if value else negation(formula)])
+        product = self.semantics.with_past(self.base, core(wanted))
+        trail = Trail[S]()
+        trail.satisfy(self.semantics, product, core(wanted), self.semantics.initial(product))
+        reading = self._replayed(trail.lasso(), wanted, 0)
+        if not self.model.is_initial(reading.lasso.first):
+            raise ReplayError("the run does not start in an initial state")
+        found = blame(reading, formula)
+        evidence = self._told("", reading, found, 0, names_in(formula), not value, 0)
+        return evidence, binding_notes(found)
+
+    def _replayed(self, lasso: Lasso, formula: Formula, position: int) -> Reading:
+        model = self.model
+        states = [lasso.first, *[step.target for step in lasso.steps]]
+        cycle = lasso.steps[lasso.loop :]
+        if not all(map(model.allows, states, lasso.steps)) or states[-1] != states[lasso.loop]:
+            raise ReplayError("the run takes a step that the model does not have")
+        for condition in model.fair:
+            fair = core(condition.formula)
+            if not any(
+                {*fair.data} & {*step.events}
+                if fair.op is Op.DID
+                else evaluate(fair, model.valuation(step.target))
+                for step in cycle
+            ):
+                raise ReplayError("the run is not fair")
+        reading = Reading(model, lasso, formula, self._modal)
+        if not reading.value(formula, position):
+            raise ReplayError(f"the run does not satisfy {quoted(formula)}")
+        return reading
+
+    def _modal(self, formula: Formula, reading: Reading) -> Signal:
+        product = self.semantics.with_past(self.base, core(formula))
+        where, graph = self.semantics.value(product, core(formula)), product.graph
+        if product is self.base:
+            states = {step.target for step in reading.steps}
+            truth = {state: graph.contains(where, self.space.node(state)) for state in states}
+            return [truth[step.target] for step in reading.steps]
+        return [not graph.is_empty(where & here) for here in self._followed(product, reading.steps)]
+
+    def _followed(self, product: Product[S], steps: Sequence[Step]) -> Iterator[S]:
+        """The node that each position of a run is at, in a product whose testers only look back."""
+        graph, here = product.graph, product.graph.starts
+        for at, step in enumerate(steps):
+            here = (graph.post(here) if at else here) & self._at(product, step.target)
+            for did in [formula for formula in product.settled if formula.op is Op.DID]:
+                here = here & (graph.bit(did) if {*did.data} & {*step.events} else ~graph.bit(did))
+            yield here
+
+    def _at(self, product: Product[S], state: State) -> S:
+        return product.adopt(self.base, self.base.graph.only([self.space.node(state)])) & product.graph.nodes
+
+    def _told(
+        self,
+        title: str,
+        reading: Reading,
+        found: Blame,
+        start: int,
+        relevant: Collection[str],
+        broken: bool,
+        nesting: int,
+    ) -> Evidence:
+        """As much of the run as its reasons need."""
+        lasso, last, loop = reading.lasso, max(found.last_position, start), None
+        last += any(fact.formula.op is Op.HAPPENS and fact.position == last for fact in found.facts)
+        if any(fact.for_ever for fact in found.facts):
+            last = max(last, len(lasso.steps))
+            loop = last - (len(lasso.steps) - lasso.loop)
+        moments = list(_moments(self.model, [lasso.step_into(at) for at in range(last + 1)], relevant))
+        reasons = reasons_by_position(reading, found)
+        for fact in found.facts:
+            if fact.formula.op in CHAIN:
+                told = reasons[fact.position]
+                told += [text for text in self._clause_changes(reading, fact) if text not in told]
+        for position, sentences in reasons.items():
+            marked = broken and position == found.last_position
+            moments[position] = moments[position]._replace(reasons=tuple(sentences), broken=marked)
+        worlds: list[Evidence] = []
+        # What went wrong last, and at one moment, is the likeliest culprit.
+        facts = [f._replace(position=found.last_position) if f.for_ever else f for f in found.facts]
+        for fact in sorted(facts, key=lambda fact: (-fact.position, fact.stretch is not None)):
+            if nesting < MAX_NESTING and len(worlds) < MAX_WORLDS - nesting and not (worlds and fact.stretch):
+                worlds += filter(None, [self._other_run(reading, fact, relevant, nesting + 1)])
+        return Evidence(title, tuple(moments), loop, tuple(worlds))
+
+    def _clause_changes(self, reading: Reading, fact: Fact) -> Iterator[str]:
+        """The clauses that have just started or ceased to apply, which is why an attitude has changed."""
+        link, at = (fact.formula.data, fact.formula.op), fact.position
+        now, before = [
+            self.semantics.attitudes.standings(link, reading.lasso.step_into(position).target)
+            for position in (at, max(at - 1, 0))
+        ]
+        for ((agent, attitude), clause, standing), (_, _, earlier) in zip(now, before, strict=True):
+            if standing is not earlier or (not at and standing is Standing.GIVEN_UP):
+                yield f"{agent}'s `{CLAUSE_WORDS[attitude]} {quoted(clause.formula)}` {standing.value}."
+
+    def _other_run(
+        self, reading: Reading, fact: Fact, relevant: Collection[str], nesting: int
+    ) -> Evidence | None:
+        """The world that makes an attitude false, or the continuation that decides `A` or `E`."""
+        op, semantics, at = fact.formula.op, self.semantics, fact.position
+        if op not in (*CHAIN, Op.MB, Op.ALL_RUNS, Op.SOME_RUN) or fact.value is not (op is Op.SOME_RUN):
+            return None
+        content, trail = fact.formula.args[0], Trail[S]()
+        wanted = content if fact.value else negation(content)
+        if op in (Op.ALL_RUNS, Op.SOME_RUN):
+            past = [reading.lasso.step_into(position) for position in range(at + 1)]
+            product = semantics.with_past(self.base, core(wanted))
+            here = (
+                self._at(product, past[-1].target)
+                if product is self.base
+                else [*self._followed(product, past)][-1]
+            )
+            trail.first, trail.steps = past[0].target, past[1:]
+            title = f"A continuation of step {at} on which {quoted(content)} is {str(fact.value).lower()}"
+        else:
+            agent, attitude, content = self._doubter(fact.formula, reading.lasso.step_into(at).target)
+            wanted = negation(content)
+            access = semantics.attitudes.access((agent, attitude))
+            product = semantics.with_past(access.product, core(wanted))
+            accessible = semantics.attitudes.accessible_from(access, reading.lasso.step_into(at).target)
+            here = product.adopt(access.product, accessible) & semantics.possible(product, core(wanted))
+            # A world that differs from the real one only where it must is the easiest to read.
+            real = here & self._at(product, reading.lasso.step_into(at).target)
+            here = here if product.graph.is_empty(real) else real
+            if wanted.looks_back:
+                here = trail.follow(
+                    product.graph, product.graph.path(product.graph.starts, product.graph.nodes, here)
+                )
+            title = (
+                f"A world that {agent} {_WORLDS[attitude]} at step {at}, in which {quoted(content)} is false"
+            )
+        start = len(trail.steps)
+        trail.satisfy(semantics, product, core(wanted), here)
+        other = self._replayed(trail.lasso(), wanted, start)
+        evidence = self._told(title, other, blame(other, content, start), start, relevant, False, nesting)
+        needs_past = wanted.looks_back or (evidence.loop is not None and evidence.loop < start)
+        return evidence if needs_past else evidence._replace(moments=evidence.moments[start:])
+
+    def _doubter(self, formula: Formula, state: State) -> tuple[str, Op, Formula]:
+        """The attitude that is false. For MB: a member who doubts the content, or else the mutual belief."""
+        if formula.op is not Op.MB:
+            return formula.data, formula.op, formula.args[0]
+        here = self.space.node(state)
+        return next(
+            (agent, Op.BEL, content)
+            for content in (formula.args[0], formula)
+            for agent in formula.data
+            if not self.base.graph.contains(
+                self.semantics.value(self.base, core(node(Op.BEL, content, data=agent))), here
+            )
+        )

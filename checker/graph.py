@@ -1,0 +1,165 @@
+"""What the semantics needs of an engine: sets of nodes, and steps between them.
+
+A node is a state of the model together with the bits of some testers. A set of nodes is a BDD or an array.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from ..logic.nodes import Event, Formula, Op, walk
+from ..models.model import Link, Model, State, Step
+from .testers import Tester
+
+
+class NodeSet(Protocol):
+    def __and__(self, other: Self, /) -> Self: ...
+    def __or__(self, other: Self, /) -> Self: ...
+    def __xor__(self, other: Self, /) -> Self: ...
+    def __invert__(self) -> Self: ...
+
+
+S = TypeVar("S", bound=NodeSet)
+Node = Any
+Events = tuple[Event, ...]
+"""A step matches if it carries any one of them."""
+
+CONNECTIVES = frozenset({Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IFF})
+
+
+def combine(formula: Formula, leaf: Callable[[Formula], S], everything: S, memo: dict[Formula, S]) -> S:
+    """The set where a core formula is true, given the sets of all that is not a connective."""
+    if formula not in memo:
+        for part in walk(formula, enter=lambda part: part.op in CONNECTIVES and part not in memo):
+            if part in memo:
+                continue
+            if part.op not in CONNECTIVES:
+                memo[part] = leaf(part)
+            elif not part.args:
+                memo[part] = everything if part.op is Op.TRUE else ~everything
+            else:
+                memo[part] = _connect(part.op, [memo[arg] for arg in part.args])
+    return memo[formula]
+
+
+def _connect(op: Op, sets: list[S]) -> S:
+    if op is Op.NOT:
+        return ~sets[0]
+    if op is Op.IFF:
+        return ~(sets[0] ^ sets[1])
+    # In pairs: one growing BDD, extended operand by operand, would take quadratic time.
+    while len(sets) > 1:
+        pairs = zip(sets[::2], sets[1::2], strict=False)
+        sets = [a & b if op is Op.AND else a | b for a, b in pairs] + sets[len(sets) & ~1 :]
+    return sets[0]
+
+
+def tester_inputs(tester: Tester) -> list[Formula]:
+    """The formulas whose values a tester reads."""
+    parts = walk(tester.value, tester.step, *tester.fair, enter=lambda part: part.op in CONNECTIVES)
+    return [part for part in parts if part.op not in CONNECTIVES and part.op not in (Op.BIT, Op.ACROSS)]
+
+
+class Graph(ABC, Generic[S]):
+    everything: S
+    nodes: S
+    """The nodes that count: those on some run. Results of `pre`, `post` and the fixpoints lie within."""
+    starts: S
+    """Where runs begin."""
+    fair: tuple[S, ...] = ()
+    fair_events: tuple[Events, ...] = ()
+
+    @abstractmethod
+    def is_empty(self, nodes: S) -> bool: ...
+
+    @abstractmethod
+    def pre(self, targets: S, events: Events | None = None) -> S: ...
+
+    @abstractmethod
+    def post(self, sources: S, events: Events | None = None) -> S: ...
+
+    @abstractmethod
+    def reach(self, sources: S) -> S: ...
+
+    @abstractmethod
+    def until(self, hold: S, targets: S, within: int | None = None) -> S:
+        """From where a path stays in `hold` until it reaches a target, in at most `within` steps."""
+
+    @abstractmethod
+    def forever(self, hold: S) -> S:
+        """From where a fair, infinite path stays in `hold`."""
+
+    @abstractmethod
+    def times(self, tester: Tester, inputs: Mapping[Formula, S]) -> Self:
+        """The product with a tester's steps. Its start and its fairness are the caller's to add."""
+
+    @abstractmethod
+    def tracking(self, did: Formula) -> Self:
+        """The product with a bit that says whether the last step carried one of a DID's events."""
+
+    @abstractmethod
+    def restricted(self, nodes: S) -> Self: ...
+
+    @abstractmethod
+    def bit(self, bit: Formula) -> S:
+        """Where a BIT or a DID is true."""
+
+    @abstractmethod
+    def adopt(self, other: Self, nodes: S) -> S:
+        """The nodes that agree with one of the other graph's on the state and on all bits that both have."""
+
+    @abstractmethod
+    def pick(self, nodes: S) -> Node: ...
+
+    @abstractmethod
+    def only(self, nodes: Iterable[Node]) -> S: ...
+
+    @abstractmethod
+    def contains(self, nodes: S, node: Node) -> bool: ...
+
+    @abstractmethod
+    def successor(self, node: Node, within: S, events: Events | None = None) -> Node:
+        """There must be one. It is the node itself, if that will do."""
+
+    @abstractmethod
+    def path(self, sources: S, hold: S, targets: S) -> list[Node] | None:
+        """A shortest path, with all its nodes but the last in `hold`."""
+
+    @abstractmethod
+    def state(self, node: Node) -> State: ...
+
+    @abstractmethod
+    def step(self, source: Node, target: Node, events: Events | None = None) -> Step: ...
+
+
+class Space(ABC, Generic[S]):
+    """A model as one engine holds it. Sets of states are sets of nodes of `graph`, which has no testers."""
+
+    model: Model
+    graph: Graph[S]
+    """Its nodes are the states that some origin reaches."""
+    initial: S
+    dead_ends: S
+
+    @abstractmethod
+    def condition(self, formula: Formula) -> S:
+        """The states that satisfy a propositional formula."""
+
+    @abstractmethod
+    def node(self, state: State) -> Node: ...
+
+    @abstractmethod
+    def seeing(self, link: Link, targets: S) -> S:
+        """The states that the link's own relation, or else the agent's observations, relate to a target."""
+
+    @abstractmethod
+    def seen_from(self, link: Link, sources: S) -> S:
+        """The converse of `seeing`."""
+
+    @abstractmethod
+    def count(self, states: S) -> int: ...
+
+    @abstractmethod
+    def states(self, states: S) -> Iterator[State]: ...

@@ -1,0 +1,76 @@
+"""A model's reachable states, and what its agents see, as BDDs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...logic.nodes import Formula, disjunction
+from ...models.explicit import ExplicitModel
+from ...models.model import Link, State
+from ...models.program import Program, primed
+from ..bdd import Bdd, and_exists
+from ..graph import Node, Space
+from .encoding import Encoding
+from .graph import BddGraph
+from .relation import Transitions
+
+
+class BddSpace(Space[Bdd]):
+    def __init__(self, model: Program | ExplicitModel, max_nodes: int | None = None) -> None:
+        self.model = model
+        self.program = program = model if isinstance(model, Program) else model.as_program()
+        self.encoding = encoding = Encoding(program, max_nodes)
+        self.manager = manager = encoding.manager
+        valid = encoding.in_domain(program.variables)
+        self.initial = encoding.condition(program.initial) & valid
+        origins = self.initial if program.origins is None else encoding.condition(program.origins) & valid
+        transitions = Transitions(encoding)
+        whole = BddGraph(model, transitions, origins)
+        self.graph = whole.restricted(whole.reach(origins))
+        if program.guards:
+            self.dead_ends = self.graph.nodes & ~encoding.condition(disjunction(program.guards.values()))
+        else:
+            self.dead_ends = self.graph.nodes & ~self.graph.pre(manager.true)
+        transitions.repeat_in(self.dead_ends)
+        self._now = manager.cube(encoding.state_bits)
+        self._next = manager.cube(bit + 1 for bit in encoding.state_bits)
+        self._swap = manager.renaming(pair for b in encoding.state_bits for pair in ((b, b + 1), (b + 1, b)))
+        self._hidden: dict[str, Bdd] = {}
+
+    def condition(self, formula: Formula) -> Bdd:
+        return self.encoding.condition(formula)
+
+    def node(self, state: State) -> Node:
+        values = zip(self.program.variables, state if isinstance(state, tuple) else (state,), strict=True)
+        return self.encoding.cube(self.encoding.pattern(dict(values)))
+
+    def seeing(self, link: Link, targets: Bdd) -> Bdd:
+        if link not in self.program.relations:
+            return self._alike(link[0], targets)
+        return and_exists(self._relation(link), targets.substitute(self._swap), self._next)
+
+    def seen_from(self, link: Link, sources: Bdd) -> Bdd:
+        if link not in self.program.relations:
+            return self._alike(link[0], sources)
+        return and_exists(self._relation(link), sources, self._now).substitute(self._swap)
+
+    def _relation(self, link: Link) -> Bdd:
+        in_domain = self.encoding.in_domain(map(primed, self.program.variables))
+        return self.encoding.condition(self.program.relations[link]) & in_domain
+
+    def _alike(self, agent: str, states: Bdd) -> Bdd:
+        if agent not in self.program.observes:
+            return states
+        if agent not in self._hidden:
+            unseen = self.program.variables.keys() - self.program.observes[agent]
+            self._hidden[agent] = self.manager.cube(self.encoding.bits_of(unseen))
+        return states.exists(self._hidden[agent])
+
+    def count(self, states: Bdd) -> int:
+        return self.manager.count(states, len(self.encoding.state_bits))
+
+    def states(self, states: Bdd) -> Iterator[State]:
+        while states.satisfiable():
+            node = self.graph.pick(states)
+            yield self.graph.state(node)
+            states &= ~node

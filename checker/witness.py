@@ -1,0 +1,130 @@
+"""Short runs that satisfy a formula, found by following the shapes that decided it."""
+
+from __future__ import annotations
+
+from typing import Generic
+
+from ..logic.nodes import Formula
+from ..models.model import State, Step
+from .budget import tick
+from .graph import Events, Graph, Node, S
+from .plain.lasso import Lasso
+from .semantics import Kind, Product, Semantics, shape_of
+
+
+class Trail(Generic[S]):
+    """A run in the making. Each piece begins in the state where the one before it ended."""
+
+    def __init__(self) -> None:
+        self.first: State | None = None
+        self.steps: list[Step] = []
+        self._loop = 0
+
+    def follow(self, graph: Graph[S], nodes: list[Node] | None, events: dict[int, Events] | None = None) -> S:
+        """Append a path, and return its last node as a set. `events` says what some steps must carry."""
+        assert nodes, "the fixpoints promised a path"
+        if self.first is None:
+            self.first = graph.state(nodes[0])
+        for at in range(1, len(nodes)):
+            tick()
+            self.steps.append(graph.step(nodes[at - 1], nodes[at], (events or {}).get(at)))
+        return graph.only(nodes[-1:])
+
+    def satisfy(self, semantics: Semantics[S], product: Product[S], formula: Formula, here: S) -> None:
+        while True:
+            graph = product.graph
+            kind, condition, parts, bound = shape_of(product, formula)
+            if kind is Kind.EXTEND:
+                extended = semantics.with_testers(product, condition)
+                product, here = extended, extended.adopt(product, here) & extended.graph.nodes
+                formula = parts[0]
+                continue
+            local = semantics.value(product, condition) & graph.nodes
+            if kind is Kind.EITHER:
+                parts = (next(part for part in parts if semantics.is_possible(product, part, here)),)
+            elif kind is Kind.BOTH:
+                here = here & local
+            elif kind is Kind.NEXT:
+                source = graph.pick(here & semantics.possible(product, formula))
+                here = self.follow(
+                    graph, [source, graph.successor(source, semantics.possible(product, parts[0]))]
+                )
+            elif kind is Kind.UNTIL:
+                here = self.follow(graph, graph.path(here, local, semantics.possible(product, parts[0])))
+            elif kind is Kind.LOCAL:
+                return self._close(graph, graph.pick(here & local), graph.nodes)
+            else:
+                return self._stay(semantics, graph, here, local, bound)
+            formula = parts[0]
+
+    def _stay(self, semantics: Semantics[S], graph: Graph[S], here: S, hold: S, steps: int | None) -> None:
+        endless = graph.forever(hold)
+        if steps is None or not graph.is_empty(here & endless):
+            return self._close(graph, graph.pick(here & endless), endless)
+        rings = semantics.lasting(graph, hold, steps)
+        nodes = [graph.pick(here & rings[-1])]
+        for left in reversed(range(steps)):
+            tick()
+            nodes.append(graph.successor(nodes[-1], rings[min(left, len(rings) - 1)]))
+        self.follow(graph, nodes)
+        return self._close(graph, nodes[-1], graph.nodes)
+
+    def _close(self, graph: Graph[S], start: Node, within: S) -> None:
+        """End in a fair loop. If a tour of the fairness conditions cannot return, try again further on."""
+        nodes, events, stride = [start], dict[int, Events](), 1
+        while True:
+            anchor = len(nodes)
+            _tour(graph, within, nodes, events)
+            earlier, last = graph.only(nodes[:anchor]), graph.only(nodes[-1:])
+            toured = len(nodes) > anchor
+            back = graph.path(last if toured else graph.post(last) & within, within, earlier)
+            if back is not None:
+                nodes += back[toured:]
+                self._loop = len(self.steps) + anchor - 1 - nodes[anchor - 1 :: -1].index(nodes[-1])
+                self.follow(graph, nodes, events)
+                return
+            _wander(graph, within, nodes, stride)
+            stride *= 2
+
+    def lasso(self) -> Lasso:
+        """The same run, with its loop as short and as early as can be."""
+        steps, loop = list(self.steps), self._loop
+        cycle = [step[:2] for step in steps[loop:]]
+        period = next(n for n in range(1, len(cycle) + 1) if not len(cycle) % n and cycle[n:] == cycle[:-n])
+        del steps[loop + period :]
+        states = [self.first, *[step.target for step in steps]]
+        while loop and steps[loop - 1][:2] == steps[-1][:2] and states[loop - 1] == states[len(steps) - 1]:
+            steps.pop()
+            loop -= 1
+        return Lasso(self.first, tuple(steps), loop)
+
+
+def _tour(graph: Graph[S], within: S, nodes: list[Node], events: dict[int, Events]) -> None:
+    """Extend the path so that, from its present end on, it meets each fairness condition."""
+    first = len(nodes) - 1
+
+    def go_to(targets: S) -> None:
+        path = graph.path(graph.only(nodes[-1:]), within, within & targets)
+        assert path, "every node has a fair future"
+        nodes.extend(path[1:])
+
+    for fair in graph.fair:
+        if not any(graph.contains(fair, node) for node in nodes[first:]):
+            go_to(fair)
+    for wanted in graph.fair_events:
+        go_to(graph.pre(within, wanted))
+        events[len(nodes)] = wanted
+        nodes.append(graph.successor(nodes[-1], within, wanted))
+
+
+def _wander(graph: Graph[S], within: S, nodes: list[Node], steps: int) -> None:
+    """Walk on, but stop at the start of the first cycle that the walk itself makes."""
+    visited = {nodes[-1]: len(nodes)}
+    for _ in range(steps):
+        tick()
+        following = graph.successor(nodes[-1], within)
+        if following in visited:
+            del nodes[visited[following] :]
+            return
+        nodes.append(following)
+        visited[following] = len(nodes)

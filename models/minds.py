@@ -1,0 +1,165 @@
+"""Agents' clauses and fairness conditions: reading them, and the rules that they must keep."""
+
+from __future__ import annotations
+
+import copy
+import graphlib
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from ..logic.core import core
+from ..logic.errors import InputError, Span
+from ..logic.nodes import ATTITUDES, PAST, PATH_QUANTIFIERS, TRUE, Formula, Op, node, walk
+from ..logic.resolve import Bound, Resolver
+from ..logic.sorts import MAX_MEMBERS, SortError, members, name_node, name_of
+from ..logic.syntax import Syntax
+from ..logic.vocabulary import Definition
+from .model import CLAUSE_WORDS, Clause, Condition, Link, Model
+from .spec import BoundSpec, each
+
+M = TypeVar("M", bound=Model)
+
+_ATTITUDE_OF = {word: attitude for attitude, word in CLAUSE_WORDS.items()}
+
+
+def model_formula(resolver: Resolver, syntax: Syntax, bound: Bound) -> Formula:
+    """A formula that is to be checked on a model."""
+    formula = resolver.formula(syntax, bound)
+    for part in walk(formula):
+        if part.op is Op.DES:
+            raise syntax.error("only traces have desires; in a model, use Goal")
+        if part.op in (Op.EVENTUALLY, Op.ALWAYS, Op.ONCE, Op.SO_FAR) and part.data is not None:
+            if part.data.in_seconds or any(bound != int(bound) for bound in part.data[:2]):
+                raise syntax.error("in a model, bounds count steps: they are whole numbers with no unit")
+        elif part.op in PATH_QUANTIFIERS and part.looks_back:
+            inside = walk(core(part), enter=lambda inner: inner.op not in ATTITUDES)
+            if any(inner.op in PAST and inner.looks_ahead for inner in inside):
+                raise syntax.error(f"under {part.op}, a past operator cannot hold a future one: {part}")
+    return formula
+
+
+def instances(
+    resolver: Resolver, name: str, binders: Sequence[Syntax], bound: Bound
+) -> list[tuple[tuple[Formula, ...], Bound]]:
+    """Each choice of indices or parameters, written `i in S`, `S`, or a size N for 0..N-1."""
+    rows: list[tuple[tuple[Formula, ...], Bound]] = [((), bound)]
+    for binder in binders:
+        named = binder.kind == "membership" and binder.args[0].kind == "name"
+        domain = binder.args[1] if named else binder
+        longer = []
+        for values, inner in rows:
+            for value in _indices(resolver, domain, inner):
+                longer.append(((*values, value), {**inner, binder.args[0].data: value} if named else inner))
+            if len(longer) > MAX_MEMBERS:
+                raise binder.error(f"{name} has more than {MAX_MEMBERS:,} instances")
+        rows = longer
+    return rows
+
+
+def _indices(resolver: Resolver, domain: Syntax, bound: Bound) -> Sequence[Formula]:
+    value = resolver.value(domain, bound)
+    try:
+        if value.op is Op.VALUE and isinstance(value.data, int):
+            return members(node(Op.RANGE, data=range(value.data)))
+        values = resolver.domain(domain, bound)
+        for member in values:
+            name_of(member)
+    except SortError as error:
+        raise domain.error(error.message) from None
+    return values
+
+
+def indexed(name: str, indices: Sequence[Formula]) -> str:
+    return name + "".join(f"[{name_of(index)}]" for index in indices)
+
+
+def agent_blocks(resolver: Resolver, statements: Sequence[Syntax]) -> Iterator[tuple[str, Syntax, Bound]]:
+    """Each agent that an `agent` statement speaks of, with its own names in reach."""
+    known = resolver.vocabulary
+    own_names: dict[str, dict[str, Formula]] = {}
+    for name in itertools.chain(known.atoms, known.variables, known.arrays):
+        owner, _, field = name.rpartition(".")
+        if owner and field.isidentifier():
+            own_names.setdefault(owner, {})[field] = name_node(name)
+    for statement, outer in each(resolver, statements, ["agent"]):
+        label, indices, *body = statement.args
+        family = outer.get(label.data, name_node(label.data)).data
+        for values, bound in instances(resolver, label.data, indices.args, outer):
+            agent = indexed(str(family), values)
+            inner = {**own_names.get(agent, {}), **bound, "self": name_node(agent)}
+            for member in body:
+                if member.kind == "def":
+                    definition = Definition.from_statement(member)
+                    qualified = f"{agent}.{definition.name}"
+                    inner[definition.name] = name_node(qualified)
+                    resolver.scope.define(definition._replace(name=qualified, bound=inner))
+            yield agent, statement, inner
+
+
+def amended(model: M, spec: BoundSpec) -> M:
+    """The model with the spec's clauses, fairness and frame, or the model itself if the spec has none."""
+    if not spec.spec.first("agent", "fair", "frame"):
+        return model
+    resolver = spec.resolver
+    result = copy.copy(model)
+    result.clauses, result.engine = dict(model.clauses), None
+    result.frame = spec.spec.frame or model.frame
+    fair = list(spec.each("fair"))
+    for agent, statement, bound in list(agent_blocks(resolver, spec.spec.statements)):
+        try:
+            resolver.sorts.agent(name_node(agent))
+        except SortError as error:
+            raise statement.args[0].error(error.message) from None
+        fair += each(resolver, statement.args[2:], ["fair"], bound)
+        for clause, inner in each(resolver, statement.args[2:], ["clause"], bound):
+            add_clause(result, resolver, (agent, _ATTITUDE_OF[clause.data]), clause.args, inner)
+    result.fair += tuple(read_fairness(resolver, statement.args[0], bound) for statement, bound in fair)
+    refuse_cycles(result)
+    return result
+
+
+def add_clause(model: Model, resolver: Resolver, link: Link, parts: Sequence[Syntax], bound: Bound) -> None:
+    """`parts` is the formula, and then the `when` if there is one."""
+    formula, *condition = [model_formula(resolver, part, bound) for part in parts]
+    when = condition[0] if condition else TRUE
+    if not when.is_state_formula:
+        raise parts[1].error("`when` takes a state formula: no action, and no bare temporal operator")
+    model.clauses[link] = (*model.clauses.get(link, ()), Clause(formula, when, parts[0].span))
+
+
+def read_fairness(resolver: Resolver, syntax: Syntax, bound: Bound) -> Condition:
+    formula = model_formula(resolver, syntax, bound)
+    if any(part.op in ATTITUDES | PATH_QUANTIFIERS for part in walk(formula)):
+        raise syntax.error("this is a cycle: attitudes, A and E depend on `fair`, so it cannot use them")
+    if any(part.looks_ahead or (part.op in PAST and part.op is not Op.DID) for part in walk(core(formula))):
+        raise syntax.error("`fair` takes a state formula, or done(agent:event); for more, use `given`")
+    return Condition(formula, syntax.span)
+
+
+def links_in(*formulas: Formula) -> list[Link]:
+    """The attitudes that the formulas mention."""
+    links: list[Link] = []
+    for part in walk(*formulas):
+        if part.op is Op.MB:
+            links += [(agent, Op.BEL) for agent in part.data]
+        elif part.op in ATTITUDES:
+            links.append((part.data, part.op))
+    return links
+
+
+def refuse_cycles(model: Model) -> None:
+    needs: dict[Link, dict[Link, Span | None]] = {}
+    for link in itertools.product(model.vocabulary.agents, CLAUSE_WORDS):
+        needs[link] = {start: None} if (start := model.starts_from(link)) else {}
+        for clause in model.clauses.get(link, ()):
+            needs[link].update(dict.fromkeys(links_in(clause.formula, clause.when), clause.span))
+    try:
+        graphlib.TopologicalSorter(needs).prepare()
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        span = next(span for pair in itertools.pairwise(cycle) if (span := needs[pair[0]][pair[1]]))
+        chain = ", which depends on ".join(f"{attitude} of {agent}" for agent, attitude in cycle[1:])
+        raise InputError(
+            f"this is a cycle: {cycle[0][1]} of {cycle[0][0]} depends on {chain}", span
+        ) from None

@@ -1,0 +1,87 @@
+"""What all models share: agents' minds, fairness, a frame, and the checks that came with them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from ..logic.errors import Span
+from ..logic.frames import BDI, CHAIN, Frame
+from ..logic.nodes import Event, Formula, Op
+from ..logic.vocabulary import Scope, Value, Vocabulary
+from .spec import Spec
+
+State = Any
+"""A state's number in an explicit model; the tuple of the variables' values in a program."""
+
+CLAUSE_WORDS = {Op.BEL: "assumes", Op.GOAL: "wants", Op.INT: "intends"}
+
+Link = tuple[str, Op]
+"""An agent and one of its attitudes."""
+
+
+class Step(NamedTuple):
+    events: tuple[Event, ...]
+    target: State
+    choices: Mapping[str, Value] = {}
+    """The values of a program's inputs."""
+
+
+class Clause(NamedTuple):
+    formula: Formula
+    when: Formula
+    span: Span
+
+
+class Condition(NamedTuple):
+    formula: Formula
+    span: Span
+
+
+class Model(ABC):
+    """It is not changed once its reader has returned it."""
+
+    def __init__(self, file: str, vocabulary: Vocabulary) -> None:
+        self.file = file
+        self.vocabulary = vocabulary
+        self.scope = Scope()
+        self.frame: Frame = BDI
+        self.fair: tuple[Condition, ...] = ()
+        self.clauses: dict[Link, tuple[Clause, ...]] = {}
+        self.spec = Spec()
+        """Its own `check` and `given` statements."""
+        self.constant_names: list[str] = []
+        self.engine: object = None
+        """What the checker has worked out, kept for the next check."""
+
+    @abstractmethod
+    def has_relation(self, link: Link) -> bool:
+        """The attitude has an accessibility relation of its own."""
+
+    @abstractmethod
+    def valuation(self, state: State) -> Mapping[str, Value]: ...
+
+    @abstractmethod
+    def name(self, state: State) -> str: ...
+
+    @abstractmethod
+    def describe(self, state: State, relevant: Collection[str] = ()) -> tuple[str, ...]:
+        """The state, in short. If that would be long, only the relevant variables."""
+
+    @abstractmethod
+    def changes(self, before: State, after: State) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def is_initial(self, state: State) -> bool: ...
+
+    @abstractmethod
+    def allows(self, source: State, step: Step) -> bool:
+        """The step is one of the model's. Counterexamples are replayed with this."""
+
+    def starts_from(self, link: Link) -> Link | None:
+        """The attitude before it in the chain, unless the model gives it a relation of its own."""
+        agent, attitude = link
+        if attitude is Op.KNOW or self.has_relation(link):
+            return None
+        return agent, CHAIN[CHAIN.index(attitude) - 1]
