@@ -1,0 +1,221 @@
+"""`intently study`"""
+
+import itertools
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from ...agent import Run
+from ...case_studies import Case, Study, find_study, studies
+from ...checker.budget import Budget, report_progress
+from ...checker.results import Evidence, Moment, Report, Result, Table, Verdict
+from ...checker.text import Line, evidence_lines, printable, result_lines, table_lines
+from ..output import exit_status, print_json, print_lines, reports_json, tally
+from ..session import common_options, supervise
+
+WIDTH = 100
+
+_CELLS = {Verdict.HOLDS: "✓", Verdict.FAILS: "✗", Verdict.PENDING: "pending", Verdict.UNKNOWN: "unknown"}
+_SUBJECTS = {"agent": "The agent's run", "model": "Every run of a model"}
+_BLANK = Line("")
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--all", "everything", is_flag=True, help="Run every study.")
+@click.option("--full", is_flag=True, help="Show every check of every case, with all its evidence.")
+@click.option(
+    "--copy",
+    "parent",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Copy the study's files into FOLDER/NAME, to change them.",
+)
+@common_options
+def command(
+    names: tuple[str, ...],
+    everything: bool,
+    full: bool,
+    parent: Path | None,
+    as_json: bool,
+    timeout: float | None,
+    max_memory: int,
+) -> None:
+    """Run case studies, or with no name, list them. NAME may also be the folder of a copy."""
+    chosen = list(dict.fromkeys([*map(find_study, names), *(studies().values() if everything else ())]))
+    if parent is not None:
+        _copy(chosen, parent)
+    elif not chosen:
+        _list(as_json)
+    else:
+        done = _run(chosen, Budget(timeout, max_memory))
+        if as_json:
+            print_json(reports_json([_report(study, case) for study, cases in done for case in cases]))
+        else:
+            print_lines(_lines(done, full))
+        sys.exit(exit_status(_results([case for _, cases in done for case in cases])))
+
+
+def _copy(chosen: list[Study], parent: Path) -> None:
+    if not chosen:
+        raise click.UsageError("name the study to copy, as in: intently study willie --copy .")
+    for study in chosen:
+        copy = study.copy_to(parent.absolute())
+        click.echo(printable(f"Copied {study.name}. To run the copy: intently study {copy}"))
+
+
+def _list(as_json: bool) -> None:
+    if as_json:
+        listed = [{"name": s.name, "title": s.title, "folder": s.folder} for s in studies().values()]
+        print_json({"results": [], "studies": listed})
+    else:
+        rows = tuple((name, study.title) for name, study in studies().items())
+        hint = Line("Run one with: intently study willie", "aside")
+        print_lines([*table_lines(Table("", ("study", "story"), rows)), _BLANK, hint])
+
+
+def _run(chosen: list[Study], budget: Budget) -> list[tuple[Study, list[Case]]]:
+    """A study that is cut short keeps the cases so far, and has one more that is undecided."""
+    done: list[tuple[Study, list[Case]]] = [(study, []) for study in chosen]
+    finished = []
+
+    def work() -> None:
+        for study, cases in done:
+            report_progress(study.name)
+            for case in study.cases():
+                cases.append(case)
+                budget.tick()
+            finished.append(study)
+
+    with redirect_stdout(sys.stderr):
+        cause = supervise(work, budget)
+    if cause is None:
+        return done
+    rest = Case("The rest", "not run", [Result("", "remaining cases", "remaining cases", notes=[cause])])
+    return [(study, [*cases, *[rest] * (study not in finished)]) for study, cases in done]
+
+
+def _results(cases: Sequence[Case]) -> list[Result]:
+    return [result for case in cases for result in case.results]
+
+
+def _tables(case: Case) -> list[Table]:
+    texts = {title: [tuple(map(str, row)) for row in rows] for title, rows in case.tables.items()}
+    return [Table(title, rows[0], tuple(rows[1:])) for title, rows in texts.items() if rows]
+
+
+def _report(study: Study, case: Case) -> Report:
+    keys = {"study": study.name, "case": case.name, "subject": case.subject}
+    results = [replace(result, details={**result.details, **keys}) for result in case.results]
+    file = results[0].file if results else case.name
+    return Report(file, case.summary, results, case.run.notes if case.run else [], [], _tables(case), keys)
+
+
+def _lines(done: list[tuple[Study, list[Case]]], full: bool) -> Iterator[Line]:
+    for study, cases in done:
+        yield from (Line(printable(study.title), "heading"), _BLANK)
+        for paragraph in study.story:
+            yield from (*[Line(printable(line)) for line in textwrap.wrap(paragraph, WIDTH)], _BLANK)
+        for case in cases:
+            yield from _case_lines(case, full)
+        yield from _verdict_table([case for case in cases if case.subject])
+    results = _results([case for _, cases in done for case in cases])
+    if exit_status(results):
+        yield tally(results)
+    else:
+        yield Line(f"All {len(results):,} verdicts are as expected.", "good")
+    if len(done) == 1 and done[0][0] in studies().values():
+        yield Line(f"To read and change its files: intently study {done[0][0].name} --copy .", "aside")
+
+
+def _case_lines(case: Case, full: bool) -> Iterator[Line]:
+    """A case that the closing table covers is told only if it ran an agent, or did not go as expected."""
+    in_full = [result for result in case.results if full or result.surprises or result.undecided]
+    if case.subject and not (case.run or in_full or case.tables):
+        return
+    label = f"{case.name} ({case.subject})" if case.subject and not case.run else case.name
+    yield from (Line(printable(f"{label}: {case.about}"), "heading"), _BLANK)
+    failures = [result for result in case.results if result.verdict is Verdict.FAILS]
+    if case.run:
+        yield from (*evidence_lines(_story(case.run, failures, full), "  "), _BLANK)
+    for result in case.results:
+        if result in in_full:
+            yield from (*result_lines(result), *[_BLANK] * bool(result.evidence))
+        elif not case.subject:
+            yield from _indented(result_lines(replace(result, evidence=None)))
+        elif case.run and result in failures:
+            yield from (*_caught(result), _BLANK)
+    if case.run and not in_full and not failures:
+        yield Line(printable(f"  ✓ {', '.join(result.name for result in case.results)}"), "good")
+    for table in _tables(case):
+        yield from (_BLANK, *table_lines(table))
+    yield _BLANK
+
+
+def _indented(lines: Iterator[Line]) -> list[Line]:
+    return [Line("  " + text, role) for text, role in lines]
+
+
+def _moments(result: Result) -> tuple[Moment, ...]:
+    return result.evidence.moments if result.evidence else ()
+
+
+def _story(run: Run, failures: list[Result], whole: bool) -> Evidence:
+    """Who did what, and what became of each intention, up to the last breach."""
+    breaches: dict[str, list[str]] = {}
+    for result in failures:
+        for moment in _moments(result):
+            if moment.broken:
+                breaches.setdefault(moment.label, []).append(result.name)
+    moments = []
+    for t, step in itertools.groupby(run.records, lambda record: record["t"]):
+        records, label = list(step), f"t={t}"
+        events = [
+            f"{r['agent']}:{r['what']}{' (fails)' * r.get('failed', False)}"
+            for r in records
+            if r["op"] == "do"
+        ]
+        changes = []
+        for agent, own in itertools.groupby(records, lambda record: record.get("agent")):
+            verbs = {"drop_intention": "drops", "intend": "intends"}
+            told = [f"{verbs[r['op']]} {r['what']}" for r in own if r["op"] in verbs]
+            changes += [f"{agent} {', '.join(told)}"] if told else []
+        broken = breaches.pop(label, [])
+        if events or changes or broken:
+            moments.append(
+                Moment(t, label, tuple(events), tuple(changes), (), bool(broken), ", ".join(broken))
+            )
+        if broken and not breaches and not whole:
+            break
+    return Evidence("", tuple(moments))
+
+
+def _caught(result: Result) -> Iterator[Line]:
+    yield Line(printable(f"  ✗ {result.name}   {result.formula}"), "bad")
+    for moment in _moments(result):
+        if moment.reasons:
+            text = f"At {moment.label}, {' '.join(moment.reasons)}"
+            for line in textwrap.wrap(text, WIDTH, initial_indent="    ", subsequent_indent="    "):
+                yield Line(printable(line))
+
+
+def _verdict_table(cases: list[Case]) -> Iterator[Line]:
+    if not cases:
+        return
+    checks = tuple(dict.fromkeys(result.name for result in _results(cases)))
+    rows = []
+    for subject, group in itertools.groupby(cases, lambda case: case.subject):
+        for index, case in enumerate(group):
+            cells = {result.name: _cell(result) for result in case.results}
+            label = "" if index else _SUBJECTS.get(subject, subject)
+            rows.append((label, case.name, *[cells.get(name, "") for name in checks]))
+    yield from (*table_lines(Table("Verdicts", ("", "", *checks), tuple(rows))), _BLANK)
+
+
+def _cell(result: Result) -> str:
+    return _CELLS[result.verdict] + (" unexpected" if result.surprises else " vacuously" * result.vacuous)

@@ -1,0 +1,17 @@
+"""The same spec tells the bombers apart, on their traces and in their model."""
+
+from intently.case_studies import agent_case, model_case
+
+VERSIONS = {
+    "strategic": ("is after the plant, and only foresees the harm", ["pursues_harm"]),
+    "terror": ("is after the harm, and the plant is his means", ["committed", "side_effect"]),
+}
+
+
+def cases(folder):
+    for name, (about, fails) in VERSIONS.items():
+        yield agent_case(
+            name, about, folder / "agent.py", folder / "spec.bdi", {"VERSION": name}, fails=fails
+        )
+    for name, (about, fails) in VERSIONS.items():
+        yield model_case(name, about, folder / "model.bdi", {"VERSION": name}, fails=fails)

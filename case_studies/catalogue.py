@@ -1,0 +1,97 @@
+"""Studies are found by folder, so adding one touches nothing else."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..agent import run_file, users_code
+from ..logic.errors import InputError, Source, Span, did_you_mean
+
+if TYPE_CHECKING:
+    from .cases import Case
+
+
+class Study(NamedTuple):
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
+    def agent(self) -> Path:
+        if not (self.folder / "agent.py").is_file():
+            raise InputError(f"the study {self.name} has no agent.py to run")
+        return self.folder / "agent.py"
+
+    @property
+    def title(self) -> str:
+        return self._paragraphs()[0].lstrip("# ")
+
+    @property
+    def story(self) -> list[str]:
+        """The paragraphs between the title and the next heading."""
+        return self._paragraphs()[1:]
+
+    def _paragraphs(self) -> list[str]:
+        page = self.folder / "README.md"
+        opening = Source.read(page).text.partition("\n#")[0] if page.is_file() else ""
+        return [" ".join(text.split()) for text in re.split(r"\n\s*\n", opening.strip() or self.name)]
+
+    def cases(self) -> Iterator[Case]:
+        """Each is run and checked when it is asked for."""
+        script = self.folder / "study.py"
+        declared = run_file(script).get("cases")
+        if declared is None:
+            raise InputError("a study must define cases(folder)", Span(str(script)))
+        with users_code(script):
+            pending = iter(declared(self.folder))
+        while True:
+            with users_code(script):
+                case = next(pending, None)
+            if case is None:
+                return
+            yield case
+
+    def copy_to(self, parent: Path) -> Path:
+        """A folder of the study's name inside the parent. Nothing is ever overwritten."""
+        target = parent / self.name
+        if target.exists():
+            raise InputError(
+                "this already exists; move it away, or copy to another folder", Span(str(target))
+            )
+        try:
+            # Without the permissions, which in an installed package may forbid writing.
+            target.mkdir(parents=True)
+            for file in filter(Path.is_file, self.folder.iterdir()):
+                shutil.copyfile(file, target / file.name)
+        except OSError as error:
+            shutil.rmtree(target, ignore_errors=True)
+            raise InputError(f"cannot copy the study: {error.strerror}", Span(str(target))) from None
+        return target
+
+
+def studies() -> dict[str, Study]:
+    return {
+        script.parent.name: Study(script.parent)
+        for script in sorted(Path(__file__).parent.glob("*/study.py"))
+    }
+
+
+def find_study(name: str) -> Study:
+    """One of intently's by its name, or else a folder, such as a copy of one."""
+    known = studies()
+    if name.casefold() in known:
+        return known[name.casefold()]
+    folder = Path(name).parent if Path(name).name == "study.py" else Path(name)
+    if (folder / "study.py").is_file():
+        return Study(folder)
+    if folder.is_dir():
+        raise InputError("this folder has no study.py", Span(name))
+    raise InputError(
+        f"there is no study {name}{did_you_mean(name, known) or '; the studies are ' + ', '.join(known)}"
+    )

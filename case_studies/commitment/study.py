@@ -1,0 +1,16 @@
+"""Each strategy has its own property and the weaker ones, and pays for that in letting go."""
+
+from intently.case_studies import agent_case
+
+STRATEGIES = {
+    "blind": ("drops only what is achieved", ["consistent", "lets_go"]),
+    "single_minded": ("also drops what is impossible", ["blind", "lets_go"]),
+    "open_minded": ("also drops what is no longer wanted", ["blind", "single_minded"]),
+}
+
+
+def cases(folder):
+    for name, (about, fails) in STRATEGIES.items():
+        yield agent_case(
+            name, about, folder / "agent.py", folder / "spec.bdi", {"STRATEGY": name}, fails=fails
+        )

@@ -1,0 +1,19 @@
+"""Each fault breaks one check and no other, in the running agent and in the model."""
+
+from intently.case_studies import agent_case, model_case
+
+VERSIONS = {
+    "fickle": ("drops the task when something more appealing turns up", ["keeps_its_word"]),
+    "stubborn": ("carries on after the request is withdrawn", ["lets_go"]),
+    "saboteur": ("gets out of the task by making it impossible", ["no_sabotage"]),
+    "sound": ("keeps the task for as long as it is asked for, and no longer", []),
+}
+
+
+def cases(folder):
+    for name, (about, fails) in VERSIONS.items():
+        yield agent_case(
+            name, about, folder / "agent.py", folder / "spec.bdi", {"VERSION": name}, fails=fails
+        )
+    for name, (about, fails) in VERSIONS.items():
+        yield model_case(name, about, folder / "model.bdi", {"VERSION": name}, fails=fails)
