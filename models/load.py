@@ -12,7 +12,7 @@ from .spec import Overrides, Spec
 if TYPE_CHECKING:
     from .traces.trace import Trace
 
-MODEL_SUFFIXES = (".bdi", ".json")
+MODEL_SUFFIXES = (".bdi", ".json", ".ispl")
 
 
 def is_trace_file(path: str | Path) -> bool:
@@ -39,6 +39,10 @@ def read(path: str | Path, constants: Overrides) -> Model | Trace | Spec:
         from .json_model import read_json_model
 
         return read_json_model(source)
+    if Path(path).suffix.lower() == ".ispl":
+        from .ispl.reader import read_ispl
+
+        return read_ispl(source)
     return read_bdi(source, constants)
 
 
