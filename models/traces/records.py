@@ -42,8 +42,15 @@ class Batch(NamedTuple):
     """The file of all the records, or of each."""
     lines: Sequence[int]
 
+    def entry(self, index: int) -> Entry:
+        file = self.files if isinstance(self.files, str) else self.files[index]
+        return self.records[index], file, self.lines[index]
+
     def span(self, index: int) -> Span:
-        return Span(self.files if isinstance(self.files, str) else self.files[index], self.lines[index])
+        return Span(*self.entry(index)[1:])
+
+    def where(self, record: Record) -> Span:
+        return self.span(next(index for index, other in enumerate(self.records) if other is record))
 
     def entries(self) -> Iterator[Entry]:
         files = [self.files] * len(self.records) if isinstance(self.files, str) else self.files

@@ -128,8 +128,8 @@ class Timeline:
             raise InputError(f"t is {here} here, but the records before it have {before}")
         if t < self.last:
             raise InputError(
-                f"the records are out of order: {self.label(t)} comes after {self.label(self.last)}. Sort them"
-                " by t, as with `jq -sc 'sort_by(.t)[]'`, or give each agent a file and pass them all"
+                f"the records are out of order: {self.label(t)} comes after {self.label(self.last)}."
+                " Sort them by t, as with `jq -sc 'sort_by(.t)[]'`, or pass a file for each agent"
             )
         self.last = t
         return t

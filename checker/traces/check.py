@@ -1,0 +1,139 @@
+"""Checking a whole trace."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...logic.errors import InputError, Span
+from ...models.spec import Spec
+from ...models.traces.records import Batch
+from ...models.traces.trace import Trace
+from ..budget import report_progress, tick
+from ..results import Report, Result
+from .audit import Audit
+from .audit_report import AuditFindings, blank_results
+from .engine import Engine
+from .goal_rules import GoalRules
+from .plan import Plan
+from .verdicts import Verdicts, blank_result, world_notes
+from .wording import counted
+from .world import World
+
+_MAX_RECORDS_TO_EXPLAIN_PENDING = 200_000
+
+
+def check_trace(trace: Trace, spec: Spec, report: Report) -> None:
+    """Add a result for each check of the spec to the report. With no checks, audit the trace."""
+    closed_world = closes_world(trace, spec)
+    with _without_collection():
+        rules = GoalRules(spec)
+        if has_checks(spec):
+            _check(trace, spec, closed_world, report)
+        if wants_audit(spec):
+            audit, reading = Audit(rules, closed_world, trace.cannot_show), Reading(trace)
+            report.results += (results := blank_results(trace.file))
+            for batch in reading:
+                audit.feed(batch)
+            audit.flush()
+            reading.conclude_audit(audit, results, report)
+
+
+def closes_world(trace: Trace, spec: Spec) -> bool:
+    return trace.closed_world or spec.first("closed_world") is not None
+
+
+def has_checks(spec: Spec) -> bool:
+    return bool(spec.checks) or spec.first("check") is not None
+
+
+def wants_audit(spec: Spec) -> bool:
+    """`goal` statements ask for it too, unless the question is a formula given apart from the spec."""
+    return not has_checks(spec) or (spec.first("goal") is not None and not spec.checks)
+
+
+def _check(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None:
+    plan, first = Plan(spec, closed_world), len(report.results)
+    while True:
+        results = report.results[first:] = [blank_result(trace.file, check) for check in plan.checks]
+        reading = Reading(trace)
+        for batch in () if plan.is_stale else reading:
+            plan.refuse_units(trace.timeline.timestamps)
+            plan.engine.feed(batch)
+            plan.engine.news.clear()
+            if plan.is_stale:
+                break
+        if not plan.is_stale:
+            break
+        plan = Plan(spec, closed_world, _census(trace))
+    plan.engine.flush()
+    reading.conclude(plan, results, report)
+
+
+def _census(trace: Trace) -> World:
+    """A pass that only learns the trace's agents, goals and events."""
+    engine = Engine()
+    for batch in Reading(trace):
+        engine.feed(batch)
+    return engine.world
+
+
+class Reading:
+    """One pass over a trace, and the report on it."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.records = 0
+        self.first = self.last = 0.0
+
+    def __iter__(self) -> Iterator[Batch]:
+        for batch in self.trace.batches():
+            tick()
+            report_progress(f"{self.records:,} records read from {self.trace.file}")
+            self.count(batch)
+            yield batch
+        self.refuse_empty()
+
+    def count(self, batch: Batch) -> None:
+        self.first = self.first if self.records else batch.records[0].t
+        self.last = batch.records[-1].t
+        self.records += len(batch.records)
+
+    def refuse_empty(self) -> None:
+        if not self.records:
+            raise InputError(
+                "; ".join(["the trace has no records", *self.trace.warnings]), Span(self.trace.file)
+            )
+
+    def conclude(self, plan: Plan, results: list[Result], report: Report) -> None:
+        self._describe(plan.engine.world, report)
+        verdicts = Verdicts(plan, self.trace)
+        for planned, result in zip(plan.planned, results, strict=True):
+            tick()
+            verdicts.fill(planned, result, explain_pending=self.records <= _MAX_RECORDS_TO_EXPLAIN_PENDING)
+        verdicts.explain()
+
+    def conclude_audit(self, audit: Audit, results: list[Result], report: Report) -> None:
+        self._describe(audit.world, report)
+        AuditFindings(audit).fill(results, report, self.trace)
+
+    def _describe(self, world: World, report: Report) -> None:
+        label = self.trace.timeline.label
+        sizes = [counted(self.records, "record"), counted(len(world.agents), "agent")]
+        sizes.append(counted(len(world.goals) + len(world.compound_goals), "goal"))
+        report.summary = f"{', '.join(sizes)}, from {label(self.first)} to {label(self.last)}"
+        report.summary += "" if world.ended else ", not ended"
+        report.notes += [
+            note for note in world_notes(world, self.trace, self.last) if note not in report.notes
+        ]
+        report.details |= {"records": self.records, "ended": world.ended, "closed_world": world.closed}
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A pass makes many objects that live to its end, and the collector would scan them again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(max(thresholds[0], 1_000_000), *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)

@@ -1,0 +1,171 @@
+"""What a record says, split into a shape and the atoms that fill it, so that work is done once per shape."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from ...logic.core import core
+from ...logic.errors import InputError
+from ...logic.names import RESERVED, canonical, quote
+from ...logic.nodes import ATTITUDES, FALSE, PAST, PATH_QUANTIFIERS, Formula, Op, atom, negation, node, walk
+from ...logic.resolve import read_formula
+
+POSITIVE, NEGATIVE, EITHER = 1, 2, 3
+
+MOMENT = ""
+"""A mock atom that all formulas about events or the past share: each bears on whether a run has just begun."""
+
+_ARGUMENT = r"(?:[a-z]\w*|0|[1-9]\d*)"
+_LITERAL = re.compile(rf"(!|G !|)(([a-z]\w*)(?:\({_ARGUMENT}(?:, ?{_ARGUMENT})*\))?)", re.ASCII)
+_NOT_ATOMS = RESERVED | {"later", "before"}
+_PLAIN_NAMES = {Op.FORALL: Op.AND, Op.EXISTS: Op.OR}
+
+
+def rewritten(formula: Formula, change: Callable[[Formula, list[Formula]], Formula | None]) -> Formula:
+    """Bottom up. `change` gets a node and its new operands, and gives None to keep the node's operator."""
+    done: dict[Formula, Formula] = {}
+    for part in walk(formula):
+        args = [done[arg] for arg in part.args]
+        done[part] = change(part, args) or node(part.op, *args, data=part.data)
+    return done[formula]
+
+
+def slot(number: int) -> Formula:
+    return atom(f"#{number}")
+
+
+class Shape:
+    """A formula whose atoms are slots, numbered in order of occurrence. Get one from `shape_of`."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+        parts = list(walk(formula))
+        self.slots = sum(part.op is Op.ATOM for part in parts)
+        self.modal = any(part.op in ATTITUDES or part.op in PATH_QUANTIFIERS for part in parts)
+        self.timely = not self.slots or any(part.op in PAST or part.op is Op.EVENT for part in parts)
+        """Its claims have MOMENT as their last atom."""
+        self.solitary = self.slots == 1 and not self.modal and not self.timely
+
+    @cached_property
+    def signs(self) -> tuple[int, ...]:
+        """For each atom, whether it occurs as POSITIVE, NEGATIVE or EITHER."""
+        found = {core(self.formula): POSITIVE}
+        for part in reversed(list(walk(core(self.formula)))):
+            signs = found[part]
+            if part.op is Op.NOT:
+                signs = flipped(signs)
+            elif part.op in (Op.IFF, Op.DES, Op.IF, Op.TEST):
+                signs = EITHER
+            for arg in part.args:
+                found[arg] = found.get(arg, 0) | signs
+        return (*[found.get(slot(number), 0) for number in range(self.slots)], *[EITHER] * self.timely)
+
+    @cached_property
+    def is_clause(self) -> bool:
+        """It is a disjunction of literals, as `p & q -> r` is."""
+
+        def disjoins(part: Formula, positive: bool) -> bool:
+            if part.op is Op.NOT:
+                return disjoins(part.args[0], not positive)
+            joins = part.op is (Op.OR if positive else Op.AND)
+            return part.op is Op.ATOM or (joins and all(disjoins(arg, positive) for arg in part.args))
+
+        return disjoins(core(self.formula), True) and {*self.signs} <= {POSITIVE, NEGATIVE}
+
+    @cached_property
+    def opposite(self) -> Shape:
+        return shape_of(negation(self.formula))
+
+    @cached_property
+    def never(self) -> Shape:
+        return shape_of(node(Op.ALWAYS, negation(self.formula)))
+
+    @cached_property
+    def in_the_end(self) -> Shape:
+        return self if self.formula.looks_ahead else shape_of(node(Op.EVENTUALLY, self.formula))
+
+    @cached_property
+    def as_aim(self) -> Shape:
+        """What it stands for as a goal or an intention."""
+        return self if self.formula.looks_ahead else shape_of(_later(self.formula))
+
+    @cached_property
+    def target(self) -> Shape:
+        """As a member of `goals`: p, for each of `p`, `later(p)` and `F p`."""
+        last = self.formula.args[-1] if self.formula.op is Op.AND else self.formula
+        if last.op is Op.EVENTUALLY and last.data is None and self.formula in (last, _later(last.args[0])):
+            return shape_of(last.args[0])
+        return self
+
+
+def _later(formula: Formula) -> Formula:
+    return node(Op.AND, node(Op.NOT, formula), node(Op.EVENTUALLY, formula))
+
+
+def flipped(signs: int) -> int:
+    return (signs & POSITIVE) << 1 | signs >> 1
+
+
+_shapes: WeakValueDictionary[Formula, Shape] = WeakValueDictionary()
+
+
+def shape_of(formula: Formula) -> Shape:
+    return _shapes.get(formula) or _shapes.setdefault(formula, Shape(formula))
+
+
+class Claim(NamedTuple):
+    shape: Shape
+    atoms: tuple[str, ...]
+
+    @property
+    def formula(self) -> Formula:
+        return filled(self.shape, [atom(name) for name in self.atoms])
+
+
+def filled(shape: Shape, values: Sequence[Formula]) -> Formula:
+    return rewritten(
+        shape.formula, lambda part, _: values[int(part.data[1:])] if part.op is Op.ATOM else None
+    )
+
+
+def claim_of(formula: Formula) -> Claim:
+    atoms: list[str] = []
+
+    def abstract(part: Formula, args: list[Formula]) -> Formula | None:
+        if part.op is Op.ATOM:
+            atoms.append(part.data)
+            return slot(len(atoms) - 1)
+        if part.op in _PLAIN_NAMES:
+            return node(_PLAIN_NAMES[part.op], *args)
+        return args[0] if part.op is Op.DEFINED else None
+
+    shape = shape_of(rewritten(formula, abstract))
+    return Claim(shape, (*atoms, *[MOMENT] * shape.timely))
+
+
+ASSERTED = shape_of(slot(0))
+DENIED = ASSERTED.opposite
+ABSURD = claim_of(FALSE)
+_PREFIXED = {"": ASSERTED, "!": DENIED, "G !": ASSERTED.never}
+
+
+def read_claim(text: str) -> Claim:
+    """The `what` of a record. Most are literals, which need no parser."""
+    literal = _LITERAL.fullmatch(text)
+    if literal and literal[3] not in _NOT_ATOMS:
+        name = literal[2]
+        return Claim(
+            _PREFIXED[literal[1]], (name.replace(", ", ",").replace(",", ", ") if "," in name else name,)
+        )
+    try:
+        return claim_of(read_formula(text))
+    except InputError as error:
+        # Platforms have terms, such as done(Task), that this language would read in another way.
+        if text[:1].islower() and canonical(f"{text} ") != f"{text} ":
+            return Claim(ASSERTED, (canonical(text),))
+        hint = "" if "quotes" in error.message else f". If it is a name, write {quote(quote(text[:60]))}"
+        raise InputError(f"cannot read {quote(text[:200])} as a formula: {error.message}{hint}") from None

@@ -1,0 +1,303 @@
+"""Evidence from a trace: a second pass gathers the few records that matter, and the plain semantics explains them."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ...logic.core import core
+from ...logic.names import canonical
+from ...logic.nodes import ANY_EVENT, ATTITUDES, COMPARISONS, Formula, Op, Window, node, walk
+from ...models.traces.records import Batch, Entry, Record, standard_op
+from ..blame import Fact, blame
+from ..budget import report_progress, tick
+from ..plain.trace import Observe, PlainTrace
+from ..results import Evidence, Moment
+from ..sentences import binding_notes, reasons_by_position
+from .claims import Claim, claim_of
+from .observer import Clash, Observer
+from .plan import holdings
+from .skeleton import observations
+from .wording import BASE_NAMES, moment_of, place
+from .world import EFFECTS, FACT, World
+
+MAX_RECORDS = 5_000
+"""An explanation looks at no more than twice as many of the latest records that bear on it."""
+_MAX_REACH = 50
+
+Label = Callable[[float], str]
+
+
+class Gatherer:
+    def __init__(self, world: World, until: float) -> None:
+        self.world = world
+        self.until = until
+        self.texts: set[str | None] = set()
+        self.actors: set[str | None] = set()
+        """It is shown each record with one of these texts, or of these agents."""
+        self.entries: list[Entry] = []
+        self.closing: Entry | None = None
+        """The last record of the last step."""
+
+    def _texts_about(self, atoms: set[str]) -> set[str | None]:
+        return {text for text, claim in self.world.claims.items() if not atoms.isdisjoint(claim.atoms)}
+
+    def _holding(self, record: Record) -> tuple[Op, str] | None:
+        kind, _ = EFFECTS.get(standard_op(record.op), (None, None))
+        return kind and (kind, "" if kind is FACT else self.world.spellings[record.agent].name)
+
+    def take(self, entries: list[Entry], times: list[float]) -> None:
+        raise NotImplementedError
+
+
+def gather(batches: Iterable[Batch], gatherers: Sequence[Gatherer]) -> None:
+    texts = {text for gatherer in gatherers for text in gatherer.texts}
+    actors = {actor for gatherer in gatherers for actor in gatherer.actors}
+    for batch in batches:
+        tick()
+        report_progress("gathering the evidence")
+        records = batch.records
+        busy = [gatherer for gatherer in gatherers if records[0].t <= gatherer.until]
+        if not busy:
+            break
+        shown = [batch.entry(at) for at, r in enumerate(records) if r.what in texts or r.agent in actors]
+        times = [*dict.fromkeys([record.t for record in records])]
+        for each in busy:
+            last = bisect_left(records, True, key=lambda record: record.t > each.until) - 1
+            each.closing = batch.entry(last)
+            entries = [
+                e
+                for e in shown
+                if e[0].t <= each.until and (e[0].what in each.texts or e[0].agent in each.actors)
+            ]
+            each.take(entries, times[: bisect_left(times, records[last].t) + 1])
+
+
+class ClashGatherer(Gatherer):
+    def __init__(self, world: World, holding: tuple[Op, str], clash: Clash) -> None:
+        super().__init__(world, clash.t)
+        self.holding = holding
+        self.members = clash.members
+        self.texts = self._texts_about({name for claim in clash.members for name in claim.atoms})
+        self._latest: dict[Claim, Entry] = {}
+
+    def take(self, entries: list[Entry], times: list[float]) -> None:
+        for entry in entries:
+            record = entry[0]
+            if self._holding(record) == self.holding and EFFECTS[standard_op(record.op)][1]:
+                shape, atoms = self.world.claim(record.what or "")
+                claim = Claim(shape if self.holding[0] is Op.BEL else shape.as_aim, atoms)
+                if claim in self.members:
+                    self._latest.pop(claim, None)
+                    self._latest[claim] = entry
+
+    def evidence(self, label: Label) -> Evidence:
+        entries = list(self._latest.values())
+        moments = [moment_of(at, label(entry[0].t), [entry]) for at, entry in enumerate(entries)]
+        moments[:-1] = [m._replace(changes=(f"{m.changes[0]} ({m.where})",)) for m in moments[:-1]]
+        kind, agent = self.holding
+        reason = (
+            f"These {BASE_NAMES[kind]} of {agent} cannot all hold."
+            if len(moments) > 1
+            else "That cannot hold."
+        )
+        return Evidence("", (*moments[:-1], moments[-1]._replace(broken=True, reasons=(reason,))))
+
+
+class FormulaGatherer(Gatherer):
+    """It keeps the steps at which the formula's leaves change, their neighbours, and the edges of windows."""
+
+    def __init__(self, world: World, formula: Formula, value: bool, until: float, settled: bool) -> None:
+        super().__init__(world, until)
+        self.formula = formula
+        self.value = value
+        self.settled = settled
+        seen = list(observations(formula))
+        self.holdings = holdings(formula) | {(FACT, "") for part in seen if part.op is Op.ATOM}
+        self.events = {part.args[0].data for part in seen if part.op is Op.DONE}
+        self.actors = {
+            text for text, mind in world.spellings.items() if any(mind.name == e.agent for e in self.events)
+        }
+        contents = [part.args[0] if part.args else part for part in seen if part.op is not Op.DONE]
+        self.texts = self._texts_about(self._linked({p for part in contents for p in claim_of(part).atoms}))
+
+        parts = list(walk(formula, enter=lambda part: part.op not in ATTITUDES))
+        bounds = {bound for part in parts if isinstance(part.data, Window) for bound in part.data[:2]}
+        self._offsets = {
+            0,
+            *bounds,
+            *[sum(pair) for pair in itertools.combinations_with_replacement(bounds, 2)],
+        }
+        shifts = sum(part.op in (Op.NEXT, Op.PREVIOUSLY, Op.EVENT) for part in parts)
+        self._reach = min(shifts + 1, _MAX_REACH)
+        self._marks: list[float] = []
+        self._recent: list[float] = []
+        self._kept: set[float] = set()
+        self._replay = Observer(World(world.closed))
+        self._abridged = False
+
+    def _linked(self, atoms: set[str]) -> set[str]:
+        neighbours: dict[str, list[str]] = {}
+        for claim in self.world.claims.values():
+            if len(claim.atoms) > 1:
+                for name in claim.atoms:
+                    neighbours.setdefault(name, []).extend(claim.atoms)
+        stack = list(atoms)
+        while stack:
+            new = set(neighbours.get(stack.pop(), ())) - atoms
+            atoms |= new
+            stack += new
+        return atoms
+
+    def _matters(self, record: Record) -> bool:
+        if standard_op(record.op) != "do":
+            return record.what in self.texts and self._holding(record) in self.holdings
+        agent = self.world.spellings[record.agent].name
+        return not self.events.isdisjoint(
+            [(agent, ANY_EVENT), (agent, canonical((record.what or "").strip()))]
+        )
+
+    def take(self, entries: list[Entry], times: list[float]) -> None:
+        entries = [entry for entry in entries if self._matters(entry[0])]
+        self.entries += entries
+        if not self._recent:
+            self._kept.update(times[: MAX_RECORDS // 10])
+        if len(self.entries) > 2 * MAX_RECORDS:
+            self._abridge()
+        for t in {entry[0].t for entry in entries}:
+            for offset in self._offsets:
+                heapq.heappush(self._marks, t + offset)
+        self._recent = [t for t in self._recent[-2 * self._reach - 2 :] if t < times[0]] + times
+        if len(self._recent) > self._reach:
+            self._keep_marks(self._recent[-self._reach - 1])
+
+    def _abridge(self) -> None:
+        start = self.entries[-MAX_RECORDS][0].t
+        cut = bisect_left(self.entries, start, key=lambda entry: entry[0].t)
+        self._apply(self.entries[:cut])
+        del self.entries[:cut]
+        self._kept = {t for t in self._kept if t >= start}
+        self._abridged = True
+
+    def _keep_marks(self, limit: float) -> None:
+        while self._marks and self._marks[0] <= limit:
+            at = bisect_left(self._recent, heapq.heappop(self._marks))
+            self._kept.update(self._recent[max(0, at - self._reach) : at + self._reach + 1])
+
+    def _apply(self, entries: Iterable[Entry]) -> None:
+        for record, file, line in entries:
+            self._replay.world.apply(record, Batch([record], file, [line]))
+
+    def _observe(self, times: list[float], steps: dict[float, list[Entry]]) -> Observe:
+        leaves = {part: self._replay.leaf(part) for part in _observed(self.formula)}
+        rows: list[dict[Formula, bool]] = []
+        world = self._replay.world
+        for t in times:
+            tick()
+            changed = not rows or world.pulsed or t in steps
+            world.begin_step()
+            self._apply(steps.get(t, ()))
+            rows.append({part: bool(leaf(None)) for part, leaf in leaves.items()} if changed else rows[-1])
+        return lambda formula, step: rows[step][formula]
+
+    def evidence(self, label: Label, broken: bool) -> tuple[Evidence, list[str]]:
+        """And which values of the formula's own quantifiers it is about."""
+        assert self.closing is not None
+        self._keep_marks(self.until)
+        times = sorted({*self._kept, *self._recent[-self._reach - 1 :]})
+        times = times[bisect_left(times, self.entries[0][0].t) :] if self._abridged else times
+        steps = {t: list(group) for t, group in itertools.groupby(self.entries, lambda entry: entry[0].t)}
+        observe = self._observe(times, steps)
+        run = _Run(times, observe, label, self.settled)
+        last = len(times) - 1
+        facts, notes, reasons = [], [], {}
+        if run.value(self.formula) is self.value and self._suffix_will_do(run):
+            found = blame(run, self.formula)
+            facts, notes = found.facts, binding_notes(found)
+            news = [
+                f
+                for f in facts
+                if f.position == last or not self._restates(f, steps.get(times[f.position], []))
+            ]
+            reasons = reasons_by_position(run, found._replace(facts=news))
+            shown = {last, *[at for fact in facts for at in _positions(run, fact)]}
+        else:
+            shown = {last, *[bisect_left(times, t) for t in list(steps)[-5:]]}
+        moments: list[Moment] = []
+        for at in sorted(shown):
+            entries = steps.get(times[at], [])
+            if at == last and not self.settled and standard_op(self.closing[0].op) == "end":
+                entries = [*entries, self.closing]
+            moment = moment_of(at, label(times[at]), entries)._replace(reasons=tuple(reasons.get(at, ())))
+            if at == last:
+                telling = [
+                    e for e in entries if any(f.position == at and self._restates(f, [e]) for f in facts)
+                ]
+                where = place((telling if self.settled and telling else entries or [self.closing])[-1])
+                filler = "the first step" if not at else "time passes" if self.settled else "the last step"
+                changes = moment.changes or (filler,)
+                moment = moment._replace(broken=broken, where=where, changes=changes)
+            moments.append(moment)
+        return Evidence("", tuple(moments)), notes
+
+    def _suffix_will_do(self, run: _Run) -> bool:
+        """With its start cut off, a trace may break a formula at a step where the whole does not."""
+        if not self._abridged:
+            return True
+        root = self.formula
+        while root.op is Op.DEFINED:
+            root = root.args[0]
+        if root.op is not Op.ALWAYS or root.data is not None or self.value:
+            return False
+        shorter = PlainTrace(run.times[:-1], run.observe, open_ended=True)
+        return not root.looks_back or (self.settled and len(run.times) > 1 and shorter.value(root) is None)
+
+    def _restates(self, fact: Fact, entries: Sequence[Entry]) -> bool:
+        """A record of the step says just what the fact does."""
+        formula = fact.formula
+        if fact.stretch is not None or formula.op not in (*BASE_NAMES, FACT):
+            return False
+        holding = (formula.op, "" if formula.op is FACT else formula.data)
+        shape, atoms = claim_of(formula.args[0] if formula.args else formula)
+        for record, _, _ in entries:
+            if self._holding(record) == holding:
+                said = self.world.claim(record.what or "")
+                aims = formula.op in (Op.GOAL, Op.INT)
+                same = said.shape.as_aim.target is shape.target if aims else said.shape is shape
+                if same and said.atoms == atoms and EFFECTS[standard_op(record.op)][1] == fact.value:
+                    return True
+        return False
+
+
+class _Run(PlainTrace):
+    def __init__(self, times: list[float], observe: Observe, label: Label, open_ended: bool) -> None:
+        super().__init__(times, observe, open_ended=open_ended)
+        self._label = label
+
+    def label(self, position: int) -> str:
+        return self._label(self.times[position])
+
+
+def _observed(formula: Formula) -> Iterator[Formula]:
+    """All that the plain semantics will ask to be told."""
+    for part in walk(formula, enter=lambda part: part.op not in ATTITUDES and part.op not in COMPARISONS):
+        if part.op in COMPARISONS and part.is_state_formula:
+            yield part
+        elif part.op in COMPARISONS or part.op is Op.IF:
+            yield from _observed(core(part))
+        elif part.op is Op.DID:
+            yield from [node(Op.DONE, node(Op.EVENT, data=event)) for event in part.data]
+    yield from observations(formula)
+
+
+def _positions(run: _Run, fact: Fact) -> Iterator[int]:
+    """Where a fact is told, and where what it rests on last changed."""
+    yield fact.position
+    start = fact.stretch[0] if fact.stretch else fact.position
+    for part in itertools.islice(observations(fact.formula), 4):
+        column = run.column(part)
+        changed = next((at for at in range(start, 0, -1) if column[at] != column[at - 1]), 0)
+        if column[changed] or (changed and part.op is not Op.DONE and part is fact.formula):
+            yield changed

@@ -1,0 +1,255 @@
+"""The value of a leaf in the world as it is now. Whoever reads one is woken when it may have changed."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+from ...logic.nodes import Event, Formula, Op, node
+from ...logic.terms import OPERATIONS
+from ..budget import OutOfBudget, tick
+from .claims import ASSERTED, Claim, Shape, claim_of
+from .entailment import Base
+from .world import BASES, CARRIED, FACT, LINKED, WATCHED, Cell, Mind, World
+
+_MAX_SOURCES = 24
+_MAX_ANSWERS = 256
+
+Leaf = Callable[[Any], Any]
+"""Its argument is the reader."""
+
+
+class Clash(NamedTuple):
+    """A base was inconsistent."""
+
+    t: float
+    members: list[Claim]
+
+
+class Observer:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.guarded: Collection[Op] = ()
+        """The bases that are tested for consistency."""
+        self.clashes: dict[tuple[Op, str], Clash] = {}
+        self.undecided: dict[Op, str] = {}
+        """Why the prover gave no answer. That spoils only the checks that mention the attitude."""
+        self._tables: dict[tuple[Op, Shape], _Table] = {}
+        self._leaves: dict[Formula, Leaf] = {}
+        self._sound: set[int] = set()
+        self._soundness: dict[tuple[Cell, Op], _Recalled] = {}
+
+    def leaf(self, formula: Formula) -> Leaf:
+        """For a state formula, a term, or `done` of one event."""
+        if formula not in self._leaves:
+            self._leaves[formula] = self._compile(formula)
+        return self._leaves[formula]
+
+    def _compile(self, formula: Formula) -> Leaf:
+        op, data = formula.op, formula.data
+        if op is Op.ATOM:
+            return self.question(FACT, "", Claim(ASSERTED, (data,)))
+        if op in BASES or op is Op.DES:
+            return self.question(op, data, claim_of(formula.args[0]))
+        if op is Op.DONE:
+            return self._event(formula.args[0].data)
+        if op is Op.MB:
+            return self.leaf(node(Op.AND, *[node(Op.BEL, formula, data=member) for member in data]))
+        parts = [self.leaf(arg) for arg in formula.args]
+        match op:
+            case Op.VALUE:
+                return lambda reader: data
+            case Op.DEFINED:
+                return parts[0]
+            case Op.NOT:
+                return lambda reader: not parts[0](reader)
+            case Op.TRUE | Op.AND | Op.FORALL:
+                return lambda reader: all(part(reader) for part in parts)
+            case Op.FALSE | Op.OR | Op.EXISTS | Op.UNDEFINED:
+                return lambda reader: any(part(reader) for part in parts)
+            case Op.IF:
+                return lambda reader: parts[1 if parts[0](reader) else 2](reader)
+        return lambda reader: OPERATIONS[op](parts[0](reader), parts[1](reader))
+
+    def _event(self, event: Event) -> Leaf:
+        mind = self.world.mind(event.agent)
+        cell = mind.listens.setdefault(event.name, Cell(mind, event.name).watched())
+
+        def read(reader: object) -> bool:
+            cell.readers.add(reader)
+            return bool(cell.held & CARRIED)
+
+        return read
+
+    def question(self, kind: Op, holder: str, claim: Claim) -> Leaf:
+        """Whether the holder's base entails the claim; for a fact or a desire, whether it is there."""
+        world = self.world
+        mind = world.mind(holder)
+        cell = mind.cell(claim.atoms[0]).watched()
+        if claim.shape.solitary:
+            return _Question(self, cell, kind, claim).read
+        if kind is not Op.DES:
+            return self.recalled(mind, kind, lambda base: self._entails(base, claim)).read
+
+        def read(reader: object) -> bool:
+            cell.readers.add(reader)
+            return world.holds(mind, kind, claim)
+
+        return read
+
+    def recalled(self, mind: Mind, kind: Op, work: Callable[[Base], Any]) -> _Recalled:
+        return _Recalled(self.world, mind, kind, work)
+
+    def table(self, kind: Op, shape: Shape) -> _Table:
+        """The answers to a solitary question, by what the cell holds, while no rule links it to others."""
+        if (kind, shape) not in self._tables:
+            self._tables[kind, shape] = _Table(functools.partial(self._alone, kind, shape))
+        return self._tables[kind, shape]
+
+    def _alone(self, kind: Op, shape: Shape, held: int) -> bool:
+        if kind not in BASES:
+            return bool(held & self.world.bit(kind, shape))
+        return self._entails(self._lone_base(held, kind, "p"), Claim(shape, ("p",)))
+
+    def _lone_base(self, held: int, kind: Op, atom: str) -> Base:
+        members = self.world.solitary(held, kind, atom)
+        return Base(kind, "", lambda _: members)
+
+    def _entails(self, base: Base, claim: Claim) -> bool:
+        try:
+            if self.world.closed and base.attitude is Op.BEL:
+                base = base.closed_over(claim.atoms)
+            return base.entails(claim)
+        except OutOfBudget as error:
+            self._give_up(base, error)
+            return False
+
+    def _clash(self, base: Base, suspects: list[Claim]) -> list[Claim]:
+        try:
+            return base.smallest_clash(base.clash(suspects)) if suspects else []
+        except OutOfBudget as error:
+            self._give_up(base, error)
+            return []
+
+    def _give_up(self, base: Base, error: OutOfBudget) -> None:
+        tick()
+        self.undecided.setdefault(base.attitude, str(error))
+
+    def settle(self, cell: Cell, t: float) -> bool:
+        """At the end of a step that touched the cell. True if a cell that holds the same needs no such call."""
+        held, world = cell.held, self.world
+        if held & WATCHED and held != cell.settled:
+            added, cell.settled = held & ~cell.settled, held
+            if cell.readers:
+                world.wake(cell)
+            for kind in self.guarded:
+                if held & LINKED[kind] and added & world.masks[kind]:
+                    self._guard_linked(cell, kind, t)
+        if held not in self._sound:
+            sound = True
+            for kind in self.guarded:
+                base = self._lone_base(held, kind, cell.atom)
+                sound &= self._note(kind, cell.mind, t, self._clash(base, list(base.about(cell.atom))))
+            if not sound:
+                return False
+            self._sound.add(held)
+        return not held & WATCHED
+
+    def settle_rules(self, t: float) -> None:
+        world = self.world
+        for mind, kind, claim in world.new_rules:
+            if (
+                kind in self.guarded
+                and (kind, mind.name) not in self.clashes
+                and world.holds(mind, kind, claim)
+            ):
+                self._note(kind, mind, t, self._clash(world.base(mind, kind), [claim]))
+        world.new_rules.clear()
+
+    def _guard_linked(self, cell: Cell, kind: Op, t: float) -> None:
+        if (kind, cell.mind.name) in self.clashes:
+            return
+        if (cell, kind) not in self._soundness:
+
+            def work(base: Base) -> list[Claim]:
+                return self._clash(base, [claim for claim in base.about(cell.atom) if claim.shape.solitary])
+
+            self._soundness[cell, kind] = self.recalled(cell.mind, kind, work)
+        self._note(kind, cell.mind, t, self._soundness[cell, kind].answer())
+
+    def _note(self, kind: Op, mind: Mind, t: float, clash: list[Claim]) -> bool:
+        if clash:
+            self.clashes.setdefault((kind, mind.name), Clash(t, clash))
+        return not clash
+
+
+class _Table(dict[int, bool]):
+    def __init__(self, work: Callable[[int], bool]) -> None:
+        self.work = work
+
+    def __missing__(self, held: int) -> bool:
+        return self.setdefault(held, self.work(held))
+
+
+class _Question:
+    __slots__ = ("cell", "claim", "kind", "linked", "observer", "recalled", "table")
+
+    def __init__(self, observer: Observer, cell: Cell, kind: Op, claim: Claim) -> None:
+        self.observer = observer
+        self.cell = cell
+        self.kind = kind
+        self.claim = claim
+        self.linked = LINKED[kind]
+        self.table = observer.table(kind, claim.shape)
+        self.recalled: _Recalled | None = None
+
+    def read(self, reader: object) -> Any:
+        cell = self.cell
+        if not cell.held & self.linked:
+            cell.readers.add(reader)
+            return self.table[cell.held]
+        if self.recalled is None:
+            observer, claim = self.observer, self.claim
+            self.recalled = observer.recalled(
+                cell.mind, self.kind, lambda base: observer._entails(base, claim)
+            )
+        return self.recalled.read(reader)
+
+
+class _Recalled:
+    """An answer about a base with rules, remembered by what was held in the cells that it rested on."""
+
+    __slots__ = ("answers", "kind", "mind", "sources", "version", "work", "world")
+
+    def __init__(self, world: World, mind: Mind, kind: Op, work: Callable[[Base], Any]) -> None:
+        self.world = world
+        self.mind = mind
+        self.kind = kind
+        self.work = work
+        self.version = -1
+        self.sources: dict[Cell, None] = {}
+        self.answers: dict[tuple[int, ...], Any] = {}
+
+    def read(self, reader: object) -> Any:
+        answer = self.answer()
+        for cell in self.sources:
+            cell.readers.add(reader)
+        return answer
+
+    def answer(self) -> Any:
+        if self.version == self.mind.version:
+            mask = self.world.masks[self.kind]
+            answer = self.answers.get(tuple([cell.held & mask for cell in self.sources]))
+            if answer is not None:
+                return answer
+        consulted: dict[Cell, None] = {}
+        answer = self.work(self.world.base(self.mind, self.kind, consulted))
+        if self.version != self.mind.version or len(self.sources) > _MAX_SOURCES:
+            self.version, self.sources, self.answers = self.mind.version, {}, {}
+        if len(self.answers) > _MAX_ANSWERS or not consulted.keys() <= self.sources.keys():
+            self.sources |= {cell.watched(): None for cell in consulted}
+            self.answers = {}
+        mask = self.world.masks[self.kind]
+        self.answers[tuple([cell.held & mask for cell in self.sources])] = answer
+        return answer

@@ -1,0 +1,191 @@
+"""A spec's checks, compiled for one pass over a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...logic.errors import InputError
+from ...logic.nodes import ATTITUDES, PATH_QUANTIFIERS, Formula, Op, Window, atom, walk
+from ...logic.resolve import Bound
+from ...logic.syntax import Syntax
+from ...logic.vocabulary import Scope, Vocabulary
+from ...models.spec import BoundSpec, Check, Spec
+from ..budget import tick
+from .engine import Engine
+from .families import Family, start_families
+from .skeleton import observations
+from .templates import (
+    DOMAINS,
+    STAND_INS,
+    Branch,
+    NeedsDomain,
+    Template,
+    goes_by_goal,
+    takes_stand_ins,
+    templates_in,
+    tree_of,
+    words,
+)
+from .world import BASES, World
+
+
+class Planned(NamedTuple):
+    check: Check
+    demand: Branch | Template
+    tree: Branch | Template
+    """The demand, under all that is `given`."""
+
+    @property
+    def is_conjunctive(self) -> bool:
+        """It fails if any one of its templates does, for any binding."""
+        return _is_conjunctive(self.tree)
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [template.formula for template in templates_in(self.tree)]
+
+
+def _is_conjunctive(tree: Branch | Template) -> bool:
+    return isinstance(tree, Template) or (
+        tree.op in (Op.AND, Op.FORALL) and all(map(_is_conjunctive, tree.parts))
+    )
+
+
+def holdings(*formulas: Formula) -> set[tuple[Op, str]]:
+    """The bases that the formulas ask about, each with its agent."""
+    found = set()
+    for part in observations(*formulas):
+        if part.op is Op.MB:
+            found |= {(Op.BEL, member) for member in part.data}
+        elif part.op in ATTITUDES:
+            found.add((part.op, part.data))
+    return found
+
+
+class Plan:
+    """If `is_stale` turns true, make another with `known` set to a world that has seen every record so far."""
+
+    def __init__(self, spec: Spec, closed_world: bool, known: World | None = None) -> None:
+        self.engine = Engine(closed_world)
+        self.planned: list[Planned] = []
+        self.families: dict[Template, Family] = {}
+        self.in_seconds: Syntax | None = None
+        """A formula with a unit of time."""
+        self._spec = spec
+        self._known = known
+        self._lists: set[str] = set()
+        """The domains that were gone through while formulas were read."""
+        self._bound: BoundSpec | None = None
+        self.waits_for_names = False
+        self.checks: list[Check] = []
+        try:
+            self._compile()
+        except NeedsDomain:
+            self.waits_for_names = True
+
+    def _compile(self) -> None:
+        declared = [s.args[1] for s in self._spec.statements if s.kind in ("const", "group", "for")]
+        definitions = self._spec._replace(
+            statements=tuple(s for s in self._spec.statements if s.kind == "def")
+        )
+        scope = definitions._replace(checks=()).bind(STAND_INS).resolver.scope
+        loops = [part.args[1] for statement in self._spec.statements for part in _loops(statement)]
+        used = {word for syntax in declared + loops for word in words(syntax, scope)}
+        spec = self._with_names(used) if used & DOMAINS else self._spec.bind(STAND_INS)
+        self.checks = spec.checks
+        givens = tuple([self._tree(spec, scope, *given) for given in spec.givens])
+        waits = False
+        for check in spec.checks:
+            try:
+                tree = demand = self._tree(spec, scope, check.syntax, check.bound)
+            except NeedsDomain:
+                waits = True
+                continue
+            if givens:
+                tree = Branch(Op.IMPLIES, (Branch(Op.AND, givens), demand))
+            self.planned.append(Planned(check, demand, tree))
+        if waits:
+            raise NeedsDomain
+        for template in dict.fromkeys(t for planned in self.planned for t in templates_in(planned.tree)):
+            tick()
+            self.families[template] = Family(template, self.engine, self._known or World())
+        start_families([*self.families.values()], self.engine)
+        kinds = {kind for kind, _ in holdings(*[template.formula for template in self.families])}
+        self.engine.observer.guarded = [kind for kind in BASES if kind in kinds]
+
+    def _with_names(self, used: set[str]) -> BoundSpec:
+        if self._known is None:
+            raise NeedsDomain
+        self._lists |= used & DOMAINS or DOMAINS
+        if self._bound is None:
+            world = self._known
+            goals = [*map(atom, world.goals), *[claim.formula for claim in world.compound_goals]]
+            events = {name: list(mind.events) for name, mind in world.agents.items()}
+            self._bound = self._spec.bind(Vocabulary(agents=list(world.agents), events=events, goals=goals))
+        return self._bound
+
+    def _tree(self, spec: BoundSpec, scope: Scope, syntax: Syntax, bound: Bound) -> Branch | Template:
+        used = words(syntax, scope)
+        if takes_stand_ins(used) or not used & (DOMAINS | {"==", "!="}):
+            try:
+                tree = tree_of(self._read(spec, syntax, bound))
+                for template in templates_in(tree):
+                    if template.agent_variable or template.goal_variable:
+                        goes_by_goal(template)
+                if spec is self._bound:
+                    self._lists |= used & DOMAINS
+                return tree
+            except NeedsDomain:
+                pass
+        return tree_of(self._read(self._with_names(used), syntax, bound))
+
+    def _read(self, spec: BoundSpec, syntax: Syntax, bound: Bound) -> Formula:
+        formula = spec.resolver.formula(syntax, bound)
+        for part in walk(formula):
+            if part.op in PATH_QUANTIFIERS or part.op is Op.KNOW:
+                raise syntax.error(
+                    f"{part.op} speaks of other runs than this one, so it has no meaning on a trace; "
+                    + ("use Bel" if part.op is Op.KNOW else "leave it out, or check a model")
+                )
+        for inner in walk(*[part for part in observations(formula) if part.op in ATTITUDES]):
+            window = inner.data
+            if isinstance(window, Window) and (window.in_seconds or window.low % 1 or window.high % 1):
+                raise syntax.error(
+                    "bounds inside an attitude count steps, so they are whole and have no unit"
+                )
+        if any(isinstance(part.data, Window) and part.data.in_seconds for part in walk(formula)):
+            self.in_seconds = syntax
+        return formula
+
+    def refuse_units(self, timestamps: bool | None) -> None:
+        if self.in_seconds and not timestamps:
+            raise InputError(
+                "this trace's t is a plain number, whose unit is not known; write the bounds without a unit",
+                self.in_seconds.span,
+            )
+
+    @property
+    def is_stale(self) -> bool:
+        if self.waits_for_names:
+            return True
+        if self._known is not None and self._lists:
+            now, then = _sizes(self.engine.world), _sizes(self._known)
+            if any(now[domain] > then[domain] for domain in self._lists):
+                return True
+        return any(family.is_stale for family in self.families.values())
+
+
+def _sizes(world: World) -> dict[str, int]:
+    return {
+        "agents": len(world.agents),
+        "goals": len(world.goals) + len(world.compound_goals),
+        "sequences": sum(len(mind.events) for mind in world.agents.values()),
+    }
+
+
+def _loops(statement: Syntax) -> Iterator[Syntax]:
+    if statement.kind == "for":
+        yield statement
+        for inner in statement.args[2:]:
+            yield from _loops(inner)

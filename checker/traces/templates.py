@@ -1,0 +1,186 @@
+"""A check as a tree of connectives over families: formulas that hold for each agent, each goal, or just once.
+
+Where it can, a family keeps stand-ins for its agent and its goal. Then it needs no list of them in advance.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...logic.library import library_definitions
+from ...logic.nodes import ATTITUDES, COMPARISONS, Binding, Call, Event, Formula, Op, atom, node, walk
+from ...logic.sorts import name_node
+from ...logic.syntax import Syntax
+from ...logic.vocabulary import Scope, Vocabulary
+from .claims import claim_of, rewritten
+from .skeleton import observations
+
+AGENT, GOAL = "\0a", "\0p"
+STAND_INS = Vocabulary(agents=(AGENT,), goals=(atom(GOAL),))
+
+DOMAINS = frozenset({"agents", "goals", "sequences"})
+# These are worked out while a formula is read, so a stand-in would give them a value that others might not.
+_TELLS_APART = {*COMPARISONS, "membership", "count", "sum", "index", "field"} - {"<", "<=", ">", ">="}
+_QUANTIFIERS = (Op.FORALL, Op.EXISTS)
+
+
+class Template(NamedTuple):
+    formula: Formula
+    agent_variable: str = ""
+    goal_variable: str = ""
+
+
+class Branch(NamedTuple):
+    op: Op
+    parts: tuple[Branch | Template, ...]
+    binding: Binding | None = None
+
+
+class NeedsDomain(Exception):
+    """The formula cannot do with stand-ins."""
+
+
+def words(syntax: Syntax, scope: Scope) -> set[str]:
+    """The kinds and names in a text and in the definitions that it uses.
+
+    `agents` and `goals` are followed by "!" where they are more than what a quantifier goes through.
+    """
+    found: set[str] = set()
+    stack = [syntax]
+    while stack:
+        part = stack.pop()
+        args = part.args
+        if part.kind in ("forall", "exists") and args[0].kind == "name":
+            found.add(args[0].data)
+            args = args[1:] if args[0].data in DOMAINS else args
+        elif part.kind == "name" and part.data in DOMAINS:
+            found.add(f"{part.data}!")
+        found.add(part.kind)
+        stack += args
+        if part.kind in ("name", "call") and f"{part.data}()" not in found:
+            found |= {part.data, f"{part.data}()"}
+            definitions = library_definitions(part.data) | scope.definitions.get(part.data, {})
+            stack += [definition.body for definition in definitions.values()]
+    return found
+
+
+def takes_stand_ins(used: set[str]) -> bool:
+    return not used & {"agents!", "goals!", "sequences", *_TELLS_APART}
+
+
+def tree_of(formula: Formula) -> Branch | Template:
+    return _tree(Template(formula), ())
+
+
+def _tree(template: Template, always: tuple[Formula, ...]) -> Branch | Template:
+    """`always` are the `G`s that stand over the formula. Each passes into the parts of a conjunction."""
+    formula = template.formula
+    op, args = formula.op, formula.args
+    stand_in = formula.data.values[0].data if op in _QUANTIFIERS and len(formula.data.values) == 1 else None
+    if op is Op.FORALL and stand_in == AGENT and not template.agent_variable:
+        return _tree(template._replace(formula=args[0], agent_variable=formula.data.variable), always)
+    if op is Op.FORALL and stand_in == GOAL and not template.goal_variable:
+        return _tree(template._replace(formula=args[0], goal_variable=formula.data.variable), always)
+    if op in (Op.DEFINED, Op.ALWAYS) and _is_conjunction(formula):
+        return _tree(template._replace(formula=args[0]), (*always, formula) if op is Op.ALWAYS else always)
+    is_free = not (always or template.agent_variable or template.goal_variable)
+    divides = op in (Op.AND, Op.FORALL) or (
+        is_free and op in (Op.DEFINED, Op.NOT, Op.OR, Op.EXISTS, Op.IMPLIES) and any(_quantifiers(formula))
+    )
+    if divides and stand_in not in (AGENT, GOAL):
+        parts = tuple([_tree(template._replace(formula=arg), always) for arg in args])
+        binding = formula.data if op in _QUANTIFIERS else None
+        return parts[0] if op is Op.DEFINED else Branch(op, parts, binding)
+    for outer in reversed(always):
+        formula = node(Op.ALWAYS, formula, data=outer.data)
+    for part in walk(formula):
+        if part.op in _QUANTIFIERS and any(value.data in (AGENT, GOAL) for value in part.data.values):
+            raise NeedsDomain
+        if part.op is Op.ATOM and part.data != GOAL and _has_stand_in(part.data):
+            raise NeedsDomain
+        if part.op is Op.EVENT and (_has_stand_in(part.data.name) or part.data.agent == GOAL):
+            raise NeedsDomain
+    return template._replace(formula=formula)
+
+
+def _has_stand_in(name: str) -> bool:
+    return "\0" in name or "\\u0000" in name
+
+
+def _is_conjunction(formula: Formula) -> bool:
+    while formula.op in (Op.DEFINED, Op.ALWAYS):
+        formula = formula.args[0]
+    return formula.op in (Op.AND, Op.FORALL)
+
+
+def _quantifiers(formula: Formula) -> Iterator[Formula]:
+    return (part for part in walk(formula, enter=lambda p: p.op not in ATTITUDES) if part.op in _QUANTIFIERS)
+
+
+def templates_in(tree: Branch | Template) -> Iterator[Template]:
+    if isinstance(tree, Template):
+        yield tree
+    else:
+        for part in tree.parts:
+            yield from templates_in(part)
+
+
+def agents_in(formula: Formula) -> set[str]:
+    names: set[str] = set()
+    for part in walk(formula):
+        if part.op in ATTITUDES:
+            names.update(part.data if part.op is Op.MB else [part.data])
+        elif part.op is Op.EVENT:
+            names.add(part.data.agent)
+    return names
+
+
+class Reach(NamedTuple):
+    """What an observation depends on."""
+
+    agent: bool
+    goal: bool
+    solitary: bool
+    """Only on what the agent holds about the goal's atom."""
+
+
+def reach(observation: Formula) -> Reach:
+    agents = agents_in(observation)
+    if AGENT in agents and len(agents) > 1:
+        raise NeedsDomain
+    goal = atom(GOAL) in walk(observation)
+    own = goal and AGENT in agents and observation.op is not Op.MB
+    return Reach(AGENT in agents, goal, own and claim_of(observation.args[0]).shape.solitary)
+
+
+def goes_by_goal(template: Template) -> bool:
+    """An agent with no record about a goal fares like any other such agent, not as with any other such goal."""
+    reaches = [reach(observation) for observation in observations(template.formula)]
+    by_goal = any(each.goal and not each.agent for each in reaches)
+    if by_goal and any(each.agent and not each.solitary for each in reaches):
+        raise NeedsDomain
+    return by_goal or not template.agent_variable
+
+
+def instantiated(formula: Formula, agent: str, goal: Formula) -> Formula:
+    def named(name: str) -> str:
+        return agent if name == AGENT else name
+
+    def fill(part: Formula, args: list[Formula]) -> Formula | None:
+        op, data = part.op, part.data
+        if op is Op.ATOM and data == GOAL:
+            return goal
+        if op is Op.NAME:
+            return name_node(named(data))
+        if op is Op.EVENT:
+            data = Event(named(data.agent), data.name)
+        elif op is Op.MB:
+            data = tuple(sorted({*map(named, data)}))
+        elif op in ATTITUDES:
+            data = named(data)
+        elif op is Op.DEFINED:
+            data = Call(data.name, tuple([rewritten(argument, fill) for argument in data.arguments]))
+        return node(op, *args, data=data)
+
+    return rewritten(formula, fill)

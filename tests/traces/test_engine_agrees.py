@@ -1,0 +1,122 @@
+"""The engine and the monitor against the plain semantics, on random formulas and traces."""
+
+import os
+import random
+
+import pytest
+from trace_tools import report_of, slow_verdict
+
+from intently import Monitor
+
+ROUNDS = int(os.environ.get("INTENTLY_TRACE_ROUNDS", "40"))
+
+BELIEFS = ["{0}", "{0}", "{0}", "!{0}", "!{0}"]
+RICH_BELIEFS = ["G !{0}", "F {0}", "{0} -> {1}", "{0} -> {1}", "{0} | {1}", "!{0} | !{1}", "{0} & {1} -> {2}"]
+RICH_BELIEFS += ["G({0} -> X {1})", "Bel(b, {0})", "Bel(a, {0})", "MB({{a, b}}, {0})", "Y {0}", "{0} <-> {1}"]
+AIMS = ["!{0}", "{0} & {1}", "G {0}", "done(a:go)"]
+CONTENTS = ["{0}", "{0}", "!{0}", "F {0}", "F {0}", "G !{0}", "later({0})"]
+RICH_CONTENTS = ["{0} | q", "q -> {0}", "Bel(b, {0})", "X F done({agent}:go)", "F[0,2] {0}", "Y true"]
+PREFIXES = {
+    "": (["a", "b"], ["p", "q"]),
+    "forall x in agents: ": (["x", "x", "x", "b"], ["p", "q"]),
+    "forall g in goals: ": (["a", "a", "b"], ["g", "g", "g", "q"]),
+    "forall x in agents: forall g in goals: ": (["x"], ["g"]),
+    "forall g in goals: forall x in agents: ": (["x", "x", "x", "x", "b"], ["g", "g", "g", "g", "q"]),
+    "exists x in agents: G forall g in goals: ": (["x"], ["g"]),
+    "!G(forall x in agents: exists g in goals: ": (["x", "a"], ["g"]),
+}
+
+
+def random_log(rng):
+    log, t = [], rng.choice([0, 3])
+    rich, gaps = (
+        rng.choice([0, 0, 0.15, 0.5]),
+        rng.choice([[1], [0, 1, 1], [0, 1, 2, 5], [0, 0.1, 0.5, 1, 2]]),
+    )
+    ops = ["believe", "believe", "forget", "adopt", "drop_goal", "intend", "intend", "drop_intention"]
+    for _ in range(rng.randint(1, 30)):
+        op = rng.choice([*ops, "do", "do", "fact", "desire"])
+        forms = {"do": ["go", "rest"], "fact": ["{0}", "!{0}"], "believe": BELIEFS}.get(op, ["{0}"])
+        if rng.random() < rich and op not in ("do", "fact"):
+            forms = RICH_BELIEFS if op in ("believe", "forget") else AIMS
+        what = rng.choice(forms).format(*rng.sample("pqrs", 3))
+        agent = None if op == "fact" else rng.choice("aabbc")
+        if op == "forget" and (held := [r for r in log if r["op"] == "believe"]):
+            _, agent, _, what = rng.choice(held).values()
+        log.append({"t": t, "agent": agent, "op": op, "what": what})
+        t = round(t + rng.choice(gaps), 1)
+    return log + [{"t": t, "op": "end"}] * rng.randint(0, 1)
+
+
+def random_check(rng):
+    prefix = rng.choice(list(PREFIXES))
+    agents, atoms = PREFIXES[prefix]
+    plain = rng.random() < 0.4
+
+    def action(depth):
+        form = (
+            rng.choice(["({} ; {})", "({} | {})", "({})*", "test"]) if depth and rng.random() < 0.7 else None
+        )
+        if form == "test":
+            return f"({formula(depth - 1)})?"
+        if form:
+            return form.format(action(depth - 1), action(depth - 1))
+        return f"{rng.choice(agents)}:{rng.choice(['go', 'rest', '_'])}"
+
+    def leaf():
+        agent, atom, luck = rng.choice(agents), rng.choice(atoms), 1 if plain else rng.random()
+        if luck < 0.15:
+            return atom
+        if luck < 0.25:
+            return f"done({action(0)})"
+        if luck < 0.3:
+            return rng.choice([f"MB({{a, b}}, {atom})", "Des(a, p)", "(count y in {a, b}: Bel(y, p)) == 1"])
+        content = rng.choice(RICH_CONTENTS if luck < 0.45 else CONTENTS).format(atom, agent=agent)
+        return f"{rng.choice(['Bel', 'Bel', 'Int', 'Goal'])}({agent}, {content})"
+
+    def formula(depth):
+        luck = rng.random()
+        if not depth or luck < 0.1:
+            return leaf()
+        if luck < 0.17 and not plain:
+            return f"{rng.choice(['happens', 'done'])}({action(min(depth, 2))})"
+        if luck < 0.4:
+            low = rng.choice([0, 0, 1, 2])
+            return f"{rng.choice('FGOH')}[{low},{low + rng.choice([0, 0.3, 1, 2, 5])}] ({formula(depth - 1)})"
+        if luck < 0.6:
+            return f"{rng.choice('!!XFGGYOH')} ({formula(depth - 1)})"
+        operator = rng.choice(["&", "|", "|", "->", "->", "<->", "U", "W", "R", "S"])
+        return f"({formula(depth - 1)}) {operator} ({formula(depth - 1)})"
+
+    body = f"{rng.choice(['', 'G', 'G', 'F', 'F G'])} ({formula(rng.randint(1, 4))})"
+    return prefix + body + ")" * prefix.count("(")
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_the_engine_agrees_with_the_plain_semantics(seed):
+    rng = random.Random(seed)
+    for _ in range(4):
+        log, checks = random_log(rng), [random_check(rng) for _ in range(5)]
+        for check, result in zip(checks, report_of(log, *checks).results, strict=True):
+            assert result.verdict == slow_verdict(log, check), (check, log)
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 2))
+def test_the_monitor_agrees_with_the_offline_checker_on_every_prefix(seed):
+    rng = random.Random(-seed)
+    log = random_log(rng)
+    checks = [*{random_check(rng): None for _ in range(3)}] if seed % 3 else []
+    monitor, failed = Monitor(*checks), set()
+    for count, record in enumerate(log):
+        told = monitor.feed(record)
+        if count and record["t"] > log[count - 1]["t"]:
+            offline = {result.name: result.verdict for result in report_of(log[:count], *checks).results}
+            assert monitor.verdicts == offline, (checks, log[:count])
+            failed |= {name for name, verdict in offline.items() if verdict == "fails"}
+            assert not checks or {violation.check for violation in monitor.violations} == failed
+        else:
+            assert not told
+    monitor.close()
+    offline = report_of(log, *checks)
+    assert str(monitor.report()) == str(offline)
+    assert {v.check for v in monitor.violations} >= {r.name for r in offline.results if r.verdict == "fails"}
