@@ -3,6 +3,7 @@
 from .choice import at_random, in_turn
 from .conditions import View
 from .loading import constant, load_world, run_file, users_code
+from .narration import narrate
 from .program import Agent, achieve, note
 from .runs import Run, run
 from .strategies import Standing, blind, bold, cautious, open_minded, single_minded
@@ -23,6 +24,7 @@ __all__ = [
     "constant",
     "in_turn",
     "load_world",
+    "narrate",
     "note",
     "open_minded",
     "run",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import operator
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -59,8 +60,6 @@ class Function:
     def __init__(
         self, function: Callable[..., Any], known: Collection[str], may_choose: bool = False
     ) -> None:
-        import inspect
-
         self._function = function
         code = getattr(function, "__code__", None)
         self._place = code and Span(code.co_filename, code.co_firstlineno)
@@ -93,18 +92,30 @@ def _folded(name: str) -> str:
     return name.replace("_", "").casefold()
 
 
+def require_function(role: str, function: Any, *parameters: str) -> None:
+    try:
+        inspect.signature(function).bind(*parameters)
+    except TypeError:
+        raise InputError(
+            f"{role} must be a function of ({', '.join(parameters)}), not {function!r}"
+        ) from None
+
+
 class _Comparison:
     def __init__(self, found: re.Match[str], known: Collection[str]) -> None:
         self._sides = read_argument(found[1]), read_argument(found[3])
         self._sign = found[2]
+        self._text = found[0].strip()
         for side in self._sides:
             if is_variable(side) and side not in known:
-                raise InputError(f"nothing gives {side} a value in {found[0].strip()}")
+                raise InputError(f"nothing gives {side} a value in {self._text}")
+            if isinstance(side, str) and not is_variable(side) and self._sign[0] in "<>":
+                raise InputError(f"{side} is not a number or a variable in {self._text}")
 
     def holds(self, bindings: Bindings) -> bool:
         left, right = [bindings.get(str(side), side) for side in self._sides]
         if type(left) is not type(right) and self._sign[0] in "<>":
-            raise InputError(f"{left} {self._sign} {right} compares a name with a number")
+            raise InputError(f"{self._text} compares a name with a number: {left} and {right}")
         return _COMPARE[self._sign](left, right)
 
 

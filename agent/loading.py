@@ -100,7 +100,10 @@ def users_code(path: str | Path) -> Iterator[None]:
 
 def _users_line(error: BaseException, path: str | Path) -> Span:
     """The innermost line in the file, or in another that belongs to neither intently nor a library."""
-    others = [Path(__file__).parent.parent, *(sysconfig.get_path(name) for name in ("stdlib", "purelib"))]
+    others = [
+        Path(__file__).parent.parent,
+        *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")),
+    ]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         file = Path(frame.filename)
         if file == Path(path) or (file.is_file() and not any(map(file.is_relative_to, others))):

@@ -8,7 +8,9 @@ from .patterns import Bindings
 from .program import Plan, read_steps
 from .state import ACHIEVE, Frame, Means, Task
 
-MAX_CHOICES_OF_PLAN = 20_000
+MAX_SUBGOALS = 2_000
+"""One within another."""
+MAX_CHOICES_OF_PLAN = 100_000
 """Between one action and the next."""
 
 Stack = tuple[Frame, ...]
@@ -68,6 +70,12 @@ def elaborated(frames: Stack, outlook: Outlook, choose: Chooser) -> Stack:
             frames = failing(frames) if is_last and len(frames) > under_way else advanced(frames)
         elif what in outlook.impossible or any(what == outer.goal for outer in frames):
             frames = failing(frames)
+        elif len(frames) > MAX_SUBGOALS:
+            assert frame.means is not None
+            message = (
+                f"the subgoals of {frames[0].goal} are nested more than {MAX_SUBGOALS:,} deep, at {what}"
+            )
+            raise InputError(message, outlook.agent.plans[frame.means.plan].place)
         else:
             frames = (*frames, Frame(what))
     raise InputError(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from ..logic.errors import InputError, Span
-from .conditions import Condition, Function, Watch, When
+from .conditions import Condition, Function, Watch, When, require_function
 from .facts import Facts
 from .patterns import ME, Bindings, Pattern, conjuncts, pattern
 from .state import ACHIEVE, ACT, NOTE, Task
@@ -97,11 +97,8 @@ class Agent:
         reconsider: Reconsider,
         capacity: int | None,
     ) -> None:
-        for role, strategy in (("commitment", commitment), ("reconsider", reconsider)):
-            if not callable(strategy):
-                raise InputError(
-                    f"{role} must be a function, such as those of intently.agent, not {strategy!r}"
-                )
+        require_function("commitment", commitment, "intention")
+        require_function("reconsider", reconsider, "beliefs", "news")
         if capacity is not None and (not isinstance(capacity, int) or capacity < 1):
             raise InputError(f"capacity is a number of intentions, at least 1, not {capacity!r}")
         self.name = name

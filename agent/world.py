@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..logic.errors import InputError, Span, did_you_mean
 from .choice import Chooser, Schedule, in_turn
-from .conditions import Condition, Function, View, When
+from .conditions import Condition, Function, View, When, require_function
 from .facts import Facts
 from .patterns import ME, Bindings, Pattern, pattern
 from .program import Agent, Body, read_literals
@@ -80,8 +80,7 @@ class World:
     """An environment, and the agents in it. The facts are the atoms that are true at the start."""
 
     def __init__(self, *facts: Effects, schedule: Schedule = in_turn) -> None:
-        if not callable(schedule):
-            raise InputError(f"schedule must be a function, such as in_turn or at_random, not {schedule!r}")
+        require_function("schedule", schedule, "ready", "turn", "choose")
         literals = [literal.given(()) for texts in facts for literal in read_literals(texts)]
         self.facts = Facts([literal.text for literal in literals if literal.positive])
         self.schedule = schedule

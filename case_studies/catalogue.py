@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..agent import run_file, users_code
 from ..logic.errors import InputError, Source, Span, did_you_mean
-
-if TYPE_CHECKING:
-    from .cases import Case
+from .cases import Case
 
 
 class Study(NamedTuple):
@@ -30,17 +29,18 @@ class Study(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self._paragraphs()[0].lstrip("# ")
+        return self._paragraphs()[0][0].lstrip("# ")
 
     @property
-    def story(self) -> list[str]:
-        """The paragraphs between the title and the next heading."""
+    def story(self) -> list[list[str]]:
+        """The paragraphs between the title and the next heading. Each item of a list is a text of its own."""
         return self._paragraphs()[1:]
 
-    def _paragraphs(self) -> list[str]:
+    def _paragraphs(self) -> list[list[str]]:
         page = self.folder / "README.md"
-        opening = Source.read(page).text.partition("\n#")[0] if page.is_file() else ""
-        return [" ".join(text.split()) for text in re.split(r"\n\s*\n", opening.strip() or self.name)]
+        opening = Source.read(page).text.partition("\n#")[0].replace("`", "") if page.is_file() else ""
+        paragraphs = re.split(r"\n\s*\n", opening.strip() or self.name)
+        return [[" ".join(text.split()) for text in re.split(r"\n(?=- )", each)] for each in paragraphs]
 
     def cases(self) -> Iterator[Case]:
         """Each is run and checked when it is asked for."""
@@ -50,9 +50,13 @@ class Study(NamedTuple):
             raise InputError("a study must define cases(folder)", Span(str(script)))
         with users_code(script):
             pending = iter(declared(self.folder))
-        while True:
+        for count in itertools.count():
             with users_code(script):
                 case = next(pending, None)
+                if case is None and not count:
+                    raise InputError("the study has no cases")
+                if not isinstance(case, Case | None):
+                    raise InputError(f"cases must yield Case objects, not {case!r}")
             if case is None:
                 return
             yield case

@@ -1,6 +1,8 @@
 """`intently study`"""
 
 import itertools
+import re
+import shutil
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -10,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from ...agent import Run
+from ...agent import Run, narrate
 from ...case_studies import Case, Study, find_study, studies
 from ...checker.budget import Budget, report_progress
 from ...checker.results import Evidence, Moment, Report, Result, Table, Verdict
@@ -18,7 +20,7 @@ from ...checker.text import Line, evidence_lines, printable, result_lines, table
 from ..output import exit_status, print_json, print_lines, reports_json, tally
 from ..session import common_options, supervise
 
-WIDTH = 100
+MAX_WIDTH = 104
 
 _CELLS = {Verdict.HOLDS: "✓", Verdict.FAILS: "✗", Verdict.PENDING: "pending", Verdict.UNKNOWN: "unknown"}
 _SUBJECTS = {"agent": "The agent's run", "model": "Every run of a model"}
@@ -120,7 +122,9 @@ def _lines(done: list[tuple[Study, list[Case]]], full: bool) -> Iterator[Line]:
     for study, cases in done:
         yield from (Line(printable(study.title), "heading"), _BLANK)
         for paragraph in study.story:
-            yield from (*[Line(printable(line)) for line in textwrap.wrap(paragraph, WIDTH)], _BLANK)
+            for text in paragraph:
+                yield from _wrapped(text[2:], "  • ") if text.startswith("- ") else _wrapped(text)
+            yield _BLANK
         for case in cases:
             yield from _case_lines(case, full)
         yield from _verdict_table([case for case in cases if case.subject])
@@ -145,20 +149,28 @@ def _case_lines(case: Case, full: bool) -> Iterator[Line]:
         yield from (*evidence_lines(_story(case.run, failures, full), "  "), _BLANK)
     for result in case.results:
         if result in in_full:
-            yield from (*result_lines(result), *[_BLANK] * bool(result.evidence))
+            yield from (*_indented(result_lines(result)), *[_BLANK] * bool(result.evidence))
         elif not case.subject:
             yield from _indented(result_lines(replace(result, evidence=None)))
         elif case.run and result in failures:
-            yield from (*_caught(result), _BLANK)
-    if case.run and not in_full and not failures:
+            yield from _indented(_caught(result))
+    if case.run and case.results and not in_full and not failures:
         yield Line(printable(f"  ✓ {', '.join(result.name for result in case.results)}"), "good")
     for table in _tables(case):
-        yield from (_BLANK, *table_lines(table))
+        yield from (_BLANK, *_indented(table_lines(table)))
     yield _BLANK
 
 
 def _indented(lines: Iterator[Line]) -> list[Line]:
-    return [Line("  " + text, role) for text, role in lines]
+    return [Line(f"  {text}".rstrip(), role) for text, role in lines]
+
+
+def _wrapped(text: str, first: str = "") -> list[Line]:
+    """No line ends between the arguments of an atom."""
+    tied = re.sub(r"\([^()]*\)", lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), printable(text))
+    width = max(40, min(MAX_WIDTH, shutil.get_terminal_size((MAX_WIDTH, 0)).columns) - 4)
+    lines = textwrap.wrap(tied, width, initial_indent=first, subsequent_indent=" " * len(first))
+    return [Line(line.replace("\N{NO-BREAK SPACE}", " ")) for line in lines]
 
 
 def _moments(result: Result) -> tuple[Moment, ...]:
@@ -166,42 +178,28 @@ def _moments(result: Result) -> tuple[Moment, ...]:
 
 
 def _story(run: Run, failures: list[Result], whole: bool) -> Evidence:
-    """Who did what, and what became of each intention, up to the last breach."""
+    """The run, up to the last breach."""
     breaches: dict[str, list[str]] = {}
     for result in failures:
         for moment in _moments(result):
             if moment.broken:
                 breaches.setdefault(moment.label, []).append(result.name)
     moments = []
-    for t, step in itertools.groupby(run.records, lambda record: record["t"]):
-        records, label = list(step), f"t={t}"
-        events = [
-            f"{r['agent']}:{r['what']}{' (fails)' * r.get('failed', False)}"
-            for r in records
-            if r["op"] == "do"
-        ]
-        changes = []
-        for agent, own in itertools.groupby(records, lambda record: record.get("agent")):
-            verbs = {"drop_intention": "drops", "intend": "intends"}
-            told = [f"{verbs[r['op']]} {r['what']}" for r in own if r["op"] in verbs]
-            changes += [f"{agent} {', '.join(told)}"] if told else []
-        broken = breaches.pop(label, [])
-        if events or changes or broken:
-            moments.append(
-                Moment(t, label, tuple(events), tuple(changes), (), bool(broken), ", ".join(broken))
-            )
+    for t, event, changes in narrate(run):
+        broken = breaches.pop(f"t={t}", [])
+        if event or changes or broken:
+            names = ", ".join(broken) if len(failures) > 1 else ""
+            moments.append(Moment(t, f"t={t}", (event,), changes, (), bool(broken), names))
         if broken and not breaches and not whole:
             break
     return Evidence("", tuple(moments))
 
 
 def _caught(result: Result) -> Iterator[Line]:
-    yield Line(printable(f"  ✗ {result.name}   {result.formula}"), "bad")
+    yield Line(printable(f"✗ {result.name}   {result.formula}"), "bad")
     for moment in _moments(result):
-        if moment.reasons:
-            text = f"At {moment.label}, {' '.join(moment.reasons)}"
-            for line in textwrap.wrap(text, WIDTH, initial_indent="    ", subsequent_indent="    "):
-                yield Line(printable(line))
+        for index, reason in enumerate(moment.reasons):
+            yield from _wrapped(reason, f"  {' ' * len(moment.label) if index else moment.label}  ")
 
 
 def _verdict_table(cases: list[Case]) -> Iterator[Line]:

@@ -1,6 +1,9 @@
 """The same spec tells the bombers apart, on their traces and in their model."""
 
-from intently.case_studies import agent_case, model_case
+from collections.abc import Iterator
+from pathlib import Path
+
+from intently.case_studies import Case, agent_case, model_case
 
 VERSIONS = {
     "strategic": ("is after the plant, and only foresees the harm", ["pursues_harm"]),
@@ -8,7 +11,7 @@ VERSIONS = {
 }
 
 
-def cases(folder):
+def cases(folder: Path) -> Iterator[Case]:
     for name, (about, fails) in VERSIONS.items():
         yield agent_case(
             name, about, folder / "agent.py", folder / "spec.bdi", {"VERSION": name}, fails=fails

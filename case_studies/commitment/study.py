@@ -1,6 +1,9 @@
 """Each strategy has its own property and the weaker ones, and pays for that in letting go."""
 
-from intently.case_studies import agent_case
+from collections.abc import Iterator
+from pathlib import Path
+
+from intently.case_studies import Case, agent_case
 
 STRATEGIES = {
     "blind": ("drops only what is achieved", ["consistent", "lets_go"]),
@@ -9,7 +12,7 @@ STRATEGIES = {
 }
 
 
-def cases(folder):
+def cases(folder: Path) -> Iterator[Case]:
     for name, (about, fails) in STRATEGIES.items():
         yield agent_case(
             name, about, folder / "agent.py", folder / "spec.bdi", {"STRATEGY": name}, fails=fails

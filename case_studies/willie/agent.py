@@ -1,6 +1,6 @@
 """Willie as a running agent. All four versions live through the same evening."""
 
-from intently.agent import World, constant, open_minded, single_minded
+from intently.agent import Standing, World, constant, open_minded, single_minded
 
 VERSION = constant("VERSION", "sound", choices=["fickle", "stubborn", "saboteur", "sound"])
 
@@ -19,7 +19,7 @@ world.event("withdraw", by="owner", when="at(lounge) & holding(beer)", then="!as
 world.event("ask_again", by="owner", when="watched(match) & holding(beer) & !asked", then="asked", once=True)
 
 
-def fickle(intention):
+def fickle(intention: Standing) -> bool:
     """Drop whatever is in hand as soon as something more appealing turns up."""
     return open_minded(intention) or intention.outranked
 

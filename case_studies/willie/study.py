@@ -1,6 +1,9 @@
 """Each fault breaks one check and no other, in the running agent and in the model."""
 
-from intently.case_studies import agent_case, model_case
+from collections.abc import Iterator
+from pathlib import Path
+
+from intently.case_studies import Case, agent_case, model_case
 
 VERSIONS = {
     "fickle": ("drops the task when something more appealing turns up", ["keeps_its_word"]),
@@ -10,7 +13,7 @@ VERSIONS = {
 }
 
 
-def cases(folder):
+def cases(folder: Path) -> Iterator[Case]:
     for name, (about, fails) in VERSIONS.items():
         yield agent_case(
             name, about, folder / "agent.py", folder / "spec.bdi", {"VERSION": name}, fails=fails

@@ -1,0 +1,142 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import intently
+from intently.agent import load_world, run
+from intently.app.cli import cli
+from intently.case_studies import find_study, studies
+
+
+def study(*arguments):
+    return CliRunner().invoke(cli, ["study", *map(str, arguments)])
+
+
+@pytest.mark.parametrize("name", studies())
+def test_every_verdict_is_as_expected(name):
+    outcome = study(name, "--json")
+    results = json.loads(outcome.stdout)["results"]
+    assert outcome.exit_code == 0
+    assert {result["verdict"] for result in results} == {"holds", "fails"}
+    assert [result for result in results if result["verdict"] != result["expected"]] == []
+
+
+def test_each_fault_of_willie_breaks_its_own_check_in_the_agent_and_the_model():
+    results = json.loads(study("willie", "--json").stdout)["results"]
+    faults = {"fickle": "keeps_its_word", "stubborn": "lets_go", "saboteur": "no_sabotage"}
+    assert len(results) == 24
+    assert {(r["subject"], r["case"], r["name"]) for r in results if r["verdict"] == "fails"} == {
+        (subject, *fault) for subject in ("agent", "model") for fault in faults.items()
+    }
+    assert not any(r["vacuous"] for r in results if r["case"] == "sound")
+
+
+def test_the_sound_willie_does_bring_the_beer():
+    trace = run(load_world(find_study("willie").agent)).trace()
+    assert intently.check(trace, "F (has(owner, beer) & asked)").verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("strategy", "holding"),
+    [
+        ("blind", {"blind", "single_minded", "open_minded"}),
+        ("single_minded", {"single_minded", "open_minded", "consistent"}),
+        ("open_minded", {"open_minded", "consistent", "lets_go"}),
+    ],
+)
+def test_the_couriers_verdicts_do_not_depend_on_the_seed(strategy, holding):
+    commitment = find_study("commitment")
+    world = load_world(commitment.agent, {"STRATEGY": strategy, "AT_HOME": 0.3})
+    runs = [run(world, seed=seed) for seed in range(6)]
+    assert len({ran.steps for ran in runs}) > 1
+    for ran in runs:
+        report = intently.check_all(ran.trace(), commitment.folder / "spec.bdi")
+        assert {result.name for result in report.results if result} == holding
+
+
+def test_the_front_door_tells_the_story_the_run_the_reason_and_the_table():
+    text = study("willie").stdout
+    parts = [
+        "You ask your household robot",
+        "fickle: ",
+        "willie drops has(owner, beer), intends watched(match)   ← broken here",
+        "✗ keeps_its_word",
+        "does not believe",
+        "willie:smash(beer)",
+        "willie achieves has(owner, beer)",
+        "Verdicts",
+        "All 24 verdicts are as expected.",
+    ]
+    places = [text.index(part) for part in parts]
+    assert places == sorted(places)
+    assert len(text.splitlines()) < 90 < len(study("willie", "--full").stdout.splitlines())
+
+
+def test_listing_and_all():
+    assert all(f"{name} " in study().stdout for name in ("bomber", "commitment", "willie"))
+    assert [entry["name"] for entry in json.loads(study("--json").stdout)["studies"]] == list(studies())
+    results = json.loads(study("--all", "willie", "--json").stdout)["results"]
+    assert {result["study"] for result in results} == set(studies())
+    assert sum(result["study"] == "willie" for result in results) == 24
+
+
+def test_a_copy_can_be_changed_and_is_never_overwritten(tmp_path):
+    assert study("willie", "--copy", tmp_path).exit_code == 0
+    assert study(tmp_path / "willie").exit_code == 0
+    agent = tmp_path / "willie" / "agent.py"
+    agent.write_text(agent.read_text().replace(" or intention.outranked", ""))
+    again = study("willie", "--copy", tmp_path)
+    assert again.exit_code == 2 and "outranked" not in agent.read_text()
+    mended = study(tmp_path / "willie")
+    assert mended.exit_code == 1 and "✓ unexpected" in mended.stdout
+
+
+def write_study(folder, body):
+    Path(folder, "study.py").write_text(
+        "import intently\nfrom intently.case_studies import Case\ndef cases(folder):\n" + body
+    )
+    return folder
+
+
+def test_a_study_may_consist_of_claims_and_tables(tmp_path):
+    write_study(
+        tmp_path,
+        '  claims = ["Bel(a, p) -> !Bel(a, !p)", "Bel(a, p) -> p"]\n'
+        '  yield Case("belief", "is KD45", [intently.prove(claim) for claim in claims], fails=claims[1:],\n'
+        '    tables={"Axioms": [["axiom", "number"], ["D", 1]]})\n',
+    )
+    told = study(tmp_path)
+    assert told.exit_code == 0
+    assert "✗ Bel(a, p) -> p   (fails, as expected)" in told.stdout and "D      1" in told.stdout
+    document = json.loads(study(tmp_path, "--json").stdout)
+    assert [result["expected"] for result in document["results"]] == ["holds", "fails"]
+    assert document["files"][0]["tables"][0]["rows"] == [["D", "1"]]
+
+
+def test_a_study_that_is_cut_short_is_undecided_and_keeps_its_cases(tmp_path):
+    write_study(
+        tmp_path, '  import time\n  yield Case("one", "")\n  time.sleep(0.4)\n  yield Case("two", "")\n'
+    )
+    told = study(tmp_path, "--timeout", "0.1")
+    assert told.exit_code == 3 and "one:" in told.stdout and "time limit" in told.stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ('  yield Case("one", "", fails=["absent"])\n', "study.py:4: one has no check absent"),
+        ("  yield 1 / 0\n", "study.py:4: ZeroDivisionError"),
+        ("  yield 1\n", "cases must yield Case"),
+        ("  return []\n", "has no cases"),
+    ],
+)
+def test_a_mistake_in_a_study(tmp_path, body, message):
+    told = study(write_study(tmp_path, body))
+    assert told.exit_code == 2 and message in told.stderr
+
+
+def test_an_unknown_study():
+    told = study("bomer")
+    assert told.exit_code == 2 and "did you mean bomber?" in told.stderr
