@@ -42,6 +42,9 @@ class View:
     def all(self, condition: str) -> list[Any]:
         """The values of its new variables in each solution: tuples, or bare values if there is just one."""
         parsed = self._condition(condition)
+        if not parsed.introduced:
+            given = ", ".join(self.bindings)
+            raise InputError(f"{condition} has no variable to find; these already have values here: {given}")
         solutions = parsed.solutions(self.facts, self.bindings)
         rows = [tuple(solution[name] for name in parsed.introduced) for solution in solutions]
         return [row[0] if len(row) == 1 else row for row in rows]

@@ -30,8 +30,8 @@ def think(
     changed = cycle.outlook.beliefs ^ mind.beliefs
     reconsidering = agent.reconsider is cautious or not cycle.is_busy()
     if not reconsidering:
-        fresh = Facts(changed - mind.beliefs)
-        reconsidering = agent.reconsider(View(cycle.outlook.beliefs, agent.me), View(fresh, agent.me))
+        views = (cycle.outlook.beliefs, Facts(changed - mind.beliefs), Facts(changed & mind.beliefs))
+        reconsidering = agent.reconsider(*[View(facts, agent.me) for facts in views])
     # An agent that always reconsiders has desires that are up to date, unless their reasons have changed.
     up_to_date = agent.reconsider is cautious and mind.desires and not agent.reasons.concern(changed)
     if reconsidering and not up_to_date:

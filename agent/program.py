@@ -98,7 +98,7 @@ class Agent:
         capacity: int | None,
     ) -> None:
         require_function("commitment", commitment, "intention")
-        require_function("reconsider", reconsider, "beliefs", "news")
+        require_function("reconsider", reconsider, "beliefs", "come", "gone")
         if capacity is not None and (not isinstance(capacity, int) or capacity < 1):
             raise InputError(f"capacity is a number of intentions, at least 1, not {capacity!r}")
         self.name = name

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..logic.errors import did_you_mean
+from .advice import Misspellings, left_undone
 from .choice import Seeded
 from .facts import Facts
 from .patterns import opposite
@@ -58,9 +58,10 @@ class Running:
 
     def __iter__(self) -> Iterator[list[Record]]:
         world, choose = self._world, Seeded(self._seed)
-        step = first_step(world, choose)
-        yield list(step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, 0))
-        state = step.state
+        step, blank = first_step(world, choose), State(Facts(), (Mind(),) * len(world.agents))
+        yield list(step_records(world, blank, step, 0))
+        state, misspellings = step.state, Misspellings(world)
+        misspellings.observe(state, blank)
         # Brent's way to find a cycle. One with no choice in it goes on for ever.
         mark, marked_at, span, picks = state, 0, 2, choose.picks
         while following := next_step(world, state, choose):
@@ -69,6 +70,7 @@ class Running:
                 break
             self.t += 1
             yield list(step_records(world, state, following, self.t))
+            misspellings.observe(following.state, state)
             state = following.state
             if choose.picks == picks and state == mark:
                 self.notes.append(
@@ -82,7 +84,7 @@ class Running:
         else:
             self.finished = True
             yield [{"t": self.t, "op": "end"}]
-        self.notes += _left_undone(world, state)
+        self.notes += [*left_undone(world, state), *misspellings.notes()]
 
 
 def step_records(world: World, before: State, step: Step, t: int) -> Iterator[Record]:
@@ -119,16 +121,3 @@ def _changes(old: Mind, new: Mind) -> list[tuple[str, frozenset[str]]]:
         ("adopt", now.goals - was.goals),
         ("intend", now.intentions - was.intentions),
     ]
-
-
-def _left_undone(world: World, state: State) -> Iterator[str]:
-    for agent, mind in zip(world.agents, state.minds, strict=True):
-        if mind.intentions and mind.focus is None and state.looking is None:
-            goal, others = mind.intentions[0].goal, len(mind.intentions) - 1
-            if goal in mind.impossible:
-                why = "it believes that impossible"
-            elif any(plan.goal.match(goal, agent.me) is not None for plan in agent.plans):
-                why = "none of its plans for that applies"
-            else:
-                why = f"it has no plan for that{did_you_mean(goal, [plan.goal.text for plan in agent.plans])}"
-            yield f"{agent.name} still intends {goal}{f' and {others:,} more' * bool(others)}, but {why}"

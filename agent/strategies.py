@@ -40,13 +40,13 @@ def open_minded(intention: Standing) -> bool:
     return intention.achieved or intention.impossible or not intention.wanted
 
 
-Reconsider = Callable[[View, View], bool]
-"""From the beliefs and those of them that are new: whether to weigh the options in the middle of a plan."""
+Reconsider = Callable[[View, View, View], bool]
+"""Whether to weigh the options in the middle of a plan, given the beliefs and those just come and gone."""
 
 
-def cautious(beliefs: View, news: View) -> bool:
+def cautious(beliefs: View, come: View, gone: View) -> bool:
     return True
 
 
-def bold(beliefs: View, news: View) -> bool:
+def bold(beliefs: View, come: View, gone: View) -> bool:
     return False

@@ -37,8 +37,10 @@ class Case:
         from .. import Verdict
 
         names = [result.name for result in self.results]
+        # Work that is cut short may not have come as far as the names of its checks.
+        cut_short = any(result.verdict is Verdict.UNKNOWN for result in self.results)
         for name in self.fails:
-            if name not in names:
+            if name not in names and not cut_short:
                 raise InputError(f"{self.name} has no check {name}{did_you_mean(name, names)}")
         for result in self.results:
             result.expected = Verdict.FAILS if result.name in self.fails else result.expected or Verdict.HOLDS

@@ -146,7 +146,9 @@ def _case_lines(case: Case, full: bool) -> Iterator[Line]:
     yield from (Line(printable(f"{label}: {case.about}"), "heading"), _BLANK)
     failures = [result for result in case.results if result.verdict is Verdict.FAILS]
     if case.run:
-        yield from (*evidence_lines(_story(case.run, failures, full), "  "), _BLANK)
+        yield from evidence_lines(_story(case.run, failures, full), "  ")
+        yield from [Line(printable(f"  note: {note}"), "doubt") for note in case.run.notes if in_full]
+        yield _BLANK
     for result in case.results:
         if result in in_full:
             yield from (*_indented(result_lines(result)), *[_BLANK] * bool(result.evidence))

@@ -25,8 +25,8 @@ FACTS = Facts(["at(a, 1)", "at(b, 2)", "at(c, 2)", "at(d)", "big(b)", "raining",
         ("big(X) | at(X, 2) or at(X)", ["b", "c", "d"]),
         ("same(N, N)", [1]),
         ("at(X, X)", []),
-        ("raining & !at(_, 3)", [()]),
-        ("!at(X, 2)", []),
+        ("big(X) & raining & !at(_, 3)", ["b"]),
+        ("big(X) & !at(Y, 2)", []),
     ],
 )
 def test_solutions(condition, values):
@@ -42,6 +42,7 @@ literals = st.builds("{}({}, {})".format, st.sampled_from("pq"), arguments, argu
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(atom_sets, atom_sets, atom_sets, st.lists(literals, min_size=1, max_size=3))
 def test_search_after_a_change_agrees_with_trying_every_value(start, added, removed, wanted):
+    wanted = [*wanted, "p(X, Y)"]
     condition = " & ".join(wanted)
     before = Facts(start)
     View(before, {}).all(condition)

@@ -160,7 +160,7 @@ def test_the_strategy_decides_when_to_let_go(commitment, blow, dropped_at):
 
 @pytest.mark.parametrize(
     ("reconsider", "moves"),
-    [(cautious, 1), (bold, 3), (lambda beliefs, news: "at(2)" in news, 2)],
+    [(cautious, 1), (bold, 3), (lambda beliefs, come, gone: "at(2)" in come and "at(1)" in gone, 2)],
 )
 def test_a_bold_agent_finishes_its_plan_before_it_thinks_again(reconsider, moves):
     world, robot = corridor(reconsider=reconsider)
@@ -328,3 +328,15 @@ def test_a_goal_that_comes_into_view_already_achieved_is_dropped():
     robot.desire("!intruder")
     ran = run(world)
     assert time_of(ran, "believe", "!intruder") == time_of(ran, "drop_intention", "!intruder") == 1
+
+
+def test_a_name_that_nothing_makes_true_is_pointed_out():
+    world = World("dirty(hall)", "at(robot, hall)")
+    world.action("spill", then="wet")
+    world.event("ring", once=True)(lambda scene: scene.make("bell"))
+    robot = world.agent("robot")
+    robot.desire("!dirty(Room)", when="dirt(Room) & at(Room) & wet & bell")
+    assert run(world).notes == [
+        "nothing ever made dirt(Room) true; did you mean dirty?",
+        "nothing ever made at(Room) true; elsewhere it is like at(robot, hall)",
+    ]

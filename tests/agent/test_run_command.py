@@ -97,6 +97,7 @@ def test_bad_arguments(arguments, message):
         ('robot.desire("at(1)", when="at(N) & N < high")', 6, "high is not a number or a variable"),
         ('robot.desire("at(1)", when=True)', 6, "a condition is a string or a function"),
         ('robot.desire("at(1)", priority=lambda beliefs: None)', 6, "returned None"),
+        ('@robot.plan("at(To)")\ndef route(beliefs):\n  beliefs.one("at(To)")', 8, "no variable to find"),
         ('world.agent("robot")', 6, "two agents named robot"),
         ('world.agent("my robot")', 6, "my robot"),
         ('world.agent("other", commitment="blind")', 6, "commitment must be a function"),

@@ -140,3 +140,7 @@ def test_a_mistake_in_a_study(tmp_path, body, message):
 def test_an_unknown_study():
     told = study("bomer")
     assert told.exit_code == 2 and "did you mean bomber?" in told.stderr
+
+
+def test_a_time_limit_that_runs_out_at_once_is_not_bad_input():
+    assert study("willie", "--timeout", "0.000001").exit_code == 3
