@@ -182,14 +182,19 @@ def close(relations: dict[Op, set[Pair]], size: int, inclusions: Sequence[Inclus
 def deferral_instances(formulas: Iterable[Formula]) -> list[Formula]:
     """No infinite deferral is a schema. These are its instances for what the formulas speak of.
 
-    An agent with a Goal or Int has one for each atom, its negation, and each p of `F p` in an attitude.
+    An agent with an attitude has one for each atom, its negation, and each p of `F p` in an attitude.
     """
     parts = list(walk(*map(core, formulas)))
     atoms = [part for part in parts if part.op is Op.ATOM]
     held = walk(*[part.args[0] for part in parts if part.op in ATTITUDES])
     aims = [*atoms, *map(negation, atoms), *(part.args[1] for part in held if part.op is Op.UNTIL)]
-    agents = [part.data for part in parts if part.op in (Op.GOAL, Op.INT)]
-    return [no_deferral(agent, aim) for agent in dict.fromkeys(agents) for aim in dict.fromkeys(aims)]
+    return [no_deferral(agent, aim) for agent in holders_in(parts) for aim in dict.fromkeys(aims)]
+
+
+def holders_in(parts: Iterable[Formula]) -> list[str]:
+    """The agents of those formulas that are attitudes."""
+    groups = [part.data if part.op is Op.MB else [part.data] for part in parts if part.op in ATTITUDES]
+    return list(dict.fromkeys(agent for group in groups for agent in group))
 
 
 def no_deferral(agent: str, aim: Formula) -> Formula:

@@ -1,11 +1,13 @@
 """Validity and satisfiability as plain answers, with no model. Importing this loads neither z3 nor numpy."""
 
+import itertools
+
 from ...logic.frames import BDI, Frame
 from ...logic.nodes import Formula, negation
 from ..bdd import within_memory
 from ..budget import OutOfBudget
-from .elimination import survivors
-from .space import Types
+from .elimination import Elimination
+from .space import with_growing_room
 from .tableau import Question, Tableau
 
 _GLANCE_VARIABLES = 200
@@ -19,9 +21,8 @@ def satisfiable(formula: Formula, frame: Frame = BDI) -> bool:
     Raises OutOfBudget if the budget ends, or if the formula is outside what can be decided.
     """
     tableau = Tableau(Question(formula, frame))
-    with within_memory():
-        if not survivors(Types(tableau)).satisfiable():
-            return False
+    if not with_growing_room(lambda max_nodes: Elimination(tableau, max_nodes).survivors().satisfiable()):
+        return False
     if tableau.gap:
         raise OutOfBudget(f"this is outside the fragment that is decided: {tableau.gap}")
     return True
@@ -34,9 +35,15 @@ def valid(formula: Formula, frame: Frame = BDI) -> bool:
 
 def surely_valid(formula: Formula, frame: Frame = BDI) -> bool:
     """A short attempt at `valid`, with the same outcome on every machine. False means "not proved"."""
+    images = itertools.count()
+
+    def count_image() -> None:
+        if next(images) > _GLANCE_IMAGES:
+            raise OutOfBudget("a glance is not enough")
+
     try:
         tableau = Tableau(Question(negation(formula), frame), _GLANCE_VARIABLES)
         with within_memory():
-            return not survivors(Types(tableau, _GLANCE_NODES, _GLANCE_IMAGES)).satisfiable()
+            return not Elimination(tableau, _GLANCE_NODES, count_image).survivors().satisfiable()
     except OutOfBudget:
         return False

@@ -1,39 +1,68 @@
 """Type elimination: keep the types that start a fair run, have a past, and have the witnesses they need."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ...logic.nodes import Formula, Op
 from ..bdd import Bdd
-from .space import Types
+from .space import Relation, Types, spread
+from .tableau import Tableau
 
 
-def survivors(types: Types) -> Bdd:
-    """The types of which a model of the goal can be built. There are none if it has no model."""
+def on_runs_from_the_goal(types: Types) -> Bdd:
+    """The types on fair runs whose first position meets the goal."""
     tableau = types.tableau
-    goal = types.where(tableau.goal)
-    alive = types.where_all(tableau.invariants)
-    sieves = [_with_witnesses, _with_a_past, _with_a_fair_future]
-    settled = turn = 0
-    while (alive & goal).satisfiable():
-        if settled == len(sieves):
-            return alive
-        kept = sieves[turn % len(sieves)](types, alive)
-        settled = settled + 1 if kept == alive else 0
-        alive, turn = kept, turn + 1
-    return types.manager.false
+    first = types.where_all([tableau.goal, *tableau.starts])
+    if not first.satisfiable():
+        return first
+    allowed = types.where_all(tableau.invariants)
+    reachable = spread(first, lambda sources: types.step.after(sources), allowed)
+    return _sifted(reachable, first, [lambda alive: _with_a_fair_future(types, alive)])
 
 
-def spread(seeds: Bdd, image: Callable[[Bdd], Bdd], within: Bdd) -> Bdd:
-    """All that repeated images reach."""
-    reached = frontier = seeds & within
-    while frontier.satisfiable() and reached != within:
-        frontier = image(frontier) & within & ~reached
-        reached |= frontier
-    return reached
+class Elimination(Types):
+    tableau: Tableau
 
+    def __init__(
+        self, tableau: Tableau, max_nodes: int | None = None, pause: Callable[[], None] = lambda: None
+    ) -> None:
+        super().__init__(tableau, max_nodes, pause)
+        self._hops: dict[tuple[str, tuple[Op, ...]], Relation] = {}
 
-def _with_a_past(types: Types, alive: Bdd) -> Bdd:
-    return spread(types.where_all(types.tableau.starts), types.step.after, alive)
+    def survivors(self) -> Bdd:
+        """The types of which a model of the goal can be built. There are none if it has no model."""
+        if self.tableau.is_one_run:
+            return on_runs_from_the_goal(self)
+        sieves = [self._with_witnesses, self._with_a_past, lambda alive: _with_a_fair_future(self, alive)]
+        return _sifted(self.where_all(self.tableau.invariants), self.where(self.tableau.goal), sieves)
+
+    def hop(self, agent: str, attitudes: tuple[Op, ...]) -> Relation:
+        """From a type to those that all these attitudes of the agent may reach."""
+        if (agent, attitudes) not in self._hops:
+            steps = [step for attitude in attitudes for step in self.tableau.hops.get((agent, attitude), ())]
+            self._hops[agent, attitudes] = Relation(self, steps)
+        return self._hops[agent, attitudes]
+
+    def doubts(self, mutual: Formula, alive: Bdd) -> list[Bdd]:
+        """The types where the operand is false, then those that deny the mutual belief 1, 2... hops away."""
+        rings = [alive & ~self.where(mutual.args[0])]
+        left = alive & ~self.where(mutual)
+        while rings[-1].satisfiable():
+            nearer = [self.hop(agent, (Op.BEL,)).before(rings[-1]) for agent in mutual.data]
+            rings.append(left & self.manager.any_of(nearer))
+            left &= ~rings[-1]
+        return rings
+
+    def _with_a_past(self, alive: Bdd) -> Bdd:
+        return spread(self.where_all(self.tableau.starts), self.step.after, alive)
+
+    def _with_witnesses(self, alive: Bdd) -> Bdd:
+        for when, agent, attitudes, target in self.tableau.demands:
+            alive &= ~self.where(when) | self.hop(agent, attitudes).before(alive & self.where(target))
+        for formula in self.tableau.branches:
+            alive &= ~self.where(formula) | self.with_the_past_of(alive & self.where(formula.args[0]))
+        for formula in self.tableau.doubted:
+            alive &= self.where(formula) | self.manager.any_of(self.doubts(formula, alive)[1:])
+        return alive
 
 
 def _with_a_fair_future(types: Types, alive: Bdd) -> Bdd:
@@ -42,20 +71,13 @@ def _with_a_fair_future(types: Types, alive: Bdd) -> Bdd:
     return alive & types.step.before(alive)
 
 
-def _with_witnesses(types: Types, alive: Bdd) -> Bdd:
-    tableau = types.tableau
-    for when, agent, attitudes, target in tableau.demands:
-        alive &= ~types.where(when) | types.hop(agent, attitudes).before(alive & types.where(target))
-    for formula in tableau.branches:
-        alive &= ~types.where(formula) | types.with_the_past_of(alive & types.where(formula.args[0]))
-    for formula in tableau.doubted:
-        doubting = believing(types, formula)
-        refuted = spread(doubting(alive & ~types.where(formula.args[0])), doubting, alive)
-        alive &= types.where(formula) | refuted
-    return alive
-
-
-def believing(types: Types, mutual: Formula) -> Callable[[Bdd], Bdd]:
-    """From a set of types to those at which a member of the group may hold one of them possible."""
-    hops = [types.hop(agent, (Op.BEL,)) for agent in mutual.data]
-    return lambda targets: types.manager.any_of(hop.before(targets) for hop in hops)
+def _sifted(alive: Bdd, goal: Bdd, sieves: Sequence[Callable[[Bdd], Bdd]]) -> Bdd:
+    """Sift until nothing changes, or until the goal is lost, in which case nothing is kept."""
+    settled = turn = 0
+    while (hopeful := alive & goal).satisfiable():
+        if settled == len(sieves):
+            return alive
+        kept = sieves[turn % len(sieves)](alive)
+        settled = settled + 1 if kept == alive else 0
+        alive, turn = kept, turn + 1
+    return hopeful

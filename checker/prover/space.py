@@ -1,29 +1,67 @@
 """Sets of a tableau's types, and the relations between them, as BDDs."""
 
-from collections.abc import Iterable, Sequence
+import contextlib
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from oxidd.util import DDMemoryError
 
 from ...logic.nodes import Formula, Op
-from ..bdd import Bdd, Manager, and_exists
-from ..budget import OutOfBudget
-from .tableau import CONNECTIVES, Step, Tableau
+from ..bdd import Bdd, Manager, and_exists, within_memory
+from .runs import CONNECTIVES, RunTableau, Step
 
 _CLUSTER_NODES = 1000
+_NODE_LIMITS = (1 << 18, 1 << 21, 1 << 23)
+
+T = TypeVar("T")
+
+
+def with_growing_room(attempt: Callable[[int | None], T]) -> T:
+    """Try with more and more nodes. Running out of them is all that can interrupt one BDD operation."""
+    for max_nodes in _NODE_LIMITS:
+        with contextlib.suppress(DDMemoryError):
+            return attempt(max_nodes)
+    with within_memory():
+        return attempt(None)
 
 
 class Types:
     """Variable 2i is the tableau's i-th at one type, and 2i + 1 the same at another."""
 
-    def __init__(self, tableau: Tableau, max_nodes: int | None = None, max_images: int | None = None) -> None:
+    def __init__(
+        self, tableau: RunTableau, max_nodes: int | None = None, pause: Callable[[], None] = lambda: None
+    ) -> None:
+        """`pause` is called before each image. It may do other work, or raise to end this one."""
         self.tableau = tableau
         self.order = list(tableau.variables)
         count = len(self.order)
         cache_bits = min(20, 10 + count // 4, (max_nodes or 1 << 30).bit_length() - 2)
         self.manager = Manager(2 * count, cache_bits, max_nodes)
-        self._images_left = max_images
+        self._pause = pause
         self._swap = self.manager.renaming((at, at ^ 1) for at in range(2 * count))
         self._known = {variable: self.manager.var(2 * at) for at, variable in enumerate(self.order)}
-        self._hops: dict[tuple[str, tuple[Op, ...]], Relation] = {}
-        self.step = Relation(self, tableau.steps)
+        self._supports = {variable: 1 << 2 * at for at, variable in enumerate(self.order)}
+        self.here = (4**count - 1) // 3
+        """The mask of the even variables."""
+
+    @functools.cached_property
+    def step(self) -> "Relation":
+        return Relation(self, self.tableau.steps)
+
+    def support(self, formula: Formula) -> int:
+        """The variables that it may depend on, as a mask."""
+        if formula not in self._supports:
+            mask = 0
+            for part in (
+                [self.tableau.meanings[formula]] if formula in self.tableau.meanings else formula.args
+            ):
+                mask |= self.support(part)
+            self._supports[formula] = self.mirrored(mask) if formula.op is Op.ACROSS else mask
+        return self._supports[formula]
+
+    def mirrored(self, mask: int) -> int:
+        return (mask & self.here) << 1 | mask >> 1 & self.here
 
     def where(self, formula: Formula) -> Bdd:
         found = self._known.get(formula)
@@ -53,13 +91,6 @@ class Types:
     def swapped(self, function: Bdd) -> Bdd:
         return function.substitute(self._swap)
 
-    def hop(self, agent: str, attitudes: tuple[Op, ...]) -> "Relation":
-        """From a type to those that all these attitudes of the agent may reach."""
-        if (agent, attitudes) not in self._hops:
-            steps = [step for attitude in attitudes for step in self.tableau.hops.get((agent, attitude), ())]
-            self._hops[agent, attitudes] = Relation(self, steps)
-        return self._hops[agent, attitudes]
-
     def with_the_past_of(self, types: Bdd) -> Bdd:
         """The types that differ from one of these only in how the run goes on."""
         unsettled = [2 * at for at, variable in enumerate(self.order) if not self.tableau.variables[variable]]
@@ -67,29 +98,63 @@ class Types:
 
     def spend(self) -> None:
         self.manager.tick()
-        if self._images_left is not None:
-            self._images_left -= 1
-            if self._images_left < 0:
-                raise OutOfBudget("the allowed effort ran out")
+        self._pause()
 
 
 class Relation:
-    """A conjunction that is kept in clusters."""
+    """A conjunction that is kept in clusters, so that each variable can be forgotten after its last use."""
 
     def __init__(self, types: Types, steps: Sequence[Step]) -> None:
         self._types = types
-        whole = types.manager.true
-        for formula, at_source in reversed(steps):
-            part = types.where(formula)
-            whole &= part if at_source else types.swapped(part)
-        self._whole = whole
-        self._sources = types.manager.cube(range(0, 2 * len(types.order), 2))
-        self._targets = types.manager.cube(range(1, 2 * len(types.order), 2))
+        self._clusters: list[tuple[Bdd, int]] = []
+        parts = []
+        for formula, at_source in steps:
+            function, support = types.where(formula), types.support(formula)
+            parts.append(
+                (function, support) if at_source else (types.swapped(function), types.mirrored(support))
+            )
+        cluster, used = types.manager.true, 0
+        for function, support in sorted(parts, key=lambda part: part[1] & -part[1], reverse=True):
+            joined = cluster & function
+            if used and joined.node_count() > _CLUSTER_NODES:
+                self._clusters.append((cluster, used))
+                joined, used = function, 0
+            cluster, used = joined, used | support
+        self._clusters.append((cluster, used))
+        self._schedules: dict[int, list[tuple[Bdd, Bdd]]] = {}
 
     def before(self, targets: Bdd) -> Bdd:
-        self._types.spend()
-        return and_exists(self._whole, self._types.swapped(targets), self._targets)
+        return self._image(self._types.swapped(targets), self._types.here << 1)
 
     def after(self, sources: Bdd) -> Bdd:
-        self._types.spend()
-        return self._types.swapped(and_exists(self._whole, sources, self._sources))
+        return self._types.swapped(self._image(sources, self._types.here))
+
+    def _image(self, function: Bdd, forgotten: int) -> Bdd:
+        if forgotten not in self._schedules:
+            self._schedules[forgotten] = self._schedule(forgotten)
+        for cluster, cube in self._schedules[forgotten]:
+            self._types.spend()
+            function = and_exists(function, cluster, cube)
+        return function
+
+    def _schedule(self, forgotten: int) -> list[tuple[Bdd, Bdd]]:
+        schedule = []
+        for index in reversed(range(len(self._clusters))):
+            cluster, support = self._clusters[index]
+            last_used = forgotten & support if index else forgotten
+            forgotten &= ~support
+            schedule.append((cluster, self._types.manager.cube(members(last_used))))
+        return schedule[::-1]
+
+
+def members(mask: int) -> list[int]:
+    return [at for at, digit in enumerate(reversed(f"{mask:b}")) if digit == "1"]
+
+
+def spread(seeds: Bdd, image: Callable[[Bdd], Bdd], within: Bdd) -> Bdd:
+    """All that repeated images reach."""
+    reached = frontier = seeds & within
+    while frontier.satisfiable() and reached != within:
+        frontier = image(frontier) & within & ~reached
+        reached |= frontier
+    return reached

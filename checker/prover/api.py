@@ -1,0 +1,188 @@
+"""`prove` and `sat`: questions about every model of a frame."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...logic.errors import InputError, Span
+from ...logic.frames import CHAIN, SWITCHES
+from ...logic.nodes import TRUE, conjunction, negation
+from ...models.load import read_spec
+from ...models.minds import links_in
+from ...models.spec import Spec
+from ..budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, report_progress
+from ..results import Result, Verdict
+from ..sentences import quoted
+from ..text import table_lines
+from ..vacuity import premises
+from .decide import surely_valid
+from .needs import pared_down
+from .problem import Frames, Problem, Text
+from .solve import Solver, is_refuted
+from .structure import Structure
+
+
+def prove(
+    formula: Text,
+    *,
+    frame: Frames | None = None,
+    assume: Text | Iterable[Text] = (),
+    assume_globally: Text | Iterable[Text] = (),
+    spec: Spec | str | Path | None = None,
+    max_states: int | None = None,
+    save: str | Path | None = None,
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Result:
+    """Whether the formula holds at every point of every model of the frame: the spec's, or else `bdi`.
+
+    What you `assume` is true at that point, and what you `assume_globally` at every point of the model.
+    `spec` lends its definitions and `given`s. `max_states` is how far to search for the smallest model.
+    A countermodel is in `details["model"]`, and is written to `save`; what a proof needs is in
+    `details["needs"]`. Past `timeout` seconds or `max_memory` MB, the verdict is `unknown`.
+    """
+    problem = Problem.read(formula, True, frame, assume, assume_globally, as_spec(spec))
+    with limited(timeout, max_memory):
+        return fill_result(problem, blank_result(formula, problem), max_states, save)
+
+
+def sat(
+    formula: Text,
+    *,
+    frame: Frames | None = None,
+    assume: Text | Iterable[Text] = (),
+    assume_globally: Text | Iterable[Text] = (),
+    spec: Spec | str | Path | None = None,
+    max_states: int | None = None,
+    save: str | Path | None = None,
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Result:
+    """Whether the formula holds at some point of some model of the frame. See `prove` for the options."""
+    problem = Problem.read(formula, False, frame, assume, assume_globally, as_spec(spec))
+    with limited(timeout, max_memory):
+        return fill_result(problem, blank_result(formula, problem), max_states, save)
+
+
+def as_spec(spec: Spec | str | Path | None) -> Spec:
+    return spec if isinstance(spec, Spec) else Spec() if spec is None else read_spec(spec)
+
+
+def limited(timeout: float | None, max_memory: int) -> contextlib.AbstractContextManager[None]:
+    unlimited = timeout is None and max_memory == DEFAULT_MEMORY_MB
+    return contextlib.nullcontext() if unlimited else Budget(timeout, max_memory).applied()
+
+
+def blank_result(formula: Text, problem: Problem) -> Result:
+    text = " ".join(str(formula).split())
+    details = {"frame": problem.frame.name}
+    return Result("prove" if problem.proving else "sat", text, text, notes=[*problem.notes], details=details)
+
+
+def fill_result(
+    problem: Problem, result: Result, max_states: int | None = None, save: str | Path | None = None
+) -> Result:
+    """Under the current budget. The result is worth reading at any moment."""
+    if save is not None and Path(save).suffix.lower() != ".json":
+        raise InputError("a model is saved as JSON, so the name must end in .json", Span(str(save)))
+    try:
+        decide(problem, result, max_states)
+        if "model" not in result.details:
+            _explain_proof(problem, result)
+    except OutOfBudget as stop:
+        decided = result.verdict is not Verdict.UNKNOWN
+        result.notes.append(f"not explained in full: {stop}" if decided else str(stop))
+    if save is not None:
+        _save(result, Path(save))
+    return result
+
+
+def decide(problem: Problem, result: Result, max_states: int | None) -> None:
+    """Give the result its verdict, and the model if there is one. Raises OutOfBudget."""
+    solver = Solver(problem, max_states)
+    try:
+        found = solver.solve()
+    except OutOfBudget:
+        result.details["bound"] = solver.too_few
+        if solver.too_few:
+            result.notes.append(f"no {_kind(problem)} was found with up to {_states(solver.too_few)}")
+        raise
+    if found is None:
+        # An interruption must not leave a bare pass.
+        result.vacuous = problem.proving and _is_vacuous(problem, result)
+        result.verdict = Verdict.HOLDS if problem.proving else Verdict.FAILS
+        return
+    size = len(found.structure.valuations)
+    smallest = solver.too_few == size - 1
+    result.details |= {"model": found.document, "states": size, "smallest": smallest}
+    result.evidence = found.evidence
+    _show(problem, found.structure, smallest, result)
+    result.verdict = Verdict.FAILS if problem.proving else Verdict.HOLDS
+
+
+def _show(problem: Problem, found: Structure, smallest: bool, result: Result) -> None:
+    least = ", the smallest found" if smallest and len(found.valuations) > 1 else ""
+    title = (
+        f"a {_kind(problem)} with {_states(len(found.valuations))}{least}, confirmed by the model checker:"
+    )
+    named = set(links_in(problem.statement, *problem.global_premises))
+    links = [(agent, op) for agent in problem.vocabulary.agents for op in CHAIN if (agent, op) in named]
+    table = found.table(problem.vocabulary, links)._replace(title=title)
+    result.notes += [*(line.text for line in table_lines(table)), *found.remarks()]
+
+
+def _is_vacuous(problem: Problem, result: Result) -> bool:
+    premises_alone = problem._replace(claim=TRUE, proving=False).question
+    if (problem.premises or problem.global_premises) and is_refuted(premises_alone):
+        result.notes.append("vacuous: the premises contradict one another, so anything follows")
+        return True
+    for premise in premises(problem.claim):
+        everywhere = conjunction([*problem.premises, premise.occurs])
+        if premise.sole and surely_valid(negation(everywhere), problem.frame):
+            result.notes.append(premise.note)
+            return True
+    return False
+
+
+def _explain_proof(problem: Problem, result: Result) -> None:
+    result.notes.append(
+        f"{'valid' if problem.proving else 'unsatisfiable'} in the frame {problem.frame.name}"
+    )
+    report_progress("finding what the proof needs")
+    least = pared_down(problem)
+    conditions = [name for name in SWITCHES if name in least.frame.conditions]
+    result.details["needs"] = {
+        "premises": list(map(str, least.premises)),
+        "global_premises": list(map(str, least.global_premises)),
+        "conditions": conditions,
+    }
+    result.notes += [f"needs the premise {quoted(premise)}" for premise in least.premises]
+    result.notes += [f"needs the global premise {quoted(premise)}" for premise in least.global_premises]
+    if (problem.premises or problem.global_premises) and not (least.premises or least.global_premises):
+        result.notes.append("needs no premise")
+    result.notes += [f"needs {name}: {SWITCHES[name].meaning}" for name in conditions]
+    if problem.frame.conditions and not conditions:
+        result.notes.append("needs no frame condition")
+
+
+def _save(result: Result, path: Path) -> None:
+    if "model" not in result.details:
+        result.notes.append(f"there is no model to save, so {path} was not written")
+        return
+    members = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in result.details["model"].items()]
+    try:
+        path.write_text("{\n" + ",\n".join(members) + "\n}\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write the file: {error.strerror}", Span(str(path))) from None
+    result.notes.append(f"saved as {path}")
+
+
+def _kind(problem: Problem) -> str:
+    return "countermodel" if problem.proving else "model"
+
+
+def _states(count: int) -> str:
+    return f"{count:,} state{'s' * (count != 1)}"

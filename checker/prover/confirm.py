@@ -1,0 +1,114 @@
+"""Handing a model to the model checker, as the `.json` text that a user would load."""
+
+import json
+from typing import Any, NamedTuple
+
+from ...logic.core import core
+from ...logic.errors import InputError, Source
+from ...logic.library import library_definitions
+from ...logic.nodes import ANY_EVENT, Formula, Op, conjunction, negation, node, walk
+from ...logic.vocabulary import Vocabulary
+from ...models.explicit import ExplicitModel
+from ...models.json_model import read_json_model
+from ..engine import with_engine
+from ..evidence import Narrator
+from ..plain.lasso import Lasso, Reading
+from ..results import Evidence
+from ..semantics import Semantics
+from .problem import Problem, rewritten
+from .structure import Structure
+
+_MAX_TOLD = 200
+"""A single run is told step by step if it has at most this many states, and its formula this many parts."""
+
+
+class Confirmed(NamedTuple):
+    structure: Structure
+    document: dict[str, Any]
+    evidence: Evidence | None
+
+
+def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
+    """None if the checker refuses the model, or finds that it does not settle the problem."""
+
+    def spelled_out(formula: Formula) -> Formula:
+        return rewritten(formula, lambda part: _any_event_spelled_out(part, problem.vocabulary))
+
+    document = found.as_json(problem.vocabulary, problem.frame, bool(problem.global_premises))
+    model = read_json_model(Source("model", json.dumps(document)))
+    refuted = spelled_out(_at_any_position(Op.ALWAYS, problem.statement))
+    premises = spelled_out(node(Op.ALWAYS, conjunction(problem.global_premises)))
+    document |= _checks(problem)
+    if _is_one_long_run(model, [refuted, premises]):
+        agrees = _holds_on_its_run(model, conjunction([premises, negation(refuted)]))
+        return Confirmed(found, document, None) if agrees else None
+
+    def check(semantics: Semantics[Any]) -> Confirmed | None:
+        if semantics.has_run(core(negation(premises))) or not semantics.has_run(core(negation(refuted))):
+            return None
+        goal = _at_any_position(Op.EVENTUALLY, conjunction([*problem.premises, problem.claim]))
+        told = refuted if problem.proving else spelled_out(goal)
+        return Confirmed(found, document, Narrator(semantics).run_where(told, not problem.proving)[0])
+
+    try:
+        return with_engine(model, check)
+    except InputError:
+        return None
+
+
+def _at_any_position(op: Op, formula: Formula) -> Formula:
+    """A check speaks of the first position, which will do unless the formula can tell it from others."""
+    return node(op, formula) if formula.looks_back else formula
+
+
+def _any_event_spelled_out(part: Formula, vocabulary: Vocabulary) -> Formula:
+    if part.op is not Op.EVENT or part.data.name != ANY_EVENT:
+        return part
+    events = [
+        node(Op.EVENT, data=part.data._replace(name=name)) for name in vocabulary.events[part.data.agent]
+    ]
+    return node(Op.CHOICE, *events) if events[1:] else events[0]
+
+
+def _checks(problem: Problem) -> dict[str, Any]:
+    """With these, `intently check` on the saved file shows what the model is a model of."""
+    name = "claim" if problem.proving else "unsatisfiable"
+    checks = {name: _at_any_position(Op.ALWAYS, problem.statement)}
+    for number, premise in enumerate(problem.global_premises, 1):
+        checks[f"premise{number}"] = node(Op.ALWAYS, premise)
+    return {
+        "checks": {label: str(_self_contained(check)) for label, check in checks.items()},
+        "description": f"Found by the prover as a model in which the check {name} fails.",
+    }
+
+
+def _self_contained(formula: Formula) -> Formula:
+    """A `.json` model cannot define names, and says for itself what an agent's events are."""
+    calls = [part.data for part in walk(formula) if part.op is Op.DEFINED]
+    if all(
+        len(call.arguments) in library_definitions(call.name) and call.name != "Intend2" for call in calls
+    ):
+        return formula
+    return rewritten(formula, lambda part: part.args[0] if part.op is Op.DEFINED else part)
+
+
+def _is_one_long_run(model: ExplicitModel, formulas: list[Formula]) -> bool:
+    parts = list(walk(*map(core, formulas)))
+    is_lasso = len(model.sources) == len(model.names) and not model.relations
+    is_linear = not any(part.op in (Op.SOME_RUN, Op.ALL_RUNS) for part in parts)
+    return is_lasso and is_linear and max(len(model.names), len(parts)) > _MAX_TOLD
+
+
+def _holds_on_its_run(model: ExplicitModel, formula: Formula) -> bool:
+    """The plain semantics needs no tester, so its time is linear in the run and in the formula."""
+    positions, steps, state = dict[int, int](), [], model.initial[0]
+    while state not in positions:
+        positions[state] = len(steps)
+        steps += model.steps(state)
+        state = steps[-1].target
+    run = Lasso(model.initial[0], tuple(steps), positions[state])
+    return Reading(model, run, formula, _no_other_runs).value(formula, 0)
+
+
+def _no_other_runs(formula: Formula, reading: Reading) -> list[bool]:
+    raise AssertionError(f"{formula} speaks of other runs")

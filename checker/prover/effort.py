@@ -1,0 +1,22 @@
+"""Limits on a search by z3, in units of work that are the same on every machine."""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+T = TypeVar("T")
+Search = Generator[None, None, T]
+"""Work that yields now and then, so that other work can take turns with it."""
+
+
+class Exhausted(Exception):
+    """The effort that a search was allowed is spent."""
+
+
+class Effort:
+    def __init__(self, units: int) -> None:
+        self.left = units
+
+    def spend(self, units: int) -> None:
+        self.left -= units
+        if self.left < 0:
+            raise Exhausted

@@ -1,0 +1,126 @@
+"""A model made of types that survived elimination.
+
+Each state has one type and lies on a lasso that goes back to an origin, so all the points at a state agree
+on every formula. A true `E` adds a detour to another lasso.
+"""
+
+from ...logic.frames import CHAIN, close
+from ...logic.nodes import ATTITUDES, Event, Formula, Op
+from ..bdd import Bdd
+from ..budget import OutOfBudget
+from .elimination import Elimination
+from .structure import Structure, atoms_in, events_in, fresh
+from .walks import Walker
+
+MAX_STATES = 1_000_000
+
+
+def extracted(types: Elimination, alive: Bdd) -> Structure:
+    """A model of the goal, unless the tableau has a gap."""
+    if types.tableau.is_one_run:
+        return Structure.of_lasso(Walker(types, alive).lasso_from_the_goal())
+    return _Builder(types, alive).build()
+
+
+class _Builder:
+    def __init__(self, types: Elimination, alive: Bdd) -> None:
+        self.types, self.tableau = types, types.tableau
+        # A true attitude asks for no new state.
+        needy = {part for part, truth in self.tableau.relied_on if part.op in ATTITUDES and not truth}
+        self.walker = Walker(types, alive, needy)
+        self.doubts = {mutual: types.doubts(mutual, alive) for mutual in self.tableau.doubted}
+        self.model = Structure()
+        self.model.relations = {(agent, op): set() for agent in self.tableau.agents for op in CHAIN}
+        self.points: list[Bdd] = []
+        self.state_of: dict[Bdd, int] = {}
+        self.built = types.manager.false
+        self.detours: list[tuple[int, int]] = []
+
+    def build(self) -> Structure:
+        self._state_among(self.walker.alive & self.types.where(self.tableau.goal))
+        for state, point in enumerate(self.points):
+            self._give_witnesses(state, point)
+        self._add_detours()
+        for agent in self.tableau.agents:
+            relations = {attitude: self.model.relations[agent, attitude] for attitude in CHAIN}
+            close(relations, len(self.points), self.tableau.inclusions)
+        return self.model
+
+    def _holds(self, formula: Formula, point: Bdd) -> bool:
+        return (point & self.types.where(formula)).satisfiable()
+
+    def _give_witnesses(self, state: int, point: Bdd) -> None:
+        types, onward = self.types, self.walker.onward
+        for mutual, rings in self.doubts.items():
+            if not self._holds(mutual, point):
+                agent, witnesses = next(
+                    (agent, witnesses)
+                    for ring in rings
+                    for agent in mutual.data
+                    if (witnesses := onward(types.hop(agent, (Op.BEL,)), point) & ring).satisfiable()
+                )
+                self.model.relations[agent, Op.BEL].add((state, self._state_among(witnesses)))
+        for when, agent, attitudes, target in self.tableau.demands:
+            if self._holds(when, point):
+                witness = self._state_among(onward(types.hop(agent, attitudes), point) & types.where(target))
+                for attitude in attitudes:
+                    self.model.relations[agent, attitude].add((state, witness))
+        for branch in self.tableau.branches:
+            if self._holds(branch, point) and not self._holds(branch.args[0], point):
+                twins = types.with_the_past_of(point) & types.where(branch.args[0]) & self.walker.alive
+                self.detours.append((state, self._state_among(onward(types.step, twins))))
+
+    def _state_among(self, candidates: Bdd) -> int:
+        """A state with one of these types: one that is already there, or else one on a new lasso."""
+        if (known := candidates & self.built).satisfiable():
+            return self.state_of[self.walker.pick(known)]
+        present, base = self.walker.pick(candidates), len(self.points)
+        past = self.walker.past(present)
+        if (joins := self.types.step.after(present) & self.built).satisfiable():
+            run, last_leads_to = [*past, present], self.state_of[self.walker.pick(joins)]
+        else:
+            future, loop = self.walker.future(present)
+            run, last_leads_to = past + future, base + len(past) + loop
+        if base + len(run) > MAX_STATES:
+            raise OutOfBudget(f"the model would have more than {MAX_STATES:,} states")
+        self.points += run
+        self.built |= self.types.manager.any_of(run)
+        self.model.origins.append(base)
+        for state, point in enumerate(run, base):
+            self.state_of.setdefault(point, state)
+            self.model.valuations.append(atoms_in(self.walker.true_in[point]))
+            self._step(state, state + 1 if state + 1 < len(self.points) else last_leads_to)
+        return base + len(past)
+
+    def _step(self, source: int, target: int, *more: Event) -> None:
+        self.model.steps.append(
+            (source, target, (*events_in(self.walker.true_in[self.points[target]]), *more))
+        )
+
+    def _add_detours(self) -> None:
+        model, tableau = self.model, self.tableau
+        if not self.detours:
+            return
+        shun = {
+            part.op
+            for part, truth in tableau.relied_on
+            if truth and part.op in CHAIN and part.args[0].looks_ahead and not tableau.is_reflexive(part.op)
+        }
+        if shun:
+            model.detour = Event(
+                fresh("world", [*tableau.agents, *(e.agent for e in tableau.events)]), "detour"
+            )
+            model.shun = tuple(attitude for attitude in CHAIN if not tableau.is_reflexive(attitude))
+        for source, target in dict.fromkeys(self.detours):
+            self._step(source, target, *filter(None, [model.detour]))
+        # Without these, a run could put an `A F` off for ever by taking detours.
+        for condition in tableau.fair_on_every_run:
+            met = [
+                atoms
+                for atoms, point in zip(model.valuations, self.points, strict=True)
+                if self._holds(condition, point)
+            ]
+            if len(met) < len(self.points):
+                model.fair.append(fresh(f"settled{len(model.fair) + 1}", atoms_in(tableau.variables)))
+                for atoms in met:
+                    atoms.append(model.fair[-1])

@@ -1,0 +1,124 @@
+"""What a user asks of the prover, read from text: a claim, premises, a frame, and the names in them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from ...logic.frames import BDI, Frame, holders_in
+from ...logic.nodes import ANY_EVENT, Formula, Op, atom, conjunction, names_in, negation, node, walk
+from ...logic.parser import parse_formula
+from ...logic.printer import reading_in_doubt
+from ...logic.vocabulary import Vocabulary
+from ...models.minds import model_formula
+from ...models.spec import BoundSpec, Spec
+from .structure import fresh
+from .tableau import Question
+
+Text = str | Formula
+Frames = Frame | str | Sequence[str]
+
+
+class Problem(NamedTuple):
+    claim: Formula
+    proving: bool
+    """The claim is to be proved. Otherwise it is to be satisfied."""
+    frame: Frame
+    vocabulary: Vocabulary
+    premises: tuple[Formula, ...] = ()
+    global_premises: tuple[Formula, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def read(
+        cls,
+        claim: Text,
+        proving: bool,
+        frame: Frames | None,
+        premises: Text | Iterable[Text],
+        global_premises: Text | Iterable[Text],
+        spec: Spec,
+    ) -> Problem:
+        local, everywhere = [[t] if isinstance(t, Text) else list(t) for t in (premises, global_premises)]
+        labelled = [(claim, "formula"), *((text, "premise") for text in (*everywhere, *local))]
+        parsed = [parse_formula(text, label) if isinstance(text, str) else text for text, label in labelled]
+
+        def resolve(bound: BoundSpec) -> list[Formula]:
+            own = [p if isinstance(p, Formula) else model_formula(bound.resolver, p, {}) for p in parsed]
+            return [*own, *(model_formula(bound.resolver, *given) for given in bound.givens)]
+
+        (formula, *rest), vocabulary, notes = read_openly(spec.without_checks(), resolve)
+        if isinstance(claim, str) and (reading := reading_in_doubt(formula, claim)):
+            notes.append(f"read as {reading}")
+        split = len(everywhere)
+        chosen = read_frame(frame, spec)
+        return cls(
+            formula, proving, chosen, vocabulary, tuple(rest[split:]), tuple(rest[:split]), tuple(notes)
+        )
+
+    @property
+    def question(self) -> Question:
+        return Question(negation(self.statement), self.frame, self.global_premises)
+
+    @property
+    def statement(self) -> Formula:
+        """What the model that is sought makes false at some point."""
+        conclusion = self.claim if self.proving else node(Op.NOT, self.claim)
+        return node(Op.IMPLIES, conjunction(self.premises), conclusion) if self.premises else conclusion
+
+
+def read_frame(frame: Frames | None, spec: Spec) -> Frame:
+    if frame is None:
+        return spec.frame or BDI
+    return frame if isinstance(frame, Frame) else Frame.read([frame] if isinstance(frame, str) else frame)
+
+
+def read_openly(
+    spec: Spec, resolve: Callable[[BoundSpec], list[Formula]]
+) -> tuple[list[Formula], Vocabulary, list[str]]:
+    """The formulas, the names that they use, and notes.
+
+    With no model to say what `agents`, `goals` and an agent's events are, those that are named stand in:
+    at least two agents, two goals, and one event more than is named.
+    """
+    plain = resolve(spec.bind(Vocabulary(goals=())))
+    named = vocabulary_of(plain)
+    goals = [atom(fresh(name, named.atoms)) for name in ("goal1", "goal2")]
+    agents = [*named.agents, *(name for name in "ab" if name not in named.agents)][
+        : max(2, len(named.agents))
+    ]
+    events = {agent: _with_another(named.events.get(agent, ())) for agent in agents}
+    formulas = resolve(spec.bind(Vocabulary(agents=agents, events=events, goals=goals)))
+    if formulas == plain:
+        return formulas, named, []
+    used = vocabulary_of(formulas)
+    listed = [f"{agent}:{name}" for agent, names in used.events.items() for name in names]
+    note = f"decided for the agents {', '.join(used.agents)}" + f" and the events {', '.join(listed)}" * bool(
+        listed
+    )
+    return formulas, used, [f"{note}, and no others"]
+
+
+def vocabulary_of(formulas: Sequence[Formula]) -> Vocabulary:
+    """An agent of an `a:_` has a last event that no formula names."""
+    parts = list(walk(*formulas))
+    events: dict[str, list[str]] = {agent: [] for agent in holders_in(parts)}
+    for part in parts:
+        if part.op is Op.EVENT:
+            events.setdefault(part.data.agent, []).append(part.data.name)
+    for agent, names in events.items():
+        if ANY_EVENT in names:
+            events[agent] = _with_another([name for name in names if name != ANY_EVENT])
+    return Vocabulary(atoms=names_in(*formulas), agents=list(events), events=events)
+
+
+def _with_another(events: Sequence[str]) -> list[str]:
+    return [*events, fresh("other", events)]
+
+
+def rewritten(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
+    """The formula with each part changed, operands first."""
+    done: dict[Formula, Formula] = {}
+    for part in walk(formula):
+        done[part] = change(node(part.op, *[done[arg] for arg in part.args], data=part.data))
+    return done[formula]

@@ -1,0 +1,85 @@
+"""Single types, and walks through those that survived."""
+
+from collections.abc import Callable, Collection
+
+from ...logic.nodes import Formula
+from ..bdd import Bdd
+from .runs import Lasso
+from .space import Relation, Types
+
+
+class Walker:
+    """A single type is a BDD with one solution."""
+
+    def __init__(self, types: Types, alive: Bdd, favoured: Collection[Formula] = ()) -> None:
+        """Given the choice, it makes the favoured variables true and the others false."""
+        self.types = types
+        self.alive = alive
+        self.true_in: dict[Bdd, frozenset[Formula]] = {}
+        self._likes = [variable in favoured for variable in types.order]
+        self._literals = [types.where(v) if v in favoured else ~types.where(v) for v in types.order]
+        self._liked = types.manager.all_of(self._literals)
+
+    def pick(self, candidates: Bdd) -> Bdd:
+        chosen = candidates.pick_cube_dd_set(self._liked)
+        if chosen in self.true_in:
+            return chosen
+        cube = chosen.pick_cube()
+        assert cube is not None
+        values = cube[::2]
+        for at in reversed(range(len(values))):
+            if values[at] is None:
+                values[at] = self._likes[at]
+                chosen &= self._literals[at]
+        self.true_in[chosen] = frozenset(
+            [v for v, true in zip(self.types.order, values, strict=True) if true]
+        )
+        return chosen
+
+    def past(self, present: Bdd) -> list[Bdd]:
+        """A shortest history of the type, from a first position, without the type itself."""
+        first, step = self.types.where_all(self.types.tableau.starts), self.types.step
+        if (present & first).satisfiable():
+            return []
+        return self._back(self._rings(present, step.before, first), first, step.after)[::-1]
+
+    def future(self, present: Bdd) -> tuple[list[Bdd], int]:
+        """A fair run from the type, and where its loop starts."""
+        step, run, leap = self.types.step, [present], 1
+        conditions = [self.types.where(condition) for condition in self.types.tableau.fair]
+        while True:
+            loop = len(run) - 1
+            for condition in conditions:
+                if not any((point & condition).satisfiable() for point in run[loop:]):
+                    run += self._back(self._rings(run[-1], step.after, condition), condition, step.before)
+            rings = self._rings(run[-1], step.after, run[loop])
+            if (rings[-1] & run[loop]).satisfiable():
+                return run + self._back(rings, run[loop], step.before)[:-1], loop
+            # No way leads back, so try again from further on.
+            if len(run) - 1 == loop:
+                run += self._back(rings[:leap], self.alive, step.before)
+                leap *= 2
+
+    def lasso_from_the_goal(self) -> Lasso:
+        tableau = self.types.tableau
+        run, loop = self.future(self.pick(self.alive & self.types.where_all([tableau.goal, *tableau.starts])))
+        return Lasso([self.true_in[point] for point in run], loop)
+
+    def onward(self, relation: Relation, sources: Bdd) -> Bdd:
+        return relation.after(sources) & self.alive
+
+    def _rings(self, start: Bdd, image: Callable[[Bdd], Bdd], target: Bdd) -> list[Bdd]:
+        """The types 1, 2... steps away, up to the first that meet the target, or all if none do."""
+        rings = [image(start) & self.alive]
+        left = self.alive & ~rings[0]
+        while not (rings[-1] & target).satisfiable() and (ring := image(rings[-1]) & left).satisfiable():
+            rings.append(ring)
+            left &= ~ring
+        return rings
+
+    def _back(self, rings: list[Bdd], target: Bdd, preimage: Callable[[Bdd], Bdd]) -> list[Bdd]:
+        """A walk through the rings that ends in the target."""
+        walk = [self.pick(rings[-1] & target)]
+        for ring in reversed(rings[:-1]):
+            walk.append(self.pick(ring & preimage(walk[-1])))
+        return walk[::-1]
