@@ -4,10 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .app.assertions import assert_fails as assert_fails
+    from .app.assertions import assert_holds as assert_holds
+    from .app.cutting import cut as cut
     from .checker.api import check as check
     from .checker.api import check_all as check_all
     from .checker.prover.api import prove as prove
     from .checker.prover.api import sat as sat
+    from .checker.prover.frame_survey import compare_frames as compare_frames
+    from .checker.prover.specs import check_spec as check_spec
     from .checker.results import Report as Report
     from .checker.results import Result as Result
     from .checker.results import Verdict as Verdict
@@ -31,6 +36,11 @@ _HOMES = {
     "IntentlyError": "logic.errors",
     "load": "models.load",
     "Recorder": "models.traces.recorder",
+    "assert_holds": "app.assertions",
+    "assert_fails": "app.assertions",
+    "cut": "app.cutting",
+    "compare_frames": "checker.prover.frame_survey",
+    "check_spec": "checker.prover.specs",
 }
 __all__ = list(_HOMES)
 

@@ -94,6 +94,7 @@ def result_json(result: Result) -> dict[str, Any]:
         **({"expected": result.expected} if result.expected else {}),
         "vacuous": result.vacuous,
         "notes": result.notes,
+        "tables": [table._asdict() for table in result.tables],
         "evidence": result.evidence and _evidence_json(result.evidence),
         **result.details,
     }

@@ -37,34 +37,35 @@ def with_engine(model: Model, work: Callable[[Semantics[Any]], T]) -> T:
     try:
         with within_memory():
             if not isinstance(model, Program) or len(model.variables) <= _SMALL_PROGRAM:
-                with contextlib.suppress(DDMemoryError):
-                    return work(_semantics(model, _FIRST_NODES))
+                with contextlib.suppress(DDMemoryError, MemoryError):
+                    return work(_semantics(model, roomy=False))
                 model.engine = None
-            return work(_semantics(model, None))
+            return work(_semantics(model, roomy=True))
     except OutOfBudget:
         # What the engine has kept may be what fills the memory.
         model.engine = None
         raise
 
 
-def _semantics(model: Model, max_nodes: int | None) -> Semantics[Any]:
+def _semantics(model: Model, roomy: bool) -> Semantics[Any]:
     if not isinstance(model.engine, Semantics):
         activity = current_budget().activity
         report_progress("exploring the states")
-        model.engine = validated(_space(model, max_nodes))
+        model.engine = validated(_space(model, roomy))
         report_progress(activity)
     return model.engine
 
 
-def _space(model: Model, max_nodes: int | None) -> Space[Any]:
-    if isinstance(model, ExplicitModel):
+def _space(model: Model, roomy: bool) -> Space[Any]:
+    """Arrays grow with every bit of a tester, so when they do not fit, BDDs get a try."""
+    if isinstance(model, ExplicitModel) and not roomy:
         pairs = sum(len(group) for relation in model.relations.values() for group in relation.groups)
         if len(model.names) + len(model.sources) + pairs > SMALL_MODEL:
             from .explicit import ArraySpace
 
             return ArraySpace(model)
     assert isinstance(model, Program | ExplicitModel)
-    return BddSpace(model, max_nodes)
+    return BddSpace(model, None if roomy else _FIRST_NODES)
 
 
 def validated(space: Space[S]) -> Semantics[S]:

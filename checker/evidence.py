@@ -9,12 +9,12 @@ from ..logic.core import core
 from ..logic.errors import IntentlyError
 from ..logic.frames import CHAIN
 from ..logic.nodes import TRUE, Formula, Op, conjunction, names_in, negation, node
-from ..logic.terms import evaluate
 from ..models.model import CLAUSE_WORDS, Model, State, Step
 from .attitudes import Standing
 from .blame import Blame, Fact, blame
 from .graph import S, Space
 from .plain.lasso import Lasso, Reading, Signal
+from .plain.worlds import is_fair
 from .results import Evidence, Moment
 from .semantics import Product, Semantics
 from .sentences import binding_notes, quoted, reasons_by_position
@@ -69,18 +69,10 @@ class Narrator(Generic[S]):
     def _replayed(self, lasso: Lasso, formula: Formula, position: int) -> Reading:
         model = self.model
         states = [lasso.first, *[step.target for step in lasso.steps]]
-        cycle = lasso.steps[lasso.loop :]
         if not all(map(model.allows, states, lasso.steps)) or states[-1] != states[lasso.loop]:
             raise ReplayError("the run takes a step that the model does not have")
-        for condition in model.fair:
-            fair = core(condition.formula)
-            if not any(
-                {*fair.data} & {*step.events}
-                if fair.op is Op.DID
-                else evaluate(fair, model.valuation(step.target))
-                for step in cycle
-            ):
-                raise ReplayError("the run is not fair")
+        if not is_fair(model, lasso):
+            raise ReplayError("the run is not fair")
         reading = Reading(model, lasso, formula, self._modal)
         if not reading.value(formula, position):
             raise ReplayError(f"the run does not satisfy {quoted(formula)}")

@@ -125,7 +125,7 @@ class Graph(ABC, Generic[S]):
 
     @abstractmethod
     def path(self, sources: S, hold: S, targets: S) -> list[Node] | None:
-        """A shortest path, with all its nodes but the last in `hold`."""
+        """A path with all its nodes but the last in `hold`: a shortest, unless that is costly to find."""
 
     @abstractmethod
     def state(self, node: Node) -> State: ...

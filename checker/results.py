@@ -60,6 +60,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     vacuous: bool = False
     """It holds, but a premise never does; a note says which."""
+    tables: list[Table] = field(default_factory=list)
     evidence: Evidence | None = None
     details: dict[str, Any] = field(default_factory=dict)
     """More keys for the JSON form."""

@@ -2,7 +2,7 @@
 
 import itertools
 
-from ..logic.nodes import TRUE, Formula, Op, node
+from ..logic.nodes import ANY_EVENT, TRUE, Formula, Op, node
 from .blame import Blame, Fact, Run
 
 MAX_QUOTED = 160
@@ -49,6 +49,8 @@ def _adverb(run: Run, fact: Fact) -> str:
     if fact.for_ever:
         return "always" if fact.value else "never"
     at = fact.position
+    if fact.stretch and fact.value and fact.formula.op in (Op.GOAL, Op.INT):
+        return "still"
     if fact.stretch or not at or fact.formula.op not in _VERBS:
         return ""
     changed = run.value(fact.formula, at - 1) is (not fact.value)
@@ -90,6 +92,8 @@ def statement(formula: Formula, value: bool, adverb: str = "") -> str:
             return f"it is {qualifier}mutual belief of {' and '.join(formula.data)} that {inner}"
         case Op.DONE:
             return f"{inner} has {qualifier}just been done"
+        case Op.HAPPENS if formula.args[0].op is Op.EVENT and formula.args[0].data.name == ANY_EVENT:
+            return f"the next step is {qualifier}{formula.args[0].data.agent}'s own"
         case Op.HAPPENS:
             return f"{inner} is {qualifier}what happens next"
         case Op.ALL_RUNS if not adverb:
@@ -111,7 +115,7 @@ def _content(attitude: Op, content: Formula) -> str:
         return f"that {quoted(denied)} is impossible"
     if content.op is Op.NOT:
         return f"that {quoted(content.args[0])} is false"
-    return f"that {quoted(content)}"
+    return quoted(content) if content.op is Op.ATOM and attitude is Op.BEL else f"that {quoted(content)}"
 
 
 def _denied(formula: Formula) -> Formula | None:

@@ -40,7 +40,7 @@ def report_lines(report: Report) -> Iterator[Line]:
     width = min(24, max([len(r.name) for r in report.results if r.name != r.formula], default=0))
     for result in report.results:
         yield from result_lines(result, width)
-        if result.evidence and result is not report.results[-1]:
+        if (result.evidence or result.tables) and result is not report.results[-1]:
             yield Line("")
 
 
@@ -57,6 +57,9 @@ def result_lines(result: Result, name_width: int = 0) -> Iterator[Line]:
     yield _line(f"{_MARKS[result.verdict]} {name}{result.formula}{f'   ({remark})' if remark else ''}", role)
     for note in result.notes:
         yield _line(f"    {note}", "aside")
+    for table in result.tables:
+        yield Line("")
+        yield from (line._replace(text="  " + line.text) for line in table_lines(table))
     if result.evidence:
         yield Line("")
         yield from evidence_lines(result.evidence, "  ")

@@ -24,7 +24,7 @@ Link = tuple[str, Op]
 class Step(NamedTuple):
     events: tuple[Event, ...]
     target: State
-    choices: Mapping[str, Value] = {}
+    choices: tuple[tuple[str, Value], ...] = ()
     """The values of a program's inputs."""
 
 

@@ -77,10 +77,9 @@ class Program(Model):
 
     def describe(self, state: State, relevant: Collection[str] = ()) -> tuple[str, ...]:
         pairs = list(zip(self.variables, state, strict=True))
-        shown = sorted(range(len(pairs)), key=lambda at: pairs[at][0] not in relevant)
-        count = max(MAX_DESCRIBED, sum(name in relevant for name in self.variables))
-        texts = [f"{pairs[at][0]} = {show_value(pairs[at][1])}" for at in sorted(shown[:count])]
-        return (*texts, f"and {len(pairs) - count} more") if len(pairs) > count else tuple(texts)
+        shown = [pair for pair in pairs if pair[0] in relevant] if pairs[MAX_DESCRIBED:] else pairs
+        texts = [f"{name} = {show_value(value)}" for name, value in (shown or pairs)[:MAX_DESCRIBED]]
+        return (*texts, f"and {len(pairs) - len(texts):,} more") if pairs[len(texts) :] else tuple(texts)
 
     def changes(self, before: State, after: State) -> tuple[str, ...]:
         rows = zip(self.variables, before, after, strict=True)

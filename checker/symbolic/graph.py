@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
+import contextlib
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
 
 from ...logic.nodes import Formula, Op
@@ -15,6 +17,13 @@ from ..bdd import Bdd, and_exists
 from ..graph import Events, Graph, Node, combine
 from ..testers import Tester
 from .relation import Piece, Transitions, carrying
+
+_SEARCH_NODES = 60_000
+"""How many BDD nodes a breadth-first search may go through before a cheaper search takes over."""
+
+
+class _TooWide(Exception):
+    """The rings grew too large, as they do when many agents move independently."""
 
 
 class _Link(NamedTuple):
@@ -45,14 +54,14 @@ class BddGraph(Graph[Bdd]):
     def is_empty(self, nodes: Bdd) -> bool:
         return not nodes.satisfiable()
 
-    def _image(self, nodes: Bdd, images: Iterable[Callable[[Bdd], Bdd]], forwards: bool) -> Bdd:
+    def _image(self, nodes: Bdd, pieces: Iterable[Piece], forwards: bool) -> Bdd:
         """Testers that are read at this end act first, then the program, then those read at the far end."""
         near, far = (self._behind, self._ahead) if forwards else (self._ahead, self._behind)
         for link in reversed(near):
             nodes = and_exists(nodes, link.step, link.own)
         if self._swapped:
             nodes = nodes.substitute(self._swap)
-        nodes = self.manager.any_of([image(nodes) for image in images])
+        nodes = self.manager.any_of([piece.post(nodes) if forwards else piece.pre(nodes) for piece in pieces])
         for link in far:
             nodes = and_exists(nodes, link.step, link.across)
         return nodes
@@ -60,28 +69,32 @@ class BddGraph(Graph[Bdd]):
     def _pieces(self, events: Events | None = None) -> list[Piece]:
         return self.transitions.pieces(self._tracked, events)
 
+    def _across(self, nodes: Bdd, pieces: Iterable[Piece], forwards: bool) -> Bdd:
+        return self._image(nodes, pieces, forwards) & self.nodes
+
     def pre(self, targets: Bdd, events: Events | None = None) -> Bdd:
-        return (
-            self._image(targets & self.nodes, [piece.pre for piece in self._pieces(events)], False)
-            & self.nodes
-        )
+        return self._across(targets & self.nodes, self._pieces(events), False)
 
     def post(self, sources: Bdd, events: Events | None = None) -> Bdd:
-        return (
-            self._image(sources & self.nodes, [piece.post for piece in self._pieces(events)], True)
-            & self.nodes
-        )
+        return self._across(sources & self.nodes, self._pieces(events), True)
+
+    def _growth(self, nodes: Bdd, within: Bdd, forwards: bool) -> Iterator[tuple[Bdd, Piece]]:
+        """The set after each image that adds to it, and the piece that did.
+
+        Each piece is applied until it adds nothing, which keeps the sets far smaller than BFS does.
+        """
+        pieces = self._pieces()
+        idle = at = 0
+        while idle < len(pieces):
+            idle += 1
+            while (grown := nodes | (self._image(nodes, [pieces[at]], forwards) & within)) != nodes:
+                nodes, idle = grown, 1
+                yield nodes, pieces[at]
+            at = (at + 1) % len(pieces)
 
     def _closure(self, nodes: Bdd, within: Bdd, forwards: bool) -> Bdd:
-        """Each piece is applied until it adds nothing, which keeps the sets far smaller than BFS does."""
-        images = [piece.post if forwards else piece.pre for piece in self._pieces()]
-        idle = at = 0
-        while idle < len(images):
-            idle += 1
-            frontier = nodes
-            while (frontier := self._image(frontier, [images[at]], forwards) & within & ~nodes).satisfiable():
-                nodes, idle = nodes | frontier, 1
-            at = (at + 1) % len(images)
+        for grown, _ in self._growth(nodes, within, forwards):
+            nodes = grown
         return nodes
 
     def reach(self, sources: Bdd) -> Bdd:
@@ -159,28 +172,57 @@ class BddGraph(Graph[Bdd]):
         return not self.is_empty(nodes & node)
 
     def successor(self, node: Node, within: Bdd, events: Events | None = None) -> Node:
-        options = self.post(node, events) & within
-        return node if self.contains(options, node) else self.pick(options)
+        """Keeping to the first piece that can move makes a walk come round soon."""
+        options = [self._across(node, [piece], True) & within for piece in self._pieces(events)]
+        if any(self.contains(option, node) for option in options):
+            return node
+        return self.pick(next(filter(Bdd.satisfiable, options)))
 
     def path(self, sources: Bdd, hold: Bdd, targets: Bdd) -> list[Node] | None:
+        sources, hold, targets = sources & self.nodes, hold & self.nodes, targets & self.nodes
+        with contextlib.suppress(_TooWide):
+            return self._shortest(sources, hold, targets, self._pieces())
+        # Find some path, and then look for the shortest with only the pieces that it needed.
+        rings, pieces = [targets], [self._pieces()[0]]
+        growth = self._growth(targets, hold, False)
+        while self.is_empty(rings[-1] & sources):
+            if (grown := next(growth, None)) is None:
+                return None
+            rings.append(grown[0])
+            pieces.append(grown[1])
+        path, used, rank = [self.pick(rings[-1] & sources)], {}, len(rings) - 1
+        while rank:
+            used[pieces[rank]] = True
+            options = self._across(path[-1], [pieces[rank]], True)
+            rank = bisect.bisect(range(rank), False, key=lambda at: (options & rings[at]).satisfiable())
+            path.append(self.pick(options & rings[rank]))
+        with contextlib.suppress(_TooWide):
+            return self._shortest(path[0], hold, targets, list(used))
+        return path
+
+    def _shortest(self, sources: Bdd, hold: Bdd, targets: Bdd, pieces: list[Piece]) -> list[Node] | None:
         """Search from both ends, always on the side whose last ring is the smaller BDD."""
-        out, back = [sources & self.nodes], [targets & self.nodes]
-        seen_out, seen_back = out[0], back[0]
+        out, back = [sources], [targets]
+        seen_out, seen_back, work = sources, targets, 0
         while self.is_empty(out[-1] & back[-1]):
-            if out[-1].node_count() <= back[-1].node_count():
-                out.append(self.post(out[-1] & hold) & ~seen_out)
+            ahead, behind = out[-1].node_count(), back[-1].node_count()
+            work += min(ahead, behind) * (len(pieces) - 1)
+            if work > _SEARCH_NODES:
+                raise _TooWide
+            if ahead <= behind:
+                out.append(self._across(out[-1] & hold, pieces, True) & ~seen_out)
                 seen_out |= out[-1]
             else:
-                back.append(self.pre(back[-1]) & hold & ~seen_back)
+                back.append(self._across(back[-1], pieces, False) & hold & ~seen_back)
                 seen_back |= back[-1]
             if self.is_empty(out[-1]) or self.is_empty(back[-1]):
                 return None
         path = [self.pick(out.pop() & back.pop())]
         while out:
-            path.append(self.pick(self.pre(path[-1]) & hold & out.pop()))
+            path.append(self.pick(self._across(path[-1], pieces, False) & hold & out.pop()))
         path.reverse()
         while back:
-            path.append(self.pick(self.post(path[-1]) & back.pop()))
+            path.append(self.pick(self._across(path[-1], pieces, True) & back.pop()))
         return path
 
     def _values(self, node: Node) -> dict[str, bool | int | str]:
@@ -211,7 +253,7 @@ class BddGraph(Graph[Bdd]):
             if choices.satisfiable():
                 inputs = encoding.decode(encoding.program.inputs, _solution(choices))
                 carried_events = tuple(event for event, when in move.events.items() if evaluate(when, inputs))
-                return Step(carried_events, self.state(target), inputs)
+                return Step(carried_events, self.state(target), tuple(inputs.items()))
         raise AssertionError("the image promised a step")
 
 

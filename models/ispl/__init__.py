@@ -1,0 +1,1 @@
+"""ISPL, the language of MCMAS."""
