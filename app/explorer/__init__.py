@@ -1,0 +1,1 @@
+"""The local page that shows models and traces."""

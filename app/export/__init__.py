@@ -1,0 +1,1 @@
+"""Models, traces and evidence in other formats."""
