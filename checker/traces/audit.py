@@ -152,7 +152,7 @@ class Audit:
             self.last = entry
             op = record.op if record.op in EFFECTS else self._standard(entry, batch)
             if op == "do" or not world.apply_quickly(record):
-                world.apply(record, batch)
+                world.touched.add(world.apply(record, batch))
             if op == "intend" and self.of_goals:
                 self.of_goals = False
                 self._forget_commitments()

@@ -10,9 +10,11 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from operator import itemgetter
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from ...logic.nodes import Window
 from ..budget import tick
+from .gaps import Gaps
 from .progression import NOW, Outlook, Phase, Progression
 from .residuals import at_the_end
 from .skeleton import Skeleton
@@ -24,25 +26,23 @@ PREVIOUS = -2
 
 
 class State:
-    """`phases` has one for each running clock. Any clocks after those restart at each step, so need no time."""
+    """`phases` has one for each running clock. Any further clocks restart at each step, and keep no time."""
 
-    __slots__ = ("at_the_end", "moves", "outlook", "phases", "quick", "shortcuts")
+    __slots__ = ("__weakref__", "at_the_end", "minds_gaps", "moves", "outlook", "phases", "quick", "starts")
 
     def __init__(self, outlook: Outlook, phases: tuple[Phase, ...]) -> None:
         self.outlook = outlook
         self.phases = phases
         self.at_the_end = tuple(map(at_the_end, outlook.roots))
+        self.minds_gaps = len(phases) < len(outlook.windows)
         self.forget_moves()
 
     def forget_moves(self) -> None:
         self.moves: dict[tuple[int, float, int], Move | None] = {}
-        # The engine fills these two, keyed by what a cell holds.
+        # The engine fills these, by what a cell holds, with moves that it can take back: those that leave
+        # the clocks as they are, and those that start clocks where none was running.
         self.quick: dict[int, State] = {}
-        self.shortcuts: dict[tuple[int, float], Move] = {}
-
-    @property
-    def minds_gaps(self) -> bool:
-        return len(self.phases) < len(self.outlook.windows)
+        self.starts: dict[int, Move] = {}
 
 
 class Move(NamedTuple):
@@ -52,10 +52,10 @@ class Move(NamedTuple):
     """The reported roots that have just become true or false."""
     clocks: tuple[int, ...] | None
     """Where each running clock of the target gets its time; None if they stay as they are."""
-    after_now: float
-    after_previous: float
-    """How long after that time the first of the new clocks reaches an edge."""
-    pick: Callable[[tuple[float, ...]], tuple[float, ...]] | None = None
+    wait: float
+    """The least age at which one of the new clocks reaches the edge of its window."""
+    pick: Callable[[tuple[float, ...]], tuple[float, ...]]
+    """From the clocks, then the times of the step before and of this one, to the target's clocks."""
 
 
 class Tracker:
@@ -72,12 +72,11 @@ def next_edge(window: Window, phase: Phase) -> float:
 
 
 class Automaton:
-    def __init__(self, skeleton: Skeleton, reported: Collection[int], gaps: Sequence[float]) -> None:
-        """`gaps` has one example of each kind of gap between steps so far. Call `forget_moves` when it grows."""
+    def __init__(self, skeleton: Skeleton, reported: Collection[int], gaps: Gaps) -> None:
         self.progression = Progression(skeleton)
         self._reported = reported
         self._gaps = gaps
-        self._states: dict[tuple[Outlook, tuple[Phase, ...]], State] = {}
+        self._states = WeakValueDictionary[tuple[Outlook, tuple[Phase, ...]], State]()
         self._cached = 0
         self.start = self.state(self.progression.start, ())
 
@@ -86,9 +85,8 @@ class Automaton:
         return self._states.get(key) or self._states.setdefault(key, State(outlook, phases))
 
     def forget_moves(self) -> None:
-        for state in self._states.values():
+        for state in list(self._states.values()):
             state.forget_moves()
-        self._states.clear()
         self._cached = 0
 
     def move(self, state: State, letter: int, gap: float) -> Move:
@@ -126,7 +124,7 @@ class Automaton:
     def _rests(self, outlook: Outlook, running: Sequence[Phase], letter: int) -> bool:
         restarted = len(outlook.windows) - len(running)
         unchanged = (outlook, [*range(len(running)), *[NOW] * restarted])
-        gaps = self._gaps if restarted else [0]
+        gaps = self._gaps.examples() if restarted else [0]
         return all(self._step(outlook, running, letter, gap)[:2] == unchanged for gap in gaps)
 
     def _move(self, state: State, letter: int, gap: float) -> Move:
@@ -136,16 +134,13 @@ class Automaton:
         if not rests and older < len(sources) and self._rests(after, phases[:older], letter):
             rests, sources, phases = True, sources[:older], phases[:older]
         sources = [PREVIOUS if source >= len(state.phases) else source for source in sources]
-        waits = {NOW: math.inf, PREVIOUS: math.inf}
-        for source, window, phase in zip(sources, after.windows, phases, strict=False):
-            if source in waits:
-                waits[source] = min(waits[source], next_edge(window, phase))
+        triples = zip(sources, after.windows, phases, strict=False)
+        wait = min([next_edge(window, phase) for at, window, phase in triples if at < 0], default=math.inf)
         roots = state.outlook.roots
         decides = [
             i for i in self._reported if isinstance(after.roots[i], bool) and after.roots[i] != roots[i]
         ]
         clocks = None if sources == [*range(len(sources))] else tuple(sources)
         # The extra index makes the result a tuple even for one clock.
-        pick = itemgetter(*clocks, NOW) if clocks else None
-        target = self.state(after, tuple(phases))
-        return Move(target, not rests, tuple(decides), clocks, waits[NOW], waits[PREVIOUS], pick)
+        pick = itemgetter(*sources, NOW)
+        return Move(self.state(after, tuple(phases)), not rests, tuple(decides), clocks, wait, pick)

@@ -10,10 +10,7 @@ from ...models.traces.records import Batch
 from ...models.traces.trace import Trace
 from ..budget import report_progress, tick
 from ..results import Report, Result
-from .audit import Audit
-from .audit_report import AuditFindings, blank_results
 from .engine import Engine
-from .goal_rules import GoalRules
 from .plan import Plan
 from .verdicts import Verdicts, blank_result, world_notes
 from .wording import counted
@@ -26,16 +23,10 @@ def check_trace(trace: Trace, spec: Spec, report: Report) -> None:
     """Add a result for each check of the spec to the report. With no checks, audit the trace."""
     closed_world = closes_world(trace, spec)
     with _without_collection():
-        rules = GoalRules(spec)
         if has_checks(spec):
             _check(trace, spec, closed_world, report)
         if wants_audit(spec):
-            audit, reading = Audit(rules, closed_world, trace.cannot_show), Reading(trace)
-            report.results += (results := blank_results(trace.file))
-            for batch in reading:
-                audit.feed(batch)
-            audit.flush()
-            reading.conclude_audit(audit, results, report)
+            _audit(trace, spec, closed_world, report)
 
 
 def closes_world(trace: Trace, spec: Spec) -> bool:
@@ -67,6 +58,21 @@ def _check(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
         plan = Plan(spec, closed_world, _census(trace))
     plan.engine.flush()
     reading.conclude(plan, results, report)
+    plan.engine.world.release()
+
+
+def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None:
+    from .audit import Audit
+    from .audit_report import AuditFindings, blank_results
+    from .goal_rules import GoalRules
+
+    audit, reading = Audit(GoalRules(spec), closed_world, trace.cannot_show), Reading(trace)
+    report.results += (results := blank_results(trace.file))
+    for batch in reading:
+        audit.feed(batch)
+    audit.flush()
+    reading.describe(audit.world, report)
+    AuditFindings(audit).fill(results, report, trace)
 
 
 def _census(trace: Trace) -> World:
@@ -105,18 +111,14 @@ class Reading:
             )
 
     def conclude(self, plan: Plan, results: list[Result], report: Report) -> None:
-        self._describe(plan.engine.world, report)
+        self.describe(plan.engine.world, report)
         verdicts = Verdicts(plan, self.trace)
         for planned, result in zip(plan.planned, results, strict=True):
             tick()
             verdicts.fill(planned, result, explain_pending=self.records <= _MAX_RECORDS_TO_EXPLAIN_PENDING)
         verdicts.explain()
 
-    def conclude_audit(self, audit: Audit, results: list[Result], report: Report) -> None:
-        self._describe(audit.world, report)
-        AuditFindings(audit).fill(results, report, self.trace)
-
-    def _describe(self, world: World, report: Report) -> None:
+    def describe(self, world: World, report: Report) -> None:
         label = self.trace.timeline.label
         sizes = [counted(self.records, "record"), counted(len(world.agents), "agent")]
         sizes.append(counted(len(world.goals) + len(world.compound_goals), "goal"))

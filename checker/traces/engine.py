@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import heapq
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ...logic.nodes import Formula, Op
 from ...models.traces.records import Batch, elapsed
 from .automaton import Automaton, Move, Tracker, next_edge
 from .claims import Claim, Shape, claim_of
+from .gaps import Gaps
 from .observer import Leaf, Observer
 from .progression import Phase
 from .skeleton import Skeleton, split
 from .world import LINKED, MET, Cell, World
 
+_ANY_LINK = sum(LINKED.values())
 # Alarms ring early by this share of their time, for sums of floats are inexact. The phase is then worked out.
 _HASTE = 1e-14
 
@@ -61,12 +62,13 @@ class Engine:
         self._instances: list[Instance] = []
         self._restless: list[Tracker] = []
         self._alarms: list[tuple[float, int, Tracker]] = []
+        self._timed: set[Tracker] = set()
+        """They have started clocks. Most stop them again before `_review_at`, and so never need an alarm."""
+        self._review_at = math.inf
         self._due = -math.inf
-        self._edges: list[float] = []
-        self._gaps: list[float] = []
-        self._gap_kinds: dict[int, float] = {}
-        self._gap: float = 0
-        self._usual_gaps = (math.inf, math.inf)
+        """No step before this time needs `_close` or `_open`."""
+        self._gaps = Gaps()
+        self._letters: dict[int, int] = {}
 
         self.blank = Cell(self.world.mind(""), "")
         """It stands for every cell that no record has named."""
@@ -74,14 +76,13 @@ class Engine:
         self._cell_questions: list[tuple[Op, Shape]] = []
         self._linked_readings: dict[Cell, Reading] = {}
         self.start(self.blank, self._of_cells)
-        self.world.on_cell.append(lambda cell: self.branch(cell, self.blank))
+        self.world.on_cell.append(self._meet)
 
     def automaton(self, skeleton: Skeleton, reported: Collection[int] = (0,)) -> Automaton:
         """All must be made before the first record."""
         if (skeleton, reported) not in self._automata:
             made = self._automata[skeleton, reported] = Automaton(skeleton, reported, self._gaps)
-            bounds = {bound for window in made.progression.windows for bound in window[:2] if bound}
-            self._edges = sorted({*self._edges, *bounds})
+            self._gaps.add_windows(made.progression.windows)
         return self._automata[skeleton, reported]
 
     def run_in_cells(self, formulas: Sequence[Formula], reported: Collection[int]) -> None:
@@ -100,105 +101,111 @@ class Engine:
     def branch(self, tracker: Tracker, source: Tracker) -> None:
         """Start a tracker in this step, with the past of the one that has stood for it so far."""
         tracker.state, tracker.clocks, tracker.alarm = source.state, source.clocks, math.inf
-        if source.alarm < math.inf:
-            self._set_alarm(tracker, source.alarm)
+        if source.state.phases:
+            self._time(tracker, -math.inf)
         if source in self.decided:
             self.decided[tracker] = dict(self.decided[source])
         if type(tracker) is Instance:
             self._instances.append(tracker)
             self.world.awake.add(tracker)
 
+    def _meet(self, cell: Cell) -> None:
+        blank = self.blank
+        cell.state, cell.clocks, cell.alarm = blank.state, blank.clocks, math.inf
+        if blank.state.phases or blank in self.decided:
+            self.branch(cell, blank)
+
     def feed(self, batch: Batch) -> None:
-        """The last step stays open, for the next batch may add to it."""
+        """The last step stays open, for the next batch may add to it.
+
+        A cell with a cached move takes it at once, and takes it back if the step names the cell again.
+        Only what is left in `touched` or `awake` waits for the end of the step.
+        """
         world = self.world
-        routes, touched, awake, new_rules = world.routes, world.touched, world.awake, world.new_rules
-        touch, take = touched.add, self._take
-        late: list[Cell] = []
-        now, previous, gap, due = self.now, self.previous, self._gap, self._due
-        low, high = self._usual_gaps
+        routes, touched, awake = world.routes, world.touched, world.awake
+        now, previous = self.now, self.previous
+        if self._gaps.learn(now, batch.records):
+            self._doubt_sleepers()
+        due = self._due
+        alert = due < math.inf
         for record in batch.records:
-            if record.t != now:
-                for cell in touched:
-                    target = cell.state.quick.get(cell.held)
-                    if target is not None:
-                        cell.state = target
-                    elif move := cell.state.shortcuts.get((cell.held, gap)):
-                        take(cell, move, previous, now)
-                        due = self._due
-                    else:
-                        late.append(cell)
-                touched.clear()
-                if late or awake or new_rules:
-                    self._close(late, previous, now)
+            t = record.t
+            if t != now:
+                if alert and t >= due:
+                    if touched or awake:
+                        self._close(previous, now)
+                    self._open(t)
                     due = self._due
+                    alert = due < math.inf
                 previous = now
-                now = record.t
-                if now >= due or not low < now - previous < high:
-                    self._open(previous, now)
-                    gap, due = self._gap, self._due
-                    low, high = self._usual_gaps
-            # This is `apply_quickly`, without the cost of a call.
+                now = t
+            # This is `World.apply_quickly`, without the cost of a call.
             try:
                 cell, effects = routes[record.agent][record.what]
-                cell.held = effects[record.op][cell.held]
-                touch(cell)
+                held = cell.held = effects[record.op][cell.held]
             except KeyError:
-                world.apply(record, batch)
-                if world.pulsed:
-                    due = self._due = -math.inf
+                cell = world.apply(record, batch)
+                held = cell.held
+                due = self._due = -math.inf if touched or awake or world.pulsed else self._due
+                alert = due < math.inf
+            if cell.moved_at != t:
+                cell.moved_at = t
+                cell.before = cell.state
+            target = cell.before.quick.get(held)
+            if target is not None:
+                cell.state = target
+            elif move := cell.before.starts.get(held):
+                cell.state, cell.clocks = move.target, move.pick((previous, now))
+                self._time(cell, previous + move.wait)
+                due, alert = self._due, True
+            else:
+                touched.add(cell)
+                due = self._due = -math.inf
+                alert = True
         self.now, self.previous = now, previous
 
     def flush(self) -> None:
         """Close the open step."""
-        touched = self.world.touched
-        late = [cell for cell in touched if cell.held & MET or cell is self.blank]
-        touched.clear()
-        self._close(late, self.previous, self.now)
+        self._close(self.previous, self.now)
 
-    def _open(self, previous: float, now: float) -> None:
-        low, high = self._usual_gaps
-        if not low < now - previous < high and previous > -math.inf:
-            self._classify(elapsed(previous, now), abs(now))
+    def _open(self, now: float) -> None:
         if self.world.pulsed:
             self.world.begin_step()
-        for tracker in self._restless:
-            self._wake(tracker)
-        self._restless.clear()
-        alarms, rung = self._alarms, []
-        while alarms and alarms[0][0] <= now:
-            rung.append(heapq.heappop(alarms))
-        self._due = alarms[0][0] if alarms else math.inf
-        for time, _, tracker in rung:
+        if self._restless:
+            for tracker in self._restless:
+                self._wake(tracker)
+            self._restless.clear()
+        alarms = self._alarms
+        if self._review_at <= now or (alarms and alarms[0][0] <= now):
+            self._ring(now)
+        if self.world.touched or self.world.awake:
+            self._due = -math.inf
+        else:
+            self._due = alarms[0][0] if alarms and alarms[0][0] < self._review_at else self._review_at
+
+    def _ring(self, now: float) -> None:
+        alarms, rung = self._alarms, set[Tracker]()
+        if self._review_at <= now:
+            rung, self._timed, self._review_at = self._timed, rung, math.inf
+        while alarms and (alarms[0][0] <= now or not alarms[0][2].state.phases):
+            time, _, tracker = heapq.heappop(alarms)
             if tracker.alarm == time:
                 tracker.alarm = math.inf
-                if tracker.state.phases:
-                    self._age(tracker, now)
+                rung.add(tracker)
+        for tracker in rung:
+            if tracker.state.phases:
+                self._age(tracker, now)
 
-    def _classify(self, gap: float, scale: float) -> None:
-        """Gaps that lie alike among the bounds of all windows are of one kind."""
-        below, above = bisect_left(self._edges, gap), bisect_right(self._edges, gap)
-        edges = [-math.inf, *self._edges, math.inf]
-        margin = 0 if isinstance(gap, int) else max(scale, 1) * 1e-12
-        exact = (gap - 1e-9, gap + 1e-9) if isinstance(gap, int) and gap < 1e6 else (gap, gap)
-        self._usual_gaps = exact if below < above else (edges[below] + margin, edges[below + 1] - margin)
-        if below + above not in self._gap_kinds:
-            self._gap_kinds[below + above] = gap
-            self._gaps.append(gap)
-            if self._edges:
-                # Those asleep were sure of their state only across the kinds of gap seen until now.
-                for automaton in self._automata.values():
-                    automaton.forget_moves()
-                for tracker in self._trackers():
-                    tracker.state.forget_moves()
-                    if tracker.state.minds_gaps:
-                        self._wake(tracker)
-        self._gap = self._gap_kinds[below + above]
-
-    def _trackers(self) -> Iterator[Tracker]:
-        yield self.blank
-        yield from self._instances
-        for mind in self.world.minds.values():
-            yield from [cell for cell in mind.cells.values() if cell.held & MET]
+    def _doubt_sleepers(self) -> None:
+        """They were sure of their states only across the kinds of gap seen until now."""
+        for automaton in self._automata.values():
+            automaton.forget_moves()
+        cells = [
+            cell for mind in self.world.minds.values() for cell in mind.cells.values() if cell.held & MET
+        ]
+        trackers: list[Tracker] = [self.blank, *self._instances, *cells]
+        self._restless += [tracker for tracker in trackers if tracker.state.minds_gaps]
+        self._due = -math.inf
 
     def _wake(self, tracker: Tracker) -> None:
         if type(tracker) is Cell:
@@ -215,59 +222,70 @@ class Engine:
             tracker.state = automaton.state(state.outlook, phases)
             self._wake(tracker)
         edge = min(start + next_edge(w, phase) for (w, start), phase in zip(running, phases, strict=True))
-        if edge < math.inf:
-            self._set_alarm(tracker, edge - abs(edge) * _HASTE)
+        if edge < math.inf and (time := edge - abs(edge) * _HASTE) < tracker.alarm:
+            tracker.alarm = time
+            heapq.heappush(self._alarms, (time, id(tracker), tracker))
 
-    def _set_alarm(self, tracker: Tracker, time: float) -> None:
-        tracker.alarm = time
-        heapq.heappush(self._alarms, (time, id(tracker), tracker))
-        if time < self._due:
-            self._due = time
+    def _time(self, tracker: Tracker, edge: float) -> None:
+        """None of its new clocks reaches the edge of a window before this time."""
+        self._timed.add(tracker)
+        if edge < self._review_at:
+            self._review_at = edge - abs(edge) * _HASTE
+            self._due = min(self._due, self._review_at)
 
-    def _close(self, late: list[Cell], previous: float, now: float) -> None:
+    def _close(self, previous: float, now: float) -> None:
         """End a step for the cells that no cached move served, and for all that their changes wake."""
-        observer, awake, gap = self.observer, self.world.awake, self._gap
+        observer, touched, awake = self.observer, self.world.touched, self.world.awake
         if self.world.new_rules:
             observer.settle_rules(now)
-        for cell in late:
-            if observer.settle(cell, now):
-                self._learn(cell, previous, now)
+        for cell in touched:
+            if cell.moved_at == now:
+                cell.state = cell.before
+            is_plain = observer.settle(cell, now)
+            if is_plain or (self._cell_questions and not cell.held & _ANY_LINK):
+                self._move_alone(cell, previous, now, is_plain)
             elif self._cell_questions:
                 awake.add(cell)
-        late.clear()
         for tracker in awake:
             if type(tracker) is Instance:
                 automaton, (own, shared, mask) = tracker.automaton, tracker.reading
-            else:
+            elif tracker.held & _ANY_LINK:
                 automaton, (own, shared, mask) = self._of_cells, self._reading(tracker)
+            else:
+                continue
             letter = 0
             for bit, leaf in own:
                 if leaf(tracker):
                     letter |= bit
             state = tracker.state
-            move = state.moves.get((letter, gap, mask))
-            if move is None and mask:
-                move = automaton.regardless(state, letter, gap, mask)
+            gap = self._gaps.like(previous, now) if state.minds_gaps else 0
+            move = state.moves.get((letter, gap, mask), False)
+            if move is False:
+                move = automaton.regardless(state, letter, gap, mask) if mask else None
             if move is None:
                 for bit, leaf in shared:
                     if leaf(tracker):
                         letter |= bit
                 move = automaton.move(state, letter, gap)
             self._take(tracker, move, previous, now)
+        touched.clear()
         awake.clear()
 
-    def _learn(self, cell: Cell, previous: float, now: float) -> None:
-        """Move a cell that nobody watches, and cache the move for others that hold the same."""
-        state, held = cell.state, cell.held
-        answers = [self.observer.table(*question)[held] for question in self._cell_questions]
-        letter = sum([1 << index for index, answer in enumerate(answers) if answer])
-        move = self._of_cells.move(state, letter, self._gap)
-        gaps = self._gaps if state.minds_gaps else []
-        plain = not (move.restless or move.decides or move.clocks)
-        if plain and all(self._of_cells.move(state, letter, gap)[:4] == move[:4] for gap in gaps):
-            state.quick[held] = move.target
-        else:
-            state.shortcuts[held, self._gap] = move
+    def _move_alone(self, cell: Cell, previous: float, now: float, for_others: bool) -> None:
+        """Move a cell that no rule links, and perhaps cache the move for others that hold the same."""
+        state, held, automaton = cell.state, cell.held, self._of_cells
+        letter = self._letters.get(held)
+        if letter is None:
+            answers = [self.observer.table(*question)[held] for question in self._cell_questions]
+            letter = self._letters[held] = sum([1 << index for index, answer in enumerate(answers) if answer])
+        move = automaton.move(state, letter, self._gaps.like(previous, now) if state.minds_gaps else 0)
+        if for_others and not (move.restless or move.decides or (move.clocks and state.phases)):
+            gaps = self._gaps.examples() if state.minds_gaps else ()
+            if all(automaton.move(state, letter, gap)[:4] == move[:4] for gap in gaps):
+                if move.clocks:
+                    state.starts[held] = move
+                else:
+                    state.quick[held] = move.target
         self._take(cell, move, previous, now)
 
     def _reading(self, cell: Cell) -> Reading:
@@ -280,16 +298,11 @@ class Engine:
         return reading
 
     def _take(self, tracker: Tracker, move: Move, previous: float, now: float) -> None:
-        tracker.state, restless, decides, _, after_now, after_previous, pick = move
-        if pick:
+        tracker.state, restless, decides, clocks, wait, pick = move
+        if clocks:
             tracker.clocks = pick((*tracker.clocks, previous, now))
-            edge = (
-                now + after_now
-                if after_previous == math.inf
-                else min(now + after_now, previous + after_previous)
-            )
-            if edge < tracker.alarm:
-                self._set_alarm(tracker, edge - abs(edge) * _HASTE)
+            if wait < math.inf:
+                self._time(tracker, previous + wait)
         if restless:
             self._restless.append(tracker)
             self._due = -math.inf

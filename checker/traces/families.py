@@ -169,7 +169,7 @@ class Family:
                 yield major, own, self._majors[major], minors
             else:
                 cells = world.minds[major].cells.items()
-                met = {name: cell for name, cell in cells if name in minors and cell.held & MET}
+                met = {name: cell for name, cell in cells if cell.held & MET and name in minors}
                 yield major, met, self.engine.blank, minors
 
     def tally(self) -> Counter[tuple[State, int]]:

@@ -161,7 +161,8 @@ class Monitor:
                 self._reading.conclude(self._plan, report.results, report)
             if self._audit:
                 report.results += (results := blank_results(self.trace.file))
-                self._reading.conclude_audit(self._audit, results, report)
+                self._reading.describe(self._audit.world, report)
+                AuditFindings(self._audit).fill(results, report, self.trace)
             return report
 
     def _judge(self, entries: list[Entry]) -> list[Violation]:

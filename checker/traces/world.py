@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from ...logic.errors import InputError
 from ...logic.names import canonical
 from ...logic.nodes import ANY_EVENT, Op
-from ...models.traces.records import Batch, Record, standard_op
+from ...models.traces.records import OPS, Batch, Record, standard_op
 from .automaton import State, Tracker
 from .claims import ASSERTED, DENIED, Claim, Shape, read_claim
 from .entailment import Base
@@ -39,15 +40,18 @@ Effects = dict[str, dict[int, int]]
 class Cell(Tracker):
     """All that one agent holds about one atom. It also runs the checks that speak of nothing else."""
 
-    __slots__ = ("atom", "held", "mind", "readers", "settled")
+    __slots__ = ("atom", "before", "held", "mind", "moved_at", "readers", "settled")
     readers: set[Any]
     """Once it is WATCHED: whoever must look again when it changes."""
     settled: int
+    before: State
+    """Its state before the step at `moved_at`."""
 
     def __init__(self, mind: Mind, atom: str) -> None:
         self.mind = mind
         self.atom = atom
         self.held = 0
+        self.moved_at: float | None = None
 
     def watched(self) -> Cell:
         if not self.held & WATCHED:
@@ -78,7 +82,7 @@ class Mind:
 
 # Events that nobody asks about are routed to this cell, so that they too take the short way.
 _NOWHERE = Cell(Mind(""), "")
-_NOWHERE.state = State(Outlook((), (), ()), ())
+_NOWHERE.state = _NOWHERE.before = State(Outlook((), (), ()), ())
 _NOWHERE.state.quick[0] = _NOWHERE.state
 _IDLE_ROUTE = (_NOWHERE, {"do": {0: 0}})
 
@@ -110,6 +114,7 @@ class World:
         self.masks = dict.fromkeys(LINKED, 0)
         self._bits: dict[tuple[Op, Shape], int] = {}
         self._shapes: dict[int, Shape] = {}
+        self._firsts: dict[tuple[str, Shape], tuple[int, Effects]] = {}
         self._effects: dict[tuple[Shape, bool], Effects] = {}
 
     @property
@@ -161,11 +166,17 @@ class World:
         self.touched.add(cell)
         return True
 
-    def apply(self, record: Record, batch: Batch) -> None:
-        """Make the record's change, and leave a route by which its like can do without this call."""
+    def apply(self, record: Record, batch: Batch) -> Cell:
+        """Make the record's change, and leave a route by which its like can do without this call.
+
+        The cell that it returns has changed too, but is the caller's to put in `touched`.
+        """
         try:
-            op = record.op if record.op in EFFECTS else standard_op(record.op)
+            op, text = record.op, record.what
             mind = self.spellings.get(record.agent) or self._introduce(record.agent)
+            if op in EFFECTS and text and mind.name:
+                return self._first_change(mind, op, text) or self._change(mind, record, op, text, batch)
+            op = op if op in OPS else standard_op(op)
             if op == "end":
                 if mind.name:
                     self.finished.add(mind.name)
@@ -175,17 +186,15 @@ class World:
                 raise InputError(f'a record whose op is {op} needs an "agent"')
             elif op == "send":
                 pass
-            elif not record.what:
+            elif not text:
                 raise InputError(f'a record whose op is {op} needs a "what"')
             elif op == "do":
-                self._carry(mind, record.what)
-            elif not self._change(mind, record, op, record.what):
-                self.stray_count += 1
-                if len(self.stray_drops) < MAX_LISTED:
-                    where = batch.where(record)
-                    self.stray_drops.append(f"{where}: {op} {record.what}, which {mind.name} does not hold")
+                self._carry(mind, text)
+            else:
+                return self._change(mind, record, op, text, batch)
         except InputError as error:
             raise InputError(error.message, batch.where(record)) from None
+        return _NOWHERE
 
     def _introduce(self, spelling: str | None) -> Mind:
         mind = self.spellings[spelling] = self.mind(canonical(spelling.strip()) if spelling else "")
@@ -208,49 +217,69 @@ class World:
         if not cells and len(mind.events) < MAX_EVENT_NAMES:
             mind.routes.setdefault(text, _IDLE_ROUTE)
 
-    def _change(self, mind: Mind, record: Record, op: str, text: str) -> bool:
-        """False if it drops what is not held."""
+    def _first_change(self, mind: Mind, op: str, text: str) -> Cell | None:
+        """A short way for a record that names a new cell, if one of its op and shape has done so before."""
+        shape, atoms = self.claims.get(text) or self.claim(text)
+        first, name = self._firsts.get((op, shape)), atoms[0]
+        if first is None or name in mind.cells:
+            return None
+        cell = mind.cells[name] = Cell(mind, name)
+        cell.held, effects = first
+        # Agents share one copy of the text, which keeps it in the processor's cache.
+        mind.routes[sys.intern(text)] = (cell, effects)
+        if cell.held & AIMED_AT:
+            self.goals[name] = None
+        for notify in self.on_cell:
+            notify(cell)
+        return cell
+
+    def _change(self, mind: Mind, record: Record, op: str, text: str, batch: Batch) -> Cell:
         kind, adds = EFFECTS[op]
-        written, atoms = self.claims.get(text) or self.claim(text)
+        written, atoms = self.claim(text)
         aims = kind is Op.GOAL or kind is Op.INT
         shape = written.as_aim if aims else written
-        owner, repeatable = mind, True
-        if kind is FACT:
-            if shape is not ASSERTED and shape is not DENIED:
-                raise InputError(f"a fact is an atom or its negation, not {text[:200]}")
-            owner = self.mind("")
-        elif aims and adds and shape.target is not ASSERTED:
+        owner = self.mind("") if kind is FACT else mind
+        if kind is FACT and shape is not ASSERTED and shape is not DENIED:
+            raise InputError(f"a fact is an atom or its negation, not {text[:200]}")
+        if is_compound := aims and adds and shape.target is not ASSERTED:
             self.compound_goals[Claim(shape.target, atoms)] = None
-            repeatable = False
         if not shape.solitary:
-            return self._change_rule(mind, kind, Claim(shape, atoms), adds)
-        cell = self._touch(owner, atoms[0])
+            if not self._change_rule(mind, kind, Claim(shape, atoms), adds):
+                self._note_stray(record, batch)
+            return _NOWHERE
+        cell = self._meet(owner, atoms[0])
         before, bit = cell.held, self.bit(kind, shape)
         if not adds:
             cell.held &= ~bit
         elif kind is Op.BEL or kind is FACT:
             cell.held = (before | bit) & ~self.bit(kind, shape.opposite)
-        elif aims and repeatable and not before & AIMED_AT:
-            self.goals[cell.atom] = None
-            cell.held |= bit | AIMED_AT
-            repeatable = False
         else:
-            cell.held |= bit
-        changed_rightly = adds or cell.held != before
-        if owner is mind:
+            cell.held |= bit | (AIMED_AT if aims and not is_compound else 0)
+        if is_new_goal := (cell.held ^ before) & AIMED_AT:
+            self.goals[cell.atom] = None
+        if not adds and cell.held == before:
+            self._note_stray(record, batch)
+        elif owner is mind and not is_compound:
             effects = self._effects.setdefault((written, kind is FACT), {})
             mind.routes[text] = (cell, effects)
-            if repeatable and changed_rightly:
+            if not is_new_goal:
                 effects.setdefault(record.op, {})[before] = cell.held
-        return changed_rightly
+            if before == MET and mind.name:
+                self._firsts[op, written] = (cell.held, effects)
+        return cell
 
-    def _touch(self, mind: Mind, atom: str) -> Cell:
+    def _note_stray(self, record: Record, batch: Batch) -> None:
+        self.stray_count += 1
+        if len(self.stray_drops) < MAX_LISTED:
+            what = f"{record.op} {record.what}, which {record.agent} does not hold"
+            self.stray_drops.append(f"{batch.where(record)}: {what}")
+
+    def _meet(self, mind: Mind, atom: str) -> Cell:
         cell = mind.cell(atom)
         if not cell.held & MET:
             cell.held |= MET
             for notify in self.on_cell:
                 notify(cell)
-        self.touched.add(cell)
         return cell
 
     def _change_rule(self, mind: Mind, kind: Op, claim: Claim, adds: bool) -> bool:
@@ -262,7 +291,8 @@ class World:
             self.new_rules.append((mind, kind, claim))
         mind.version += 1
         for atom in claim.atoms:
-            cell = self._touch(mind, atom).watched()
+            cell = self._meet(mind, atom).watched()
+            self.touched.add(cell)
             rules = mind.rules.setdefault((kind, atom), {})
             if adds:
                 rules[claim] = None
@@ -271,6 +301,12 @@ class World:
             cell.held = cell.held | LINKED[kind] if rules else cell.held & ~LINKED[kind]
             self.wake(cell)
         return True
+
+    def release(self) -> None:
+        """Free the cells now. The collector would take several times as long to find their cycles."""
+        for mind in self.minds.values():
+            mind.routes.clear()
+            mind.cells.clear()
 
     def wake(self, cell: Cell) -> None:
         self.awake |= cell.readers
