@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,13 +17,29 @@ if TYPE_CHECKING:
 MODEL_SUFFIXES = (".bdi", ".json", ".ispl")
 
 
-def is_trace_file(path: str | Path) -> bool:
-    return Path(path).suffix.lower() not in MODEL_SUFFIXES
+def is_trace_file(path: str | Path, *, has_format: bool = False) -> bool:
+    """Where a format is named, `.json` is a log too."""
+    suffix = Path(path).suffix.lower()
+    return suffix not in MODEL_SUFFIXES or (has_format and suffix == ".json")
 
 
-def load(path: str | Path, *, constants: Overrides | None = None) -> Model | Trace | Spec:
-    """Read a model, a trace or a spec. `constants` overrides a `.bdi` file's, as `-D` does."""
-    subject = read(path, constants or {})
+def load(
+    path: str | Path | Sequence[str | Path],
+    *,
+    constants: Overrides | None = None,
+    format: str | Path | None = None,
+) -> Model | Trace | Spec:
+    """Read a model, a trace or a spec. A list of logs is merged by time into one trace.
+
+    `constants` overrides a `.bdi` file's, as `-D` does. `format` is a log's platform or mapping, as `--from`.
+    """
+    subject: Model | Trace | Spec
+    if isinstance(path, str | os.PathLike) and format is None:
+        subject = read(path, constants or {})
+    else:
+        from .traces.formats import log_format, open_logs
+
+        subject = open_logs([path] if isinstance(path, str | os.PathLike) else path, log_format(format))
     refuse_unknown_constants(constants or {}, [subject])
     return subject
 
@@ -29,11 +47,9 @@ def load(path: str | Path, *, constants: Overrides | None = None) -> Model | Tra
 def read(path: str | Path, constants: Overrides) -> Model | Trace | Spec:
     """As `load`, but constants that the file does not have are passed over."""
     if is_trace_file(path):
-        if str(path) != "-" and not Path(path).exists():
-            raise InputError("there is no such file", Span(str(path)))
-        from .traces.trace import read_trace
+        from .traces.formats import open_log
 
-        return read_trace([path])
+        return open_log(path)
     source = Source.read(path)
     if Path(path).suffix.lower() == ".json":
         from .json_model import read_json_model
@@ -61,6 +77,10 @@ def read_spec(path: str | Path, constants: Overrides | None = None) -> Spec:
     if variable := spec.first("var"):
         raise variable.error("a spec has no variables; this file is a program")
     return spec
+
+
+def as_spec(spec: Spec | str | Path | None) -> Spec:
+    return spec if isinstance(spec, Spec) else Spec() if spec is None else read_spec(spec)
 
 
 def refuse_unknown_constants(constants: Overrides, files: list[Model | Trace | Spec]) -> None:

@@ -1,14 +1,30 @@
 """`intently check`"""
 
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
 from ...checker.api import fill_report
-from ...checker.results import Report
+from ...checker.results import Report, Table
+from ...checker.text import Line, report_lines
 from ...logic.errors import InputError, Span
-from ...models.load import read, read_spec, refuse_unknown_constants
+from ...models.load import is_trace_file, read, read_spec, refuse_unknown_constants
 from ...models.model import Model
 from ...models.spec import Spec
-from ..session import common_options, constants_option, finish, run_reports
+from ..cli import BAD_INPUT
+from ..files import expanded, format_option, refuse_as_output, write_whole
+from ..output import exit_status, print_error, print_lines, print_reports, tally
+from ..session import common_options, constants_option, run_reports
+
+if TYPE_CHECKING:
+    from ...models.traces.formats import Format
+
+MAX_FULL_REPORTS = 5
 
 
 @click.command()
@@ -16,38 +32,128 @@ from ..session import common_options, constants_option, finish, run_reports
 @click.option("--spec", "specs", multiple=True, metavar="FILE", help="Run this spec's checks.")
 @click.option("-f", "--formula", "formulas", multiple=True, metavar="FORMULA", help="Check this formula.")
 @constants_option
+@format_option
+@click.option("--merge", is_flag=True, help="The logs are parts of one run: merge them by time.")
 @click.option("--closed-world", is_flag=True, help="On traces: what is not believed is believed false.")
+@click.option("-j", "--jobs", type=click.IntRange(1, 512), metavar="N", help="Check logs in N processes.")
+@click.option("--cluster", metavar="ADDRESS", help="Check logs on this Dask scheduler's workers.")
+@click.option("--details", is_flag=True, help="Of many logs, print each report and not a summary.")
+@click.option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
+@click.option("--stats", is_flag=True, help="Show where the time went.")
 @common_options
 def command(
     files: tuple[str, ...],
     specs: tuple[str, ...],
     formulas: tuple[str, ...],
     constants: dict[str, str],
+    format_name: str | None,
+    merge: bool,
     closed_world: bool,
+    jobs: int | None,
+    cluster: str | None,
+    details: bool,
+    junit: str | None,
+    stats: bool,
     as_json: bool,
     timeout: float | None,
     max_memory: int,
 ) -> None:
-    """Check models (.bdi, .json) and traces (.jsonl).
+    """Check models (.bdi, .json, .ispl) and logs (.jsonl, .csv, .parquet, or a folder or pattern of them).
 
-    Checks from --spec and -f take the place of a model's own. A trace with none is audited.
+    Checks from --spec and -f take the place of a model's own. A log with none is audited.
     """
+    if cluster and (merge or jobs):
+        raise click.UsageError("--cluster shares out separate logs, so it does not go with --merge or --jobs")
+    if junit:
+        if Path(junit).suffix.lower() != ".xml":
+            raise click.BadParameter(f"name an .xml file, not {junit}", param_hint="--junit")
+        refuse_as_output(junit, [*files, *specs, format_name])
+    logs: list[Report] = []
 
     def work(reports: list[Report]) -> None:
-        loaded = [read(file, constants) for file in files] + [read_spec(file, constants) for file in specs]
-        refuse_unknown_constants(constants, loaded)
+        form = _format(format_name)
+        names = expanded(files, form)
+        loaded = {
+            name: read(name, constants) for name in names if not is_trace_file(name, has_format=bool(form))
+        }
+        parts = [*loaded.values(), *[read_spec(name, constants) for name in specs]]
+        refuse_unknown_constants(constants, parts)
         spec = Spec()
-        for part in [*loaded, Spec.of_formulas(formulas)]:
+        for part in [*parts, Spec.of_formulas(formulas)]:
             spec = spec.joined(part) if isinstance(part, Spec) else spec
-        subjects = [part for part in loaded if not isinstance(part, Spec)]
+        subjects = [Report(name) for name in names if not isinstance(loaded.get(name), Spec)]
         if not subjects:
-            raise InputError(
-                "this is a spec, as it has no variables; also give a model or a trace", Span(files[0])
-            )
-        reports += [Report(subject.file) for subject in subjects]
-        for subject, report in zip(subjects, reports, strict=True):
-            if not isinstance(subject, Model):
-                subject.closed_world |= closed_world
-            fill_report(subject, spec, report)
+            message = "this is a spec, as it has no variables; also give a model or a trace"
+            raise InputError(message, Span(names[0]))
+        logs.extend(report for report in subjects if report.file not in loaded)
+        paths = [report.file for report in logs]
+        if merge:
+            del logs[1:]
+        reports += [report for report in subjects if not merge or report.file in loaded or report is logs[0]]
+        for report in reports:
+            if isinstance(model := loaded.get(report.file), Model):
+                fill_report(model, spec, report)
+        if logs:
+            from ..jobs import Job, fill_all
 
-    finish(run_reports(work, timeout, max_memory), as_json)
+            job = Job(spec, form, closed_world, max_memory)
+            if cluster or (len(reports) > 1 and not merge):
+                fill_all(job, logs, jobs, cluster)
+            else:
+                trace = job.trace(paths)
+                logs[0].file = trace.file
+                fill_report(trace, spec, logs[0])
+
+    try:
+        reports = run_reports(work, timeout, max_memory)
+    except InputError as error:
+        # Or CI would show the results of the run before.
+        _write_junit(
+            junit, [Report(error.span.file if error.span else files[0], details={"error": str(error)})]
+        )
+        raise
+    is_many = len(logs) > MAX_FULL_REPORTS or (len(logs) > 1 and any(log.file not in files for log in logs))
+    _print(reports, logs if is_many and not details else [], as_json, stats)
+    _write_junit(junit, reports)
+    if any("error" in report.details for report in reports):
+        sys.exit(BAD_INPUT)
+    sys.exit(exit_status(result for report in reports for result in report.results))
+
+
+def _format(name: str | None) -> Format:
+    if name is None:
+        return None
+    from ...models.traces.formats import log_format
+
+    return log_format(name)
+
+
+def _print(reports: Sequence[Report], summed: Sequence[Report], as_json: bool, stats: bool) -> None:
+    for report in reports if stats and not as_json else ():
+        if seconds := report.details.get("seconds"):
+            rows = tuple((phase, f"{spent:.3f}") for phase, spent in seconds.items())
+            report.tables.append(Table("", ("phase", "seconds"), rows))
+    if as_json:
+        print_reports(reports, as_json)
+    elif summed:
+        from ..summary import summary_lines
+
+        in_summary = set(map(id, summed))
+        for report in reports:
+            if id(report) not in in_summary:
+                print_lines([*report_lines(report), Line("")])
+        print_lines(summary_lines(summed))
+        if results := [result for report in reports for result in report.results]:
+            print_lines([tally(results)])
+    else:
+        print_reports([report for report in reports if "error" not in report.details], as_json)
+    # A fault in the spec is met in every log, and is told once.
+    for error in dict.fromkeys(report.details["error"] for report in reports if "error" in report.details):
+        print_error(InputError(error))
+
+
+def _write_junit(output: str | None, reports: Sequence[Report]) -> None:
+    if output:
+        from ..junit import junit_xml
+
+        write_whole(output, junit_xml(reports))

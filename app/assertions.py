@@ -1,0 +1,114 @@
+"""Assertions for tests, whose message is the explanation. They need no pytest."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+from ..checker.api import check_all
+from ..checker.results import Report, Result, Verdict
+from ..logic.errors import InputError, did_you_mean
+from ..models.spec import Spec
+from .cutting import Log, as_subject, asked
+
+_PENDING = "The trace has no end. Call end() on its recorder, or pass allow_pending=True."
+
+
+class VacuousPass(UserWarning):
+    """A check held only because its premise never did."""
+
+
+class Question(NamedTuple):
+    subject: object
+    checks: Spec
+    formulas: tuple[str, ...]
+    spec: Spec | str | Path | None
+
+
+class CheckFailed(AssertionError):
+    def __init__(self, message: str, question: Question | None = None, result: Result | None = None) -> None:
+        super().__init__(message)
+        self.question = question
+        self.result = result
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), self.args
+
+
+def assert_holds(
+    subject: Log,
+    *formulas: str,
+    spec: Spec | str | Path | None = None,
+    closed_world: bool = False,
+    allow_pending: bool = False,
+    timeout: float | None = None,
+) -> Report:
+    """The formulas hold. With none, the spec's checks come out as expected, or else the audit passes.
+
+    The subject is a model or a trace, the file of one, a `Recorder`, a run, or a list of records.
+    """
+    __tracebackhide__ = True
+    question, report = _checked(subject, formulas, spec, closed_world, timeout)
+    excused = [Verdict.PENDING] if allow_pending else []
+    wrong = [r for r in report.results if r.surprises or (r.undecided and r.verdict not in excused)]
+    if wrong:
+        first = min(wrong, key=lambda result: not result.surprises)
+        notes = [f"note: {note}" for note in report.notes] + [_PENDING] * (first.verdict is Verdict.PENDING)
+        headline = f"{first.name} {_outcome(first)} on {report.file}"
+        raise CheckFailed("\n\n".join([headline, *map(str, wrong), *notes]), question, first)
+    for result in report.results:
+        if result.vacuous:
+            _remark(f"{result.name} held vacuously: {'; '.join(result.notes)}")
+    return report
+
+
+def assert_fails(
+    subject: Log,
+    formula: str | None = None,
+    *,
+    spec: Spec | str | Path | None = None,
+    name: str | None = None,
+    closed_world: bool = False,
+    timeout: float | None = None,
+) -> Result:
+    """The formula fails, or the check of that name does, or else some check of the spec or the audit."""
+    __tracebackhide__ = True
+    _, report = _checked(subject, (formula,) if formula else (), spec, closed_world, timeout)
+    results = [result for result in report.results if name in (None, result.name)]
+    if not results:
+        raise InputError(
+            f"there is no check {name}{did_you_mean(str(name), [r.name for r in report.results])}"
+        )
+    for result in results:
+        if result.verdict is Verdict.FAILS:
+            return result
+    raise CheckFailed("\n\n".join([f"nothing fails on {report.file}", *map(str, results)]))
+
+
+def _checked(
+    log: Log,
+    formulas: tuple[str, ...],
+    spec: Spec | str | Path | None,
+    closed_world: bool,
+    timeout: float | None,
+) -> tuple[Question, Report]:
+    subject = as_subject(log)
+    checks = asked(spec, formulas, closed_world)
+    return Question(subject, checks, formulas, spec), check_all(subject, checks, timeout=timeout)
+
+
+def _outcome(result: Result) -> str:
+    if result.verdict is Verdict.HOLDS:
+        return "holds, but was expected to fail"
+    return "fails" if result.verdict is Verdict.FAILS else f"is {result.verdict}"
+
+
+def _remark(message: str) -> None:
+    """Among generated scenarios some are always vacuous, so there it is a statistic and not a warning."""
+    hypothesis = sys.modules.get("hypothesis")
+    if hypothesis and hypothesis.currently_in_test_context():
+        hypothesis.event(message.partition(": ")[0])
+    else:
+        warnings.warn(message, VacuousPass, stacklevel=3)

@@ -1,0 +1,87 @@
+"""`intently cut`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ...checker.budget import Budget
+from ...checker.text import printable
+from ...logic.errors import InputError, Span
+from ...models.load import is_trace_file, read_spec, refuse_unknown_constants
+from ...models.traces.formats import log_format, open_logs
+from ..cutting import Cutter, asked
+from ..files import expanded, format_option, refuse_as_output, write_whole
+from ..output import print_json, result_json
+from ..regression import as_jsonl, as_test
+from ..session import common_options, constants_option, supervise
+
+UNDECIDED = 3
+
+
+@click.command()
+@click.argument("logs", nargs=-1, required=True, metavar="LOG...")
+@click.option("--spec", "spec_file", metavar="FILE", help="The spec whose check fails.")
+@click.option("-f", "--formula", metavar="FORMULA", help="The formula that fails.")
+@click.option("--check", "name", metavar="NAME", help="Which check; the default is the first that fails.")
+@constants_option
+@format_option
+@click.option("--closed-world", is_flag=True, help="What is not believed is believed false.")
+@click.option("-o", "--output", default="-", metavar="FILE", help="A .jsonl trace, or a .py test.")
+@common_options
+def command(
+    logs: tuple[str, ...],
+    spec_file: str | None,
+    formula: str | None,
+    name: str | None,
+    constants: dict[str, str],
+    format_name: str | None,
+    closed_world: bool,
+    output: str,
+    as_json: bool,
+    timeout: float | None,
+    max_memory: int,
+) -> None:
+    """Cut a failing trace down to the records that matter. Several logs are merged by time."""
+    form, is_test = log_format(format_name), output.lower().endswith(".py")
+    paths = expanded(logs, form)
+    for path in paths:
+        if not is_trace_file(path, has_format=form is not None):
+            raise InputError("only a log can be cut down; give a spec with --spec", Span(path))
+    if output != "-":
+        refuse_as_output(output, [*paths, spec_file, format_name])
+        if not is_test and not output.lower().endswith((".jsonl", ".ndjson")):
+            raise InputError("name a .jsonl file for a trace, or a .py file for a test", Span(output))
+        if is_test and Path(output).exists():
+            raise InputError("this file exists, and may hold other tests; name a new one", Span(output))
+    spec = read_spec(spec_file, constants) if spec_file else None
+    refuse_unknown_constants(constants, [spec] if spec else [])
+    trace = open_logs(paths, form)
+    trace.closed_world |= closed_world
+    cutters: list[Cutter] = []
+
+    def work() -> None:
+        cutters.append(Cutter(trace, asked(spec, [formula] if formula else []), name))
+        cutters[0].run()
+
+    cause = supervise(work, Budget(timeout, max_memory))
+    if not cutters:
+        click.echo(f"nothing was written: {cause}", err=True)
+        sys.exit(UNDECIDED)
+    cutter = cutters[0]
+    if output != "-" or not as_json:
+        content = (
+            as_test(cutter, Path(output), formula, spec_file, constants) if is_test else as_jsonl(cutter)
+        )
+        write_whole(output, content)
+    notes = [f"more might go, but {cause}"] if cause else []
+    if trace.closed_world and not is_test:
+        notes.append("check it with --closed-world, as the log was")
+    if as_json:
+        summary = {"of": cutter.total, "records": cutter.records(), "notes": notes}
+        print_json({"results": [result_json(cutter.result)], "cut": summary})
+    else:
+        wrote = "" if output == "-" else f"; wrote {output}"
+        done = f"{len(cutter.entries):,} of {cutter.total:,} records make {cutter.result.name} fail{wrote}"
+        click.echo("\n".join(map(printable, [done, *[f"  note: {note}" for note in notes]])), err=True)
+    sys.exit(UNDECIDED if cause else 0)

@@ -1,0 +1,177 @@
+"""Cutting a failing trace down to the records that matter."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..checker.api import fill_report
+from ..checker.budget import report_progress, tick
+from ..checker.results import Report, Result, Verdict
+from ..checker.traces.check import closes_world
+from ..checker.traces.claims import read_claim
+from ..checker.traces.world import EFFECTS
+from ..logic.errors import InputError, Source, Span, did_you_mean
+from ..logic.nodes import Op
+from ..models.load import as_spec, load
+from ..models.spec import Spec
+from ..models.traces.records import Entry, batched, show_time, standard_op
+from ..models.traces.trace import Trace
+
+Log = Any
+"""A trace, its file, a `Recorder`, a run of the reference agent, or a list of records."""
+
+
+def as_subject(log: Log) -> Any:
+    if isinstance(log, str | os.PathLike):
+        return load(Path(log))
+    if isinstance(log, Sequence) and all(isinstance(record, Mapping) for record in log):
+        return Trace.from_records(log)
+    return log.trace() if callable(getattr(log, "trace", None)) else log
+
+
+def asked(spec: Spec | str | Path | None, formulas: Sequence[str], closed_world: bool = False) -> Spec:
+    """Formulas take the place of the spec's checks, and may use its definitions."""
+    checks = as_spec(spec).without_checks().joined(Spec.of_formulas(formulas)) if formulas else as_spec(spec)
+    return checks.joined(Spec.read(Source("closed_world", "closed_world"))) if closed_world else checks
+
+
+def cut(
+    log: Log,
+    formula: str | None = None,
+    *,
+    spec: Spec | str | Path | None = None,
+    name: str | None = None,
+    closed_world: bool = False,
+) -> list[dict[str, Any]]:
+    """The records that make a check fail: that of this name, or else the first that fails.
+
+    With no formula and no check in the spec, the checks are the audit's.
+    """
+    trace = as_subject(log)
+    if not isinstance(trace, Trace):
+        raise InputError("only a trace can be cut down")
+    cutter = Cutter(trace, asked(spec, [formula] if formula else [], closed_world), name)
+    cutter.run()
+    return cutter.records()
+
+
+class Cutter:
+    """Takes records away for as long as the check fails in the same way. It can be stopped at any time."""
+
+    def __init__(self, trace: Trace, spec: Spec, name: str | None) -> None:
+        self.trace = trace
+        self._spec = spec
+        results = self._results(trace)
+        if name is not None and name not in (names := [result.name for result in results]):
+            raise InputError(f"there is no check {name}{did_you_mean(name, names)}")
+        failures = [r for r in results if r.verdict is Verdict.FAILS and name in (None, r.name)]
+        if not failures:
+            raise InputError(
+                f"{name or 'no check'} {'does not fail' if name else 'fails'}, so there is nothing to cut",
+                Span(trace.file),
+            )
+        self.result = min(failures, key=lambda result: not result.surprises)
+        """On the records that are left, each at its place in the log."""
+        self.entries = list(trace.entries())
+        self.total = len(self.entries)
+        self.closed_world = closes_world(trace, spec)
+        self._timestamps = bool(trace.timeline.timestamps)
+        self._failure = _failure(self.result)
+        self._claims: dict[str, Any] = {}
+
+    def run(self) -> None:
+        """In the end, no one record can go."""
+        # Two guesses that are nearly always right spare a long trace many passes.
+        words = set(re.findall(r"\w+", f"{self.result.details.get('binding')} {self.result.formula}"))
+        for guess in (self._is_in_time, _about(words)):
+            self._attempt([entry for entry in self.entries if guess(entry)])
+        size = len(self.entries)
+        while True:
+            size, before, start = max(1, min(size, len(self.entries)) // 2), len(self.entries), 0
+            # The earliest go first, so that what stays is what came just before the failure.
+            while start < len(self.entries):
+                report_progress(f"{len(self.entries):,} records left")
+                if not self._attempt(self.entries[:start] + self.entries[start + size :]):
+                    start += size
+            if size == 1 and len(self.entries) == before:
+                return
+
+    def records(self) -> list[dict[str, Any]]:
+        records = []
+        for r, _, _ in self.entries:
+            t = show_time(r.t, True) if self._timestamps else r.t
+            fields = {"t": t, "agent": r.agent, "op": r.op, "what": r.what, "for": r.serves, "to": r.to}
+            records.append({key: value for key, value in fields.items() if value is not None})
+        return records
+
+    def _is_in_time(self, entry: Entry) -> bool:
+        return bool(entry[0].t <= self.result.details.get("t", entry[0].t))
+
+    def _attempt(self, entries: list[Entry]) -> bool:
+        entries = list(self._without_stray_drops(entries))
+        if not entries or len(entries) == len(self.entries):
+            return False
+
+        def reader(warn: object) -> Iterator[Any]:
+            part.timeline.timestamps, part.timeline.converted = self._timestamps, True
+            return batched(entries)
+
+        part = Trace(
+            self.trace.file, reader, closed_world=self.closed_world, cannot_show=self.trace.cannot_show
+        )
+        try:
+            same = [result for result in self._results(part) if _failure(result) == self._failure]
+        except InputError:
+            return False
+        if same:
+            self.entries, self.result = entries, same[0]
+        return bool(same)
+
+    def _results(self, trace: Trace) -> list[Result]:
+        fill_report(trace, self._spec, report := Report(trace.file))
+        tick()
+        return report.results
+
+    def _without_stray_drops(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """A drop goes with the record that it undoes, or the result would drop what is not held."""
+        held = set()
+        for entry in entries:
+            record = entry[0]
+            kind, adds = EFFECTS.get(record.op) or EFFECTS.get(standard_op(record.op), (None, True))
+            if kind and record.what:
+                if record.what not in self._claims:
+                    self._claims[record.what] = read_claim(record.what)
+                shape, atoms = self._claims[record.what]
+                key = kind, record.agent, shape.as_aim if kind in (Op.GOAL, Op.INT) else shape, atoms
+                if adds:
+                    held.add(key)
+                elif key in held:
+                    held.remove(key)
+                else:
+                    continue
+            yield entry
+
+
+def _about(words: set[str]) -> Callable[[Entry], bool]:
+    known: dict[tuple[str | None, str | None], bool] = {}
+
+    def is_about(entry: Entry) -> bool:
+        record = entry[0]
+        key = record.agent, record.serves or record.what
+        if key not in known:
+            known[key] = words.issuperset(re.findall(r"\w\w+|[^\WA-Z]", " ".join(filter(None, key))))
+        return known[key]
+
+    return is_about
+
+
+def _failure(result: Result) -> Hashable:
+    """Without it, cutting could slip from the real failure to one that the missing records make."""
+    moments = result.evidence.moments if result.evidence else ()
+    reasons = [moment.reasons for moment in moments if moment.broken]
+    details = result.details
+    return result.name, result.verdict, details.get("t"), str(details.get("binding")), *reasons

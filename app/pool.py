@@ -1,0 +1,72 @@
+"""A pool of processes that outlasts the death of one, where the standard pools fail or hang as a whole."""
+
+from __future__ import annotations
+
+import contextlib
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import wait
+from typing import Any
+
+from ..checker.budget import tick
+from ..checker.results import Report
+from ..logic.errors import InputError, Span
+from .jobs import Job, spoil
+
+_POLL_SECONDS = 0.1
+
+
+def on_pool(job: Job, paths: Sequence[str], size: int) -> Iterator[tuple[int, Report]]:
+    """Each report with its path's index, as it comes. A log whose process dies gets one more try."""
+    # Forking is not safe from a process with threads, and not every system has it.
+    context = multiprocessing.get_context("spawn")
+    waiting, tried = deque(range(len(paths))), set()
+    processes: dict[Any, Any] = {}
+    busy: dict[Any, int] = {}
+    try:
+        while waiting or busy:
+            while waiting and len(busy) < size:
+                line = next((line for line in processes if line not in busy), None)
+                if line is None:
+                    line, far_end = context.Pipe()
+                    processes[line] = context.Process(target=_serve, args=(job, far_end), daemon=True)
+                    processes[line].start()
+                    far_end.close()
+                busy[line] = waiting.popleft()
+                with contextlib.suppress(OSError):
+                    line.send(paths[busy[line]])
+            tick()
+            ready: list[Any] = wait(list(busy), _POLL_SECONDS)
+            for line in ready:
+                index = busy.pop(line)
+                try:
+                    yield index, line.recv()
+                except (EOFError, OSError):
+                    _stop(line, processes.pop(line))
+                    if index in tried:
+                        error = InputError(
+                            "its process died twice, perhaps short of memory", Span(paths[index])
+                        )
+                        yield index, spoil(Report(paths[index]), error)
+                    else:
+                        tried.add(index)
+                        waiting.append(index)
+    finally:
+        for line, process in processes.items():
+            _stop(line, process)
+
+
+def _stop(line: Any, process: Any) -> None:
+    process.kill()
+    process.join()
+    line.close()
+
+
+def _serve(job: Job, line: Any) -> None:
+    # Ctrl-C reaches the whole group, and it is the parent that decides what to do.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            line.send(job.report(line.recv()))

@@ -1,0 +1,126 @@
+"""Hypothesis strategies for environments. A violation shrinks to the smallest scenario that shows it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hypothesis import note, strategies
+
+from ..agent.choice import Chooser
+from ..agent.facts import Facts
+from ..agent.runs import Run, step_records
+from ..agent.state import Mind, State
+from ..agent.steps import first_step, next_step
+from ..agent.world import World
+from ..logic.errors import InputError
+
+DEFAULT_STEPS = 200
+
+Values = Sequence[Any] | strategies.SearchStrategy[Any]
+
+
+def environments(
+    variables: Mapping[str, Values], *, max_steps: int = 30
+) -> strategies.SearchStrategy[list[dict[str, Any]]]:
+    """For an agent of your own: each variable's value at each step.
+
+    A variable's values are a sequence, the most ordinary first, or a strategy. A scenario shrinks to the
+    fewest steps and changes, and a value stays as it is until it is changed.
+    """
+    if not variables or max_steps < 1:
+        raise InputError("environments needs a variable, and at least one step")
+    values = {
+        name: each if isinstance(each, strategies.SearchStrategy) else strategies.sampled_from(each)
+        for name, each in variables.items()
+    }
+    change = strategies.one_of(
+        [strategies.tuples(strategies.just(name), each) for name, each in values.items()]
+    )
+    steps = strategies.lists(strategies.lists(change, max_size=len(values)), max_size=max_steps - 1)
+    return strategies.builds(_unrolled, strategies.fixed_dictionaries(values), steps)
+
+
+def _unrolled(first: dict[str, Any], steps: list[list[tuple[str, Any]]]) -> list[dict[str, Any]]:
+    states = [first]
+    for changes in steps:
+        states.append(states[-1] | dict(changes))
+    return states
+
+
+@dataclass(repr=False)
+class Scenario(Run):
+    """A run of the reference agent, with all that it takes to run it again."""
+
+    facts: tuple[str, ...] = ()
+    choices: tuple[int, ...] = ()
+    limit: int = DEFAULT_STEPS
+
+    def __repr__(self) -> str:
+        facts = f", facts={list(self.facts)}" if self.facts else ""
+        limit = f", steps={self.limit}" if self.limit != DEFAULT_STEPS else ""
+        return f"replay(world, {list(self.choices)}{facts}{limit})"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    @property
+    def events(self) -> list[str]:
+        done = [record for record in self.records if record["op"] == "do"]
+        return [f"{r['agent']}:{r['what']}{' (fails)' * ('failed' in r)}" for r in done]
+
+
+class _Noted(Chooser):
+    """Answers count from the likeliest option, so that shrinking leads to the most ordinary run."""
+
+    def __init__(self, answer: Callable[[int], int]) -> None:
+        self.answers: list[int] = []
+        self._answer = answer
+
+    def pick(self, weights: Sequence[float]) -> int:
+        self.answers.append(self._answer(len(weights)))
+        return sorted(range(len(weights)), key=lambda index: -weights[index])[self.answers[-1]]
+
+
+@strategies.composite
+def runs(
+    draw: strategies.DrawFn,
+    world: World | strategies.SearchStrategy[World],
+    *,
+    facts: Iterable[str] = (),
+    steps: int = DEFAULT_STEPS,
+) -> Scenario:
+    """Runs of the reference agent, in which hypothesis makes every choice and picks among `facts`."""
+    drawn = world if isinstance(world, World) else draw(world)
+    added = [fact for fact in facts if draw(strategies.booleans())]
+    scenario = _play(drawn, added, lambda options: draw(strategies.integers(0, options - 1)), steps)
+    note(f"Events: {', '.join(scenario.events) or 'none'}")
+    return scenario
+
+
+def replay(
+    world: World, choices: Sequence[int] = (), *, facts: Iterable[str] = (), steps: int = DEFAULT_STEPS
+) -> Scenario:
+    """The run that hypothesis reported. Past the last choice, the likeliest option is taken each time."""
+    answers = iter(choices)
+    return _play(world, list(facts), lambda options: min(next(answers, 0), options - 1), steps)
+
+
+def _play(world: World, facts: list[str], answer: Callable[[int], int], limit: int) -> Scenario:
+    if facts:
+        world = copy.copy(world)
+        world.facts = world.facts.changed(World(*facts).facts, [])
+    choose, t = _Noted(answer), 0
+    step = first_step(world, choose)
+    records = list(step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, t))
+    while (following := next_step(world, step.state, choose)) and t < limit:
+        t += 1
+        records += step_records(world, step.state, following, t)
+        step = following
+    notes = [f"stopped at the limit of {limit:,} steps, so the trace has no end"] if following else []
+    records += [] if following else [{"t": t, "op": "end"}]
+    while choose.answers[-1:] == [0]:
+        choose.answers.pop()
+    return Scenario(records, t, not following, notes, tuple(facts), tuple(choose.answers), limit)

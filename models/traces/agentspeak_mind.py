@@ -1,0 +1,122 @@
+"""What Jason and python-agentspeak share: their terms, and how the state of a mind becomes records."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from typing import NamedTuple
+
+from .atoms import argument, atom_text
+from .trace import Aspect
+
+LIST, OPEN_LIST = "[]", "[|]"
+IMPOSSIBLE = "impossible"
+
+CANNOT_SHOW: dict[Aspect, str] = {"desires": "AgentSpeak keeps no desires apart from goals; use Goal"}
+
+
+class Variable(NamedTuple):
+    name: str
+    scope: int = 0
+
+
+class Structure(NamedTuple):
+    """A literal, a list or an expression. Annotations are left out, and `~` is part of the functor."""
+
+    functor: str
+    args: tuple[Term, ...] = ()
+
+    @property
+    def group(self) -> tuple[str, int]:
+        return self.functor, len(self.args)
+
+
+Term = Structure | Variable | float | str
+Change = tuple[str, str]
+"""An op, and its `what`."""
+
+
+def term_text(term: Term) -> str:
+    if isinstance(term, Variable):
+        return "_"
+    if not isinstance(term, Structure):
+        return argument(term)
+    args = [term_text(arg) for arg in term.args]
+    if term.functor == OPEN_LIST:
+        return f"[{', '.join(args[:-1])}|{args[-1]}]"
+    if term.functor == LIST:
+        return f"[{', '.join(args)}]"
+    return f"{term.functor}({', '.join(args)})" if args else term.functor
+
+
+def literal_text(literal: Structure) -> str:
+    """Strong negation is negation."""
+    if literal.functor.startswith("~"):
+        return "!" + atom_text(term_text(literal)[1:])
+    return atom_text(term_text(literal))
+
+
+def belief_text(belief: Structure) -> str:
+    if belief.group == (IMPOSSIBLE, 1) and isinstance(belief.args[0], Structure):
+        return "G " + _opposite(literal_text(belief.args[0]))
+    return literal_text(belief)
+
+
+def _opposite(text: str) -> str:
+    return text[1:] if text.startswith("!") else "!" + text
+
+
+def concluded(
+    goals: Iterable[Structure],
+    so_far: Iterable[Structure],
+    ruled: Container[tuple[str, int]],
+    entails: Callable[[Structure], bool],
+) -> list[Structure]:
+    """What an agent believes of its goals without storing it: by a rule, or by filling a variable.
+
+    Each conclusion is followed for as long as it lasts.
+    """
+    asked = [*so_far, *[question for goal in goals for question in questions(goal, ruled)]]
+    return list(filter(entails, dict.fromkeys(asked)))
+
+
+def questions(goal: Structure, ruled: Container[tuple[str, int]]) -> list[Structure]:
+    return [each for each in (goal, Structure(IMPOSSIBLE, (goal,))) if each.group in ruled or _is_open(each)]
+
+
+def _is_open(term: Term) -> bool:
+    return any(map(_is_open, term.args)) if isinstance(term, Structure) else isinstance(term, Variable)
+
+
+class LoggedMind:
+    """What a trace says so far of one agent. Each method gives the changes that bring it up to date."""
+
+    def __init__(self) -> None:
+        self.beliefs: dict[str, None] = {}
+        self.goals: dict[str, None] = {}
+
+    def believing(self, beliefs: Iterable[str]) -> Iterator[Change]:
+        before, now = self.beliefs, dict.fromkeys(beliefs)
+        # These platforms can hold both p and ~p, where a second record would quietly undo the first.
+        for denied in [text for text in now if text[0] == "!" and text[1:] in now]:
+            del now[denied], now[denied[1:]]
+            now[f"{denied[1:]} & {denied}"] = None
+        self.beliefs = now
+        yield from [("forget", text) for text in before if text not in now]
+        yield from [("believe", text) for text in now if text not in before]
+
+    def pursuing(self, started: Iterable[str], ended: Iterable[str]) -> Iterator[Change]:
+        """A goal and its intention come and go together."""
+        for text in ended:
+            del self.goals[text]
+            yield from (("drop_intention", text), ("drop_goal", text))
+        for text in started:
+            self.goals[text] = None
+            yield from (("adopt", text), ("intend", text))
+
+    def served(self, stack: Collection[str]) -> str | None:
+        """An action serves each goal on its stack, given from the outermost, but a record names only one.
+
+        If one is believed achieved or impossible it is that, for acting on it is what an audit looks for.
+        """
+        settled = (g for g in stack if g in self.beliefs or f"G {_opposite(g)}" in self.beliefs)
+        return next(settled, next(iter(stack), None))

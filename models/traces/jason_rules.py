@@ -1,0 +1,173 @@
+"""Whether a literal follows from a Jason agent's beliefs and rules: a snapshot lists no conclusions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator
+
+from .agentspeak_mind import LIST, OPEN_LIST, Structure, Term, Variable
+
+MAX_INFERENCES = 100_000
+
+Bindings = dict[Variable, Term]
+Rule = tuple[Structure, Term]
+
+_TRUE = Structure("true")
+_ORDER: dict[str, Callable[[float, float], bool]] = {
+    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+}
+_ARITHMETIC: dict[tuple[str, int], Callable[..., float]] = {
+    **{("+", 2): operator.add, ("-", 2): operator.sub, ("*", 2): operator.mul, ("/", 2): operator.truediv},
+    **{("-", 1): operator.neg, ("+", 1): operator.pos, ("**", 2): math.pow, ("math.abs", 1): abs},
+    **{("math.min", 2): min, ("math.max", 2): max, ("math.sqrt", 1): math.sqrt},
+    ("div", 2): lambda a, b: math.trunc(math.trunc(a) / math.trunc(b)),
+    ("mod", 2): lambda a, b: math.fmod(math.trunc(a), math.trunc(b)),
+}
+
+
+class CannotTell(Exception):
+    """The message says what the rules do that only Jason could."""
+
+
+class BeliefBase:
+    def __init__(self, agent: str, literals: Iterable[Structure], rules: Iterable[Rule]) -> None:
+        self.agent = agent
+        self.literals = list(literals)
+        self.ruled: set[tuple[str, int]] = set()
+        self._clauses: dict[tuple[str, int], list[Rule]] = {}
+        self._answers: dict[Structure, bool] = {}
+        self._inferences = 0
+        for head, body in [*((literal, _TRUE) for literal in self.literals), *rules]:
+            self._clauses.setdefault(head.group, []).append((head, body))
+            if body is not _TRUE:
+                self.ruled.add(head.group)
+
+    def entails(self, literal: Structure) -> bool:
+        if literal not in self._answers:
+            self._inferences = 0
+            try:
+                self._answers[literal] = next(self._solve(literal, {}), None) is not None
+            except RecursionError:
+                raise CannotTell("recurse too deeply") from None
+        return self._answers[literal]
+
+    def _solve(self, query: Term, known: Bindings) -> Iterator[Bindings]:
+        query = _followed(query, known)
+        if not isinstance(query, Structure):
+            raise CannotTell("ask about a variable")
+        match query:
+            case ("true", ()):
+                yield known
+            case ("&", (left, right)):
+                for partial in self._solve(left, known):
+                    yield from self._solve(right, partial)
+            case ("|", (left, right)):
+                yield from self._solve(left, known)
+                yield from self._solve(right, known)
+            case ("not", (inner,)):
+                if next(self._solve(inner, known), None) is None:
+                    yield known
+            case ("=", (left, right)):
+                yield from _unified(_value(left, known), _value(right, known), known)
+            case ("==" | "\\==" as sign, (left, right)):
+                if (_value(left, known) == _value(right, known)) == (sign == "=="):
+                    yield known
+            case (sign, (left, right)) if sign in _ORDER:
+                if _ORDER[sign](_number(left, known), _number(right, known)):
+                    yield known
+            case (".my_name", (name,)):
+                yield from _unified(name, Structure(self.agent), known)
+            case (".member", (item, items)) if (listed := _members(_value(items, known))) is not None:
+                for member in listed:
+                    yield from _unified(item, member, known)
+            case (functor, _) if "." in functor:
+                raise CannotTell(f"call {functor}")
+            case _:
+                yield from self._by_clauses(query, known)
+
+    def _by_clauses(self, query: Structure, known: Bindings) -> Iterator[Bindings]:
+        asked = _value(query, known)
+        for head, body in self._clauses.get(query.group, ()):
+            self._inferences += 1
+            scope = self._inferences
+            if scope > MAX_INFERENCES:
+                raise CannotTell(f"take more than {MAX_INFERENCES:,} inferences")
+            for partial in _unified(asked, _value(_renamed(head, scope), {}), known):
+                yield from self._solve(_renamed(body, scope), partial)
+
+
+def _members(term: Term) -> tuple[Term, ...] | None:
+    return term.args if isinstance(term, Structure) and term.functor == LIST else None
+
+
+def _renamed(term: Term, scope: int) -> Term:
+    if isinstance(term, Structure):
+        return Structure(term.functor, tuple([_renamed(arg, scope) for arg in term.args]))
+    return Variable(term.name, scope) if isinstance(term, Variable) else term
+
+
+def _followed(term: Term, known: Bindings) -> Term:
+    while isinstance(term, Variable) and term in known:
+        term = known[term]
+    return term
+
+
+def _value(term: Term, known: Bindings) -> Term:
+    """With its variables replaced, and its arithmetic done."""
+    term = _followed(term, known)
+    if not isinstance(term, Structure):
+        return term
+    if term.group in _ARITHMETIC:
+        try:
+            return float(_ARITHMETIC[term.group](*[_number(arg, known) for arg in term.args]))
+        except (ArithmeticError, ValueError):
+            raise CannotTell(f"use {term.functor} where it has no value") from None
+    if "." in term.functor and not term.functor.startswith("'"):
+        raise CannotTell(f"call {term.functor}")
+    args = tuple([_value(arg, known) for arg in term.args])
+    if (
+        term.functor == OPEN_LIST
+        and isinstance(args[-1], Structure)
+        and args[-1].functor in (LIST, OPEN_LIST)
+    ):
+        return Structure(args[-1].functor, args[:-1] + args[-1].args)
+    return Structure(term.functor, args)
+
+
+def _number(term: Term, known: Bindings) -> float:
+    value = _value(term, known)
+    if not isinstance(value, float):
+        raise CannotTell("compare or add what is not a number")
+    return value
+
+
+def _unified(left: Term, right: Term, known: Bindings) -> Iterator[Bindings]:
+    """The one way to make them equal, if there is one."""
+    known, pairs = dict(known), [(left, right)]
+    while pairs:
+        one, other = (_followed(term, known) for term in pairs.pop())
+        if one == other:
+            continue
+        if isinstance(one, Variable):
+            known[one] = other
+        elif isinstance(other, Variable):
+            known[other] = one
+        elif not isinstance(one, Structure) or not isinstance(other, Structure):
+            return
+        elif OPEN_LIST in (one.functor, other.functor) and _split(one) and _split(other):
+            pairs += zip(_split(one), _split(other), strict=True)
+        elif one.group == other.group:
+            pairs += zip(one.args, other.args, strict=True)
+        else:
+            return
+    yield known
+
+
+def _split(items: Structure) -> tuple[Term, ...]:
+    """The head and the tail of a list. Nothing, if it is empty or no list."""
+    if items.functor not in (LIST, OPEN_LIST) or not items.args:
+        return ()
+    if items.group == (OPEN_LIST, 2):
+        return items.args
+    return items.args[0], Structure(items.functor, items.args[1:])
