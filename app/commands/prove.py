@@ -1,11 +1,11 @@
-"""`intently prove`, and what `sat` and `frames` share with it."""
+"""`intently prove`, and what `sat`, `frames` and `spec` share with it."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from ...checker.prover.api import blank_result, fill_result
+from ...checker.prover.api import blank_result, fill_result, save_model
 from ...checker.prover.problem import Problem
 from ...checker.results import Report
 from ...checker.text import result_lines
@@ -15,6 +15,14 @@ from ..output import exit_status, print_json, print_lines, reports_json
 from ..session import common_options, constants_option, run_reports
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+frame_option = click.option(
+    "--frame",
+    "frames",
+    multiple=True,
+    metavar="NAMES",
+    help="bdi (the default), cohen-levesque, free, or switches, as in bdi,weak-realism.",
+)
 
 
 def problem_options(command: F) -> F:
@@ -37,13 +45,7 @@ def problem_options(command: F) -> F:
             metavar="FORMULA",
             help="A premise that holds at the same point.",
         ),
-        click.option(
-            "--frame",
-            "frames",
-            multiple=True,
-            metavar="NAMES",
-            help="bdi (the default), cohen-levesque, free, or switches, as in bdi,weak-realism.",
-        ),
+        frame_option,
     ):
         command = option(command)
     return command
@@ -67,6 +69,7 @@ def deciding_command(proving: bool, description: str) -> click.Command:
     @click.command(help=description)
     @click.argument("formula")
     @click.option("-o", "--save", metavar="FILE.json", help="Write the model that is found.")
+    @click.option("--force", is_flag=True, help="Replace that file if it exists.")
     @click.option(
         "--max-states",
         type=click.IntRange(0),
@@ -77,6 +80,7 @@ def deciding_command(proving: bool, description: str) -> click.Command:
     def command(
         formula: str,
         save: str | None,
+        force: bool,
         max_states: int | None,
         as_json: bool,
         timeout: float | None,
@@ -87,7 +91,9 @@ def deciding_command(proving: bool, description: str) -> click.Command:
             problem = read_problem(formula, proving, **options)
             result = blank_result(formula, problem)
             reports.append(Report(result.file, results=[result]))
-            fill_result(problem, result, max_states, save)
+            fill_result(problem, result, max_states)
+            if save is not None:
+                save_model(result, save, force)
 
         (report,) = run_reports(work, timeout, max_memory)
         if as_json:

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 from ...logic.errors import InputError, Span
 from ...logic.frames import CHAIN, SWITCHES
 from ...logic.nodes import TRUE, conjunction, negation
-from ...models.load import read_spec
+from ...models.files import whole_or_not_at_all
+from ...models.load import as_spec
 from ...models.minds import links_in
 from ...models.spec import Spec
 from ..budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, report_progress
 from ..results import Result, Verdict
 from ..sentences import quoted
-from ..text import table_lines
 from ..vacuity import premises
 from .decide import surely_valid
 from .needs import pared_down
@@ -34,6 +33,7 @@ def prove(
     spec: Spec | str | Path | None = None,
     max_states: int | None = None,
     save: str | Path | None = None,
+    overwrite: bool = False,
     timeout: float | None = None,
     max_memory: int = DEFAULT_MEMORY_MB,
 ) -> Result:
@@ -46,7 +46,8 @@ def prove(
     """
     problem = Problem.read(formula, True, frame, assume, assume_globally, as_spec(spec))
     with limited(timeout, max_memory):
-        return fill_result(problem, blank_result(formula, problem), max_states, save)
+        result = fill_result(problem, blank_result(formula, problem), max_states)
+    return result if save is None else save_model(result, save, overwrite)
 
 
 def sat(
@@ -58,17 +59,15 @@ def sat(
     spec: Spec | str | Path | None = None,
     max_states: int | None = None,
     save: str | Path | None = None,
+    overwrite: bool = False,
     timeout: float | None = None,
     max_memory: int = DEFAULT_MEMORY_MB,
 ) -> Result:
     """Whether the formula holds at some point of some model of the frame. See `prove` for the options."""
     problem = Problem.read(formula, False, frame, assume, assume_globally, as_spec(spec))
     with limited(timeout, max_memory):
-        return fill_result(problem, blank_result(formula, problem), max_states, save)
-
-
-def as_spec(spec: Spec | str | Path | None) -> Spec:
-    return spec if isinstance(spec, Spec) else Spec() if spec is None else read_spec(spec)
+        result = fill_result(problem, blank_result(formula, problem), max_states)
+    return result if save is None else save_model(result, save, overwrite)
 
 
 def limited(timeout: float | None, max_memory: int) -> contextlib.AbstractContextManager[None]:
@@ -82,12 +81,8 @@ def blank_result(formula: Text, problem: Problem) -> Result:
     return Result("prove" if problem.proving else "sat", text, text, notes=[*problem.notes], details=details)
 
 
-def fill_result(
-    problem: Problem, result: Result, max_states: int | None = None, save: str | Path | None = None
-) -> Result:
+def fill_result(problem: Problem, result: Result, max_states: int | None = None) -> Result:
     """Under the current budget. The result is worth reading at any moment."""
-    if save is not None and Path(save).suffix.lower() != ".json":
-        raise InputError("a model is saved as JSON, so the name must end in .json", Span(str(save)))
     try:
         decide(problem, result, max_states)
         if "model" not in result.details:
@@ -95,14 +90,12 @@ def fill_result(
     except OutOfBudget as stop:
         decided = result.verdict is not Verdict.UNKNOWN
         result.notes.append(f"not explained in full: {stop}" if decided else str(stop))
-    if save is not None:
-        _save(result, Path(save))
     return result
 
 
-def decide(problem: Problem, result: Result, max_states: int | None) -> None:
+def decide(problem: Problem, result: Result, max_states: int | None = None, shrinks: bool = True) -> None:
     """Give the result its verdict, and the model if there is one. Raises OutOfBudget."""
-    solver = Solver(problem, max_states)
+    solver = Solver(problem, max_states, shrinks)
     try:
         found = solver.solve()
     except OutOfBudget:
@@ -126,12 +119,12 @@ def decide(problem: Problem, result: Result, max_states: int | None) -> None:
 def _show(problem: Problem, found: Structure, smallest: bool, result: Result) -> None:
     least = ", the smallest found" if smallest and len(found.valuations) > 1 else ""
     title = (
-        f"a {_kind(problem)} with {_states(len(found.valuations))}{least}, confirmed by the model checker:"
+        f"A {_kind(problem)} with {_states(len(found.valuations))}{least}, confirmed by the model checker:"
     )
     named = set(links_in(problem.statement, *problem.global_premises))
     links = [(agent, op) for agent in problem.vocabulary.agents for op in CHAIN if (agent, op) in named]
-    table = found.table(problem.vocabulary, links)._replace(title=title)
-    result.notes += [*(line.text for line in table_lines(table)), *found.remarks()]
+    result.tables.append(found.table(title, problem.vocabulary, links))
+    result.notes += found.remarks()
 
 
 def _is_vacuous(problem: Problem, result: Result) -> bool:
@@ -168,16 +161,18 @@ def _explain_proof(problem: Problem, result: Result) -> None:
         result.notes.append("needs no frame condition")
 
 
-def _save(result: Result, path: Path) -> None:
+def save_model(result: Result, path: str | Path, overwrite: bool) -> Result:
+    if Path(path).suffix.lower() != ".json":
+        raise InputError("a model is saved as JSON, so the name must end in .json", Span(str(path)))
     if "model" not in result.details:
         result.notes.append(f"there is no model to save, so {path} was not written")
-        return
-    members = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in result.details["model"].items()]
-    try:
-        path.write_text("{\n" + ",\n".join(members) + "\n}\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write the file: {error.strerror}", Span(str(path))) from None
+        return result
+    from ...models.editing import document_text
+
+    with whole_or_not_at_all(path, overwrite=overwrite) as file:
+        file.write(document_text(result.details["model"]).encode())
     result.notes.append(f"saved as {path}")
+    return result
 
 
 def _kind(problem: Problem) -> str:

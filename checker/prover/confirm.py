@@ -36,7 +36,7 @@ def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
 
     document = found.as_json(problem.vocabulary, problem.frame, bool(problem.global_premises))
     model = read_json_model(Source("model", json.dumps(document)))
-    refuted = spelled_out(_at_any_position(Op.ALWAYS, problem.statement))
+    refuted = spelled_out(_at_any_position(Op.ALWAYS, problem.statement, problem))
     premises = spelled_out(node(Op.ALWAYS, conjunction(problem.global_premises)))
     document |= _checks(problem)
     if _is_one_long_run(model, [refuted, premises]):
@@ -46,7 +46,7 @@ def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
     def check(semantics: Semantics[Any]) -> Confirmed | None:
         if semantics.has_run(core(negation(premises))) or not semantics.has_run(core(negation(refuted))):
             return None
-        goal = _at_any_position(Op.EVENTUALLY, conjunction([*problem.premises, problem.claim]))
+        goal = _at_any_position(Op.EVENTUALLY, conjunction([*problem.premises, problem.claim]), problem)
         told = refuted if problem.proving else spelled_out(goal)
         return Confirmed(found, document, Narrator(semantics).run_where(told, not problem.proving)[0])
 
@@ -56,9 +56,10 @@ def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
         return None
 
 
-def _at_any_position(op: Op, formula: Formula) -> Formula:
-    """A check speaks of the first position, which will do unless the formula can tell it from others."""
-    return node(op, formula) if formula.looks_back else formula
+def _at_any_position(op: Op, formula: Formula, problem: Problem) -> Formula:
+    """A check speaks of the first position, which will do unless the problem can tell it from others."""
+    parts = walk(problem.statement, *problem.global_premises)
+    return node(op, formula) if any(part.looks_back for part in parts) else formula
 
 
 def _any_event_spelled_out(part: Formula, vocabulary: Vocabulary) -> Formula:
@@ -73,7 +74,7 @@ def _any_event_spelled_out(part: Formula, vocabulary: Vocabulary) -> Formula:
 def _checks(problem: Problem) -> dict[str, Any]:
     """With these, `intently check` on the saved file shows what the model is a model of."""
     name = "claim" if problem.proving else "unsatisfiable"
-    checks = {name: _at_any_position(Op.ALWAYS, problem.statement)}
+    checks = {name: _at_any_position(Op.ALWAYS, problem.statement, problem)}
     for number, premise in enumerate(problem.global_premises, 1):
         checks[f"premise{number}"] = node(Op.ALWAYS, premise)
     return {

@@ -15,7 +15,7 @@ def on_runs_from_the_goal(types: Types) -> Bdd:
     if not first.satisfiable():
         return first
     allowed = types.where_all(tableau.invariants)
-    reachable = spread(first, lambda sources: types.step.after(sources), allowed)
+    reachable = spread(first, types.step.after, allowed)
     return _sifted(reachable, first, [lambda alive: _with_a_fair_future(types, alive)])
 
 

@@ -34,13 +34,14 @@ class _Builder:
         self.points: list[Bdd] = []
         self.state_of: dict[Bdd, int] = {}
         self.built = types.manager.false
-        self.detours: list[tuple[int, int]] = []
+        self.successors: list[int] = []
+        self.detours: dict[tuple[int, int], None] = {}
 
     def build(self) -> Structure:
         self._state_among(self.walker.alive & self.types.where(self.tableau.goal))
         for state, point in enumerate(self.points):
             self._give_witnesses(state, point)
-        self._add_detours()
+        self._add_steps()
         for agent in self.tableau.agents:
             relations = {attitude: self.model.relations[agent, attitude] for attitude in CHAIN}
             close(relations, len(self.points), self.tableau.inclusions)
@@ -62,13 +63,14 @@ class _Builder:
                 self.model.relations[agent, Op.BEL].add((state, self._state_among(witnesses)))
         for when, agent, attitudes, target in self.tableau.demands:
             if self._holds(when, point):
-                witness = self._state_among(onward(types.hop(agent, attitudes), point) & types.where(target))
+                witnesses = onward(types.hop(agent, attitudes), point) & types.where(target)
+                witness = state if (witnesses & point).satisfiable() else self._state_among(witnesses)
                 for attitude in attitudes:
                     self.model.relations[agent, attitude].add((state, witness))
         for branch in self.tableau.branches:
             if self._holds(branch, point) and not self._holds(branch.args[0], point):
                 twins = types.with_the_past_of(point) & types.where(branch.args[0]) & self.walker.alive
-                self.detours.append((state, self._state_among(onward(types.step, twins))))
+                self.detours[state, self._state_among(onward(types.step, twins))] = None
 
     def _state_among(self, candidates: Bdd) -> int:
         """A state with one of these types: one that is already there, or else one on a new lasso."""
@@ -89,38 +91,27 @@ class _Builder:
         for state, point in enumerate(run, base):
             self.state_of.setdefault(point, state)
             self.model.valuations.append(atoms_in(self.walker.true_in[point]))
-            self._step(state, state + 1 if state + 1 < len(self.points) else last_leads_to)
+            self.successors.append(state + 1 if state + 1 < len(self.points) else last_leads_to)
         return base + len(past)
 
-    def _step(self, source: int, target: int, *more: Event) -> None:
-        self.model.steps.append(
-            (source, target, (*events_in(self.walker.true_in[self.points[target]]), *more))
-        )
-
-    def _add_detours(self) -> None:
+    def _add_steps(self) -> None:
+        """Marks that the model needs for itself are events of a further agent, which no formula names."""
         model, tableau = self.model, self.tableau
-        if not self.detours:
-            return
-        shun = {
-            part.op
+        world = fresh("world", [*tableau.agents, *(event.agent for event in tableau.events)])
+        if self.detours and any(
+            truth and part.op in CHAIN and part.args[0].looks_ahead and not tableau.is_reflexive(part.op)
             for part, truth in tableau.relied_on
-            if truth and part.op in CHAIN and part.args[0].looks_ahead and not tableau.is_reflexive(part.op)
-        }
-        if shun:
-            model.detour = Event(
-                fresh("world", [*tableau.agents, *(e.agent for e in tableau.events)]), "detour"
-            )
+        ):
+            model.detour = Event(world, "detour")
             model.shun = tuple(attitude for attitude in CHAIN if not tableau.is_reflexive(attitude))
-        for source, target in dict.fromkeys(self.detours):
-            self._step(source, target, *filter(None, [model.detour]))
-        # Without these, a run could put an `A F` off for ever by taking detours.
-        for condition in tableau.fair_on_every_run:
-            met = [
-                atoms
-                for atoms, point in zip(model.valuations, self.points, strict=True)
-                if self._holds(condition, point)
-            ]
+        entering = [events_in(self.walker.true_in[point]) for point in self.points]
+        # Without fairness, a run could put an `A F` off for ever by taking detours.
+        for condition in tableau.fair_on_every_run if self.detours else ():
+            met = [state for state, point in enumerate(self.points) if self._holds(condition, point)]
             if len(met) < len(self.points):
-                model.fair.append(fresh(f"settled{len(model.fair) + 1}", atoms_in(tableau.variables)))
-                for atoms in met:
-                    atoms.append(model.fair[-1])
+                model.fair.append(Event(world, f"settle{len(model.fair) + 1}"))
+                for state in met:
+                    entering[state] += (model.fair[-1],)
+        mark = (model.detour,) if model.detour else ()
+        model.steps = [(source, target, entering[target]) for source, target in enumerate(self.successors)]
+        model.steps += [(source, target, entering[target] + mark) for source, target in self.detours]

@@ -41,14 +41,17 @@ class Answer(NamedTuple, Generic[T]):
 
 
 class Solver:
-    def __init__(self, problem: Problem, max_states: int | None = None) -> None:
+    def __init__(self, problem: Problem, max_states: int | None = None, shrinks: bool = True) -> None:
+        """Unless it `shrinks`, any model will do, and it searches only briefly outside the fragment."""
         self.problem = problem
         self.tableau = Tableau(problem.question)
         self.too_few = 0
         """The search has found no model with this many states, or fewer."""
         self._insists = max_states is not None
         self._max_states = DEFAULT_MAX_STATES if max_states is None else max_states
-        self._effort = Effort(_EFFORT_ON_REQUEST if self._insists else _EFFORT_TO_DECIDE)
+        self._shrinks = shrinks
+        usual = _EFFORT_TO_DECIDE if shrinks else _EFFORT_TO_SHRINK
+        self._effort = Effort(_EFFORT_ON_REQUEST if self._insists else usual)
         self._small_models = _until_exhausted(self._search())
 
     def solve(self) -> Confirmed | None:
@@ -77,6 +80,8 @@ class Solver:
         return Answer(self._smallest() or self._surely_confirmed(extracted(types, alive)))
 
     def _smallest(self) -> Confirmed | None:
+        if not (self._shrinks or self.tableau.gap):
+            return None
         if not (self._insists or self.tableau.gap):
             self._effort.left = min(self._effort.left, _EFFORT_TO_SHRINK)
         # Half of the time that is left is kept for the larger model that is at hand.

@@ -25,8 +25,8 @@ class Structure:
     steps: list[tuple[int, int, tuple[Event, ...]]] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)
     relations: dict[Link, set[Pair]] = field(default_factory=dict)
-    fair: list[str] = field(default_factory=list)
-    """Atoms of its own that are true infinitely often on each run."""
+    fair: list[Event] = field(default_factory=list)
+    """Events of its own that happen infinitely often on each run."""
     detour: Event | None = None
     """An event of its own. The attitudes that `shun` it reach only runs on which it never happens."""
     shun: tuple[Op, ...] = ()
@@ -61,7 +61,7 @@ class Structure:
         events = [Event(agent, name) for agent, names in vocabulary.events.items() for name in names]
         return {
             "frame": frame.name,
-            "atoms": [*vocabulary.atoms, *self.fair],
+            "atoms": list(vocabulary.atoms),
             "events": list(map(str, events)),
             "states": {f"s{state}": atoms for state, atoms in enumerate(self.valuations)},
             "transitions": [
@@ -70,7 +70,7 @@ class Structure:
             ],
             "initial": _names(self.origins[:initial]),
             "origins": _names(self.origins[initial:]),
-            "fair": self.fair,
+            "fair": [f"done({show_event(event)})" for event in self.fair],
             "agents": {agent: self._mind(agent) for agent in vocabulary.agents},
         }
 
@@ -97,7 +97,7 @@ class Structure:
             rows[source].append(target)
         return rows
 
-    def table(self, vocabulary: Vocabulary, links: Collection[Link]) -> Table:
+    def table(self, title: str, vocabulary: Vocabulary, links: Collection[Link]) -> Table:
         """A row for each state, with what is accessible from it to each of these attitudes."""
         shown = {link: self._rows(link) for link in links if link in self.relations}
         leaving: list[list[str]] = [[] for _ in self.valuations]
@@ -116,13 +116,17 @@ class Structure:
         columns = ("state", "true", "steps to", *(f"{attitude}({agent})" for agent, attitude in shown))
         if len(self.valuations) > MAX_ROWS:
             rows.append(("⋮", f"{len(self.valuations) - MAX_ROWS:,} more", *[""] * (len(columns) - 2)))
-        return Table("", columns, tuple(rows))
+        return Table(title, columns, tuple(rows))
 
     def remarks(self) -> list[str]:
         """What the table does not show."""
-        remarks = [f"only runs on which {atom} is true infinitely often count" for atom in self.fair]
+        remarks = [
+            f"in the model, only runs on which {event} happens again and again count" for event in self.fair
+        ]
         if self.detour and self.shun:
-            remarks.append(f"{', '.join(self.shun)} reach only the runs that satisfy {self._no_detour()}")
+            remarks.append(
+                f"in the model, {', '.join(self.shun)} reach only the runs that satisfy {self._no_detour()}"
+            )
         return remarks
 
 

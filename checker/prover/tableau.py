@@ -80,8 +80,8 @@ class Tableau(RunTableau):
         self.aim_at(goal)
         for premise in premises:
             self.require(all_runs(premise) if self.is_branching else premise)
-        for agent in self.agents:
-            self.demands += [Demand(TRUE, agent, attitudes, TRUE) for (attitudes,) in question.frame.meetings]
+        meetings = [held for (held,) in question.frame.meetings if held != (Op.KNOW,)]
+        self.demands += [Demand(TRUE, agent, held, TRUE) for agent in self.agents for held in meetings]
 
     def is_reflexive(self, attitude: Op) -> bool:
         return includes((Hop(attitude),), (), self.inclusions)
