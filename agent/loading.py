@@ -15,6 +15,7 @@ from .world import World
 
 Constant = TypeVar("Constant", bool, int, float, str)
 
+_PACKAGE = Path(__file__).parent.parent
 _TRUTH = {"true": True, "false": False}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number"}
 
@@ -94,6 +95,10 @@ def users_code(path: str | Path) -> Iterator[None]:
     except IntentlyError:
         raise
     except (Exception, SystemExit) as error:
+        # A study calls the checker, whose own faults are not the user's.
+        files = [Path(frame.filename) for frame in traceback.extract_tb(error.__traceback__)]
+        if any(file.is_relative_to(_PACKAGE / "checker") for file in files):
+            raise
         cause = "".join(traceback.format_exception_only(error)).strip()
         raise InputError(cause, _users_line(error, path)) from error
 
@@ -101,7 +106,7 @@ def users_code(path: str | Path) -> Iterator[None]:
 def _users_line(error: BaseException, path: str | Path) -> Span:
     """The innermost line in the file, or in another that belongs to neither intently nor a library."""
     others = [
-        Path(__file__).parent.parent,
+        _PACKAGE,
         *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")),
     ]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from tempfile import TemporaryFile
+from typing import IO
 
 import click
 
@@ -17,6 +17,7 @@ from ...case_studies import find_study
 from ...checker.budget import Budget, report_progress, tick
 from ...checker.text import printable
 from ...logic.errors import InputError, Span
+from ...models.files import whole_or_not_at_all
 from ..output import print_json
 from ..session import constants_option, supervise
 
@@ -53,14 +54,14 @@ def command(
     world = load_world(path, constants)
     running = Running(world, seed, steps)
 
-    def work(file: BinaryIO) -> None:
+    def work(file: IO[bytes]) -> None:
         with users_code(path):
             for records in running:
                 file.write("".join([json.dumps(record) + "\n" for record in records]).encode())
                 report_progress(f"step {running.t:,}")
                 tick()
 
-    with _whole_or_not_at_all(output) as file, redirect_stdout(sys.stderr):
+    with _trace_file(output) as file, redirect_stdout(sys.stderr):
         cause = supervise(lambda: work(file), Budget(timeout))
     notes = [f"stopped at t={running.t}, so the trace has no end: {cause}"] if cause else running.notes
     if as_json:
@@ -80,27 +81,17 @@ def command(
 
 
 @contextmanager
-def _whole_or_not_at_all(output: str) -> Iterator[BinaryIO]:
-    """A draft that takes the file's place at the end. A stream or a device gets a copy of it."""
+def _trace_file(output: str) -> Iterator[IO[bytes]]:
+    """Standard output, too, gets nothing from a run that ends in an error."""
     target = Path(output)
     if target.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"the trace is JSON Lines; name it {target.stem}.jsonl", Span(output))
-    if target.is_dir():
-        raise InputError("this is a folder; name a file, such as trace.jsonl", Span(output))
-    is_stream = output == "-" or (target.exists() and not target.is_file())
-    try:
-        with TemporaryDirectory(
-            prefix=".intently-", dir=None if is_stream else target.resolve().parent
-        ) as folder:
-            draft = Path(folder) / "trace"
-            with draft.open("wb") as file:
-                yield file
-            if is_stream:
-                with draft.open("rb") as file, click.open_file(output, "wb") as stream:
-                    shutil.copyfileobj(file, stream)
-            else:
-                draft.replace(target.resolve())
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot write the file: {error.strerror}", Span(output)) from None
+    if output != "-":
+        with whole_or_not_at_all(output, overwrite=True) as file:
+            yield file
+        return
+    with TemporaryFile() as draft:
+        yield draft
+        draft.seek(0)
+        shutil.copyfileobj(draft, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
