@@ -64,6 +64,7 @@ def test_the_front_door_tells_the_story_the_run_the_reason_and_the_table():
         "willie drops has(owner, beer), intends watched(match)   ← broken here",
         "✗ keeps_its_word",
         "does not believe",
+        "willie now believes that asked is false.",
         "willie:smash(beer)",
         "willie achieves has(owner, beer)",
         "Verdicts",
