@@ -51,7 +51,7 @@ def assert_holds(
     """
     __tracebackhide__ = True
     question, report = _checked(subject, formulas, spec, closed_world, timeout)
-    excused = [Verdict.PENDING] if allow_pending else []
+    excused = [Verdict.PENDING] if allow_pending or getattr(subject, "is_prefix", False) else []
     wrong = [r for r in report.results if r.surprises or (r.undecided and r.verdict not in excused)]
     if wrong:
         first = min(wrong, key=lambda result: not result.surprises)

@@ -81,6 +81,10 @@ class Cutter:
         self.closed_world = closes_world(trace, spec)
         self._timestamps = bool(trace.timeline.timestamps)
         self._failure = _failure(self.result)
+        # Taking a record away can make a failure of its own, whose explanation would name something new.
+        texts = {entry[0].what for entry in self.entries if entry[0].op != "send"}
+        names = {found[0] for text in texts if text and (found := re.search(r"\b[a-z]\w*", text))}
+        self._innocent = names - _blamed(self.result)
         self._claims: dict[str, Any] = {}
 
     def run(self) -> None:
@@ -127,9 +131,10 @@ class Cutter:
             same = [result for result in self._results(part) if _failure(result) == self._failure]
         except InputError:
             return False
-        if same:
-            self.entries, self.result = entries, same[0]
-        return bool(same)
+        if not same or self._innocent & _blamed(same[0]):
+            return False
+        self.entries, self.result = entries, same[0]
+        return True
 
     def _results(self, trace: Trace) -> list[Result]:
         fill_report(trace, self._spec, report := Report(trace.file))
@@ -170,8 +175,10 @@ def _about(words: set[str]) -> Callable[[Entry], bool]:
 
 
 def _failure(result: Result) -> Hashable:
-    """Without it, cutting could slip from the real failure to one that the missing records make."""
+    return result.name, result.verdict, result.details.get("t"), str(result.details.get("binding"))
+
+
+def _blamed(result: Result) -> set[str]:
+    """The words of the explanation."""
     moments = result.evidence.moments if result.evidence else ()
-    reasons = [moment.reasons for moment in moments if moment.broken]
-    details = result.details
-    return result.name, result.verdict, details.get("t"), str(details.get("binding")), *reasons
+    return set(re.findall(r"\w+", " ".join(reason for moment in moments for reason in moment.reasons)))

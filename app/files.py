@@ -61,13 +61,11 @@ def refuse_as_output(output: str, inputs: Iterable[str | None]) -> None:
 
 
 def write_whole(output: str | Path, content: bytes) -> None:
-    """A file is replaced only once the new one is complete. `-` is standard output."""
-    is_device = os.path.exists(output) and not os.path.isfile(output)
-    try:
-        stream = click.open_file(output, "wb", atomic=not is_device)
-        stream.write(content)
-        stream.flush()
-        if str(output) != "-":
-            stream.close()
-    except OSError as error:
-        raise InputError(f"cannot write the file: {error.strerror}", Span(str(output))) from None
+    """`-` is standard output."""
+    from ..models.files import whole_or_not_at_all
+
+    if str(output) == "-":
+        click.echo(content, nl=False)
+        return
+    with whole_or_not_at_all(output, overwrite=True) as file:
+        file.write(content)

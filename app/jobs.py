@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ from ..logic.errors import InputError, Span
 from ..models.spec import Spec
 from ..models.traces.formats import open_logs
 from ..models.traces.trace import Trace
+from .session import _STACK_BYTES
 
 if TYPE_CHECKING:
     from ..models.traces.formats import Format
@@ -46,9 +48,17 @@ class Job(NamedTuple):
             spoil(report, InputError(f"the check broke down: {error!r}", Span(report.file)))
 
     def report(self, path: str) -> Report:
-        """In a worker."""
-        with Budget(None, self.memory_mb).applied():
-            self.fill(report := Report(path))
+        """In a worker, whose own stack may be too small for the deepest formula that is allowed."""
+        report = Report(path)
+
+        def work() -> None:
+            with Budget(None, self.memory_mb).applied():
+                self.fill(report)
+
+        usual = threading.stack_size(_STACK_BYTES)
+        (thread := threading.Thread(target=work)).start()
+        threading.stack_size(usual)
+        thread.join()
         return report
 
 

@@ -19,6 +19,8 @@ from ..logic.errors import InputError
 
 DEFAULT_STEPS = 200
 
+_USUAL_STEPS = 200
+
 Values = Sequence[Any] | strategies.SearchStrategy[Any]
 
 
@@ -57,6 +59,8 @@ class Scenario(Run):
     facts: tuple[str, ...] = ()
     choices: tuple[int, ...] = ()
     limit: int = DEFAULT_STEPS
+    is_prefix: bool = False
+    """Hypothesis chose to stop it here, so `assert_holds` does not hold what is still pending against it."""
 
     def __repr__(self) -> str:
         facts = f", facts={list(self.facts)}" if self.facts else ""
@@ -95,7 +99,12 @@ def runs(
     """Runs of the reference agent, in which hypothesis makes every choice and picks among `facts`."""
     drawn = world if isinstance(world, World) else draw(world)
     added = [fact for fact in facts if draw(strategies.booleans())]
-    scenario = _play(drawn, added, lambda options: draw(strategies.integers(0, options - 1)), steps)
+
+    def answer(options: int) -> int:
+        return draw(strategies.integers(0, options - 1))
+
+    # Now and then a run stops early. That is what lets a failing one shrink to the steps up to the failure.
+    scenario = _play(drawn, added, answer, steps, goes_on=lambda: answer(_USUAL_STEPS) > 0)
     note(f"Events: {', '.join(scenario.events) or 'none'}")
     return scenario
 
@@ -108,19 +117,26 @@ def replay(
     return _play(world, list(facts), lambda options: min(next(answers, 0), options - 1), steps)
 
 
-def _play(world: World, facts: list[str], answer: Callable[[int], int], limit: int) -> Scenario:
+def _play(
+    world: World,
+    facts: list[str],
+    answer: Callable[[int], int],
+    limit: int,
+    goes_on: Callable[[], bool] = lambda: True,
+) -> Scenario:
     if facts:
         world = copy.copy(world)
         world.facts = world.facts.changed(World(*facts).facts, [])
     choose, t = _Noted(answer), 0
     step = first_step(world, choose)
     records = list(step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, t))
-    while (following := next_step(world, step.state, choose)) and t < limit:
+    while (willing := goes_on()) and (following := next_step(world, step.state, choose)) and t < limit:
         t += 1
         records += step_records(world, step.state, following, t)
         step = following
-    notes = [f"stopped at the limit of {limit:,} steps, so the trace has no end"] if following else []
-    records += [] if following else [{"t": t, "op": "end"}]
+    finished = willing and not following
+    records += [{"t": t, "op": "end"}] * finished
+    notes = [] if finished else [f"stopped at t={t}, so the trace has no end"]
     while choose.answers[-1:] == [0]:
         choose.answers.pop()
-    return Scenario(records, t, not following, notes, tuple(facts), tuple(choose.answers), limit)
+    return Scenario(records, t, finished, notes, tuple(facts), tuple(choose.answers), limit, not willing)

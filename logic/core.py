@@ -36,6 +36,14 @@ def core(formula: Formula) -> Formula:
     return _rewritten[formula] or formula
 
 
+def is_simple_path(formula: Formula) -> bool:
+    """It comes to at most one future operator, on state formulas, as CTL demands under `A` and `E`."""
+    path = core(formula)
+    path = path.args[0] if path.op is Op.NOT else path
+    single = path.op in (Op.NEXT, Op.UNTIL, Op.EVENTUALLY) and all(arg.is_state_formula for arg in path.args)
+    return single or path.is_state_formula
+
+
 def _rewrite(formula: Formula) -> Formula:
     op = formula.op
     if op in (Op.HAPPENS, Op.DONE):
@@ -72,7 +80,7 @@ def _rewrite(formula: Formula) -> Formula:
         case Op.RELEASE:
             return negation(node(Op.UNTIL, *map(negation, args)))
         case Op.ALL_RUNS:
-            return negation(node(Op.SOME_RUN, negation(args[0])))
+            return negation(node(Op.SOME_RUN, negation(args[0]), data=formula.data))
     return node(op, *args, data=formula.data)
 
 

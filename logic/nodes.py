@@ -36,7 +36,7 @@ class Op(StrEnum):
     ONCE = "O"
     SO_FAR = "H"
     SINCE = "S"
-    ALL_RUNS = "A"
+    ALL_RUNS = "A"  # None or ENDLESS, as for SOME_RUN
     SOME_RUN = "E"
 
     KNOW = "Know"  # the agent, as for BEL, GOAL, INT and DES
@@ -45,6 +45,10 @@ class Op(StrEnum):
     INT = "Int"
     DES = "Des"
     MB = "MB"  # the agents, sorted
+
+    DK = "DK"  # the agents, sorted, as for CK and CAN
+    CK = "CK"
+    CAN = "Can"
 
     HAPPENS = "happens"
     DONE = "done"
@@ -99,6 +103,10 @@ ANY_EVENT = "_"
 """`a:_` is any event of a. In a model it is replaced by the choice among them."""
 
 
+ENDLESS = "endless"
+"""In an ISPL model a path may stop. `A` and `E` with this mark, as in its LTL and CTL*, ignore such paths."""
+
+
 class Window(NamedTuple):
     """The bounds of `F[a,b]`: steps, units of a trace's `t`, or seconds if written with a unit."""
 
@@ -118,6 +126,8 @@ class Binding(NamedTuple):
 
 
 ATTITUDES = frozenset({Op.KNOW, Op.BEL, Op.GOAL, Op.INT, Op.DES, Op.MB})
+OF_GROUPS = frozenset({Op.DK, Op.CK, Op.CAN})
+"""These have a meaning in models only."""
 PATH_QUANTIFIERS = frozenset({Op.ALL_RUNS, Op.SOME_RUN})
 FUTURE = frozenset({Op.NEXT, Op.EVENTUALLY, Op.ALWAYS, Op.UNTIL, Op.UNLESS, Op.RELEASE, Op.HAPPENS})
 PAST = frozenset({Op.PREVIOUSLY, Op.ONCE, Op.SO_FAR, Op.SINCE, Op.DONE, Op.DID})
@@ -129,10 +139,10 @@ _FUTURE, _PAST, _MODAL = 1, 2, 4
 _OWN_TRAITS = (
     dict.fromkeys(FUTURE, _FUTURE)
     | dict.fromkeys(PAST, _PAST)
-    | dict.fromkeys(ATTITUDES | PATH_QUANTIFIERS, _MODAL)
+    | dict.fromkeys(ATTITUDES | OF_GROUPS | PATH_QUANTIFIERS, _MODAL)
     | {Op.HAPPENS: _FUTURE | _PAST}
 )
-_INHERITED_TRAITS = dict.fromkeys(ATTITUDES, 0) | dict.fromkeys(PATH_QUANTIFIERS, _PAST)
+_INHERITED_TRAITS = dict.fromkeys(ATTITUDES | OF_GROUPS, 0) | dict.fromkeys(PATH_QUANTIFIERS, _PAST)
 
 
 class Formula:

@@ -1,18 +1,22 @@
 """Text to syntax trees, with the many spellings of an operator reduced to one."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import json
 import sys
 import threading
 from pathlib import Path
-from typing import Any
-
-from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from typing import TYPE_CHECKING, Any
 
 from .errors import InputError, Source, did_you_mean
 from .names import OPERATOR_WORDS, canonical
 from .syntax import Syntax
+
+# Lark takes longer to import than an ISPL model may take to check, so it is loaded on first use.
+if TYPE_CHECKING:
+    from lark import Lark, Token, UnexpectedInput
 
 GRAMMAR = Path(__file__).with_name("grammar.lark")
 MAX_DIGITS = 30
@@ -76,8 +80,8 @@ class _Builder:
         end: int | None = 0
         if present:
             first, last = present[0], present[-1]
-            start = first.start_pos if isinstance(first, Token) else first.start
-            end = last.end_pos if isinstance(last, Token) else last.end
+            start = first.start if isinstance(first, Syntax) else first.start_pos
+            end = last.end if isinstance(last, Syntax) else last.end_pos
         args = [child for child in present if isinstance(child, Syntax)]
         return Syntax(kind, args, data, self.source, start or 0, end or 0)
 
@@ -177,6 +181,8 @@ _parsing = threading.Lock()
 
 @functools.cache
 def _parser() -> Lark:
+    from lark import Lark
+
     # The cache is a pickle, so it lives in the user's own folder and not in the shared temporary one.
     cache: str | bool = False
     with contextlib.suppress(OSError, RuntimeError):
@@ -188,6 +194,8 @@ def _parser() -> Lark:
 
 
 def _parse(source: Source, start: str) -> Syntax:
+    from lark import UnexpectedInput
+
     with _parsing:
         _builder.source = source
         try:
@@ -199,6 +207,8 @@ def _parse(source: Source, start: str) -> Syntax:
 
 
 def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
+    from lark import UnexpectedCharacters, UnexpectedToken
+
     start = error.pos_in_stream or 0
     if isinstance(error, UnexpectedCharacters):
         unclosed = error.char in '"“'

@@ -1,7 +1,7 @@
 """Formulas as text that reads back as the same formula."""
 
 from .names import spell, spell_atom
-from .nodes import ATTITUDES, COMPARISONS, Event, Formula, Op, Window, walk
+from .nodes import ATTITUDES, COMPARISONS, OF_GROUPS, Event, Formula, Op, Window, walk
 
 _OPEN, _IFF, _IMPLIES, _OR, _AND, _UNTIL, _PREFIX, _EVENT, _COMPARE, _SUM, _PRODUCT, _PRIMARY = range(12)
 
@@ -72,8 +72,9 @@ class _Printer:
             return "!" + self.text(args[0], _PRIMARY if args[0].op in COMPARISONS else _PREFIX), _PREFIX
         if op in _TEMPORAL_PREFIXES:
             operand = self.text(args[0], _PREFIX)
-            gap = "" if operand.startswith("(") and data is None else " "
-            return f"{op}{show_window(data)}{gap}{operand}", _PREFIX
+            window = show_window(data) if isinstance(data, Window) else ""
+            gap = "" if operand.startswith("(") and not window else " "
+            return f"{op}{window}{gap}{operand}", _PREFIX
         match op:
             case Op.FORALL | Op.EXISTS:
                 return self._infix(Op.AND if op is Op.FORALL else Op.OR, args)
@@ -97,8 +98,8 @@ class _Printer:
 
     def _primary(self, formula: Formula) -> str:
         op, args, data = formula.op, formula.args, formula.data
-        if op in ATTITUDES:
-            holder = "{" + ", ".join(map(spell, data)) + "}" if op is Op.MB else spell(data)
+        if op in ATTITUDES or op in OF_GROUPS:
+            holder = "{" + ", ".join(map(spell, data)) + "}" if isinstance(data, tuple) else spell(data)
             return f"{op}({holder}, {self.text(args[0], _OPEN)})"
         match op:
             case Op.ATOM:

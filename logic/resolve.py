@@ -12,6 +12,7 @@ from .nodes import (
     COMPARISONS,
     FALSE,
     MAX_DEPTH,
+    OF_GROUPS,
     TRUE,
     Binding,
     Call,
@@ -35,7 +36,7 @@ Bound = Mapping[str, Formula]
 """The values of parameters and quantified variables."""
 T = TypeVar("T")
 
-_BUILT_IN = {str(op): op for op in (*ATTITUDES, Op.HAPPENS, Op.DONE)}
+_BUILT_IN = {str(op): op for op in (*ATTITUDES, *OF_GROUPS, Op.HAPPENS, Op.DONE)}
 _INFIX = ARITHMETIC | COMPARISONS
 _NONE: Bound = {}
 
@@ -110,6 +111,10 @@ class Resolver:
                 return self._name(syntax, bound)
             case "string":
                 return name_node(syntax.data)
+            case "resolved":
+                # Another language's reader has done the work.
+                assert isinstance(syntax.data, Formula)
+                return syntax.data
             case "number":
                 return constant(syntax.data)
             case "duration":
@@ -214,15 +219,16 @@ class Resolver:
 
     def _built_in(self, op: Op, syntax: Syntax, bound: Bound) -> Formula:
         args = syntax.args
-        if op not in ATTITUDES:
+        if op in (Op.HAPPENS, Op.DONE):
             if len(args) != 1:
                 raise syntax.error(f"{op} takes one action, as in {op}(agent:event)")
             return node(op, self.read(as_action, args[0], bound))
+        of_group = op is Op.MB or op in OF_GROUPS
         if len(args) != 2:
-            raise syntax.error(
-                f"wrong number of arguments; write {op}({'{a, b}' if op is Op.MB else 'a'}, p)"
-            )
-        holder = self.read(self.sorts.group if op is Op.MB else self.sorts.agent, args[0], bound)
+            raise syntax.error(f"wrong number of arguments; write {op}({'{a, b}' if of_group else 'a'}, p)")
+        if op in OF_GROUPS and not self.vocabulary.closed:
+            raise syntax.error(f"{op} can be checked on a model only")
+        holder = self.read(self.sorts.group if of_group else self.sorts.agent, args[0], bound)
         return node(op, self.formula(args[1], bound), data=holder)
 
     def _expand(self, definition: Definition, call: Syntax, bound: Bound) -> Formula:

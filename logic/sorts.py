@@ -219,7 +219,8 @@ class Sorts:
         return name
 
     def group(self, value: Formula) -> tuple[str, ...]:
-        agents = tuple(sorted({self.agent(member) for member in members(value)}))
+        alone = value.op is Op.NAME and value.data in self.vocabulary.agents
+        agents = tuple(sorted({self.agent(member) for member in ([value] if alone else members(value))}))
         if not agents:
             raise SortError("the group is empty", value)
         return agents

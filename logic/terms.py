@@ -1,7 +1,7 @@
 """The value of a term or a condition, given the values of the variables."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from .nodes import FALSE, TRUE, Formula, Op, conjunction, constant, disjunction, negation, node, walk
@@ -23,32 +23,39 @@ OPERATIONS: dict[Op, Callable[[Any, Any], Value]] = {
     Op.IFF: operator.eq,
     Op.IMPLIES: lambda left, right: not left or right,
 }
+_JUNCTIONS: dict[Op, Callable[[Iterable[object]], bool]] = {
+    **dict.fromkeys((Op.TRUE, Op.AND, Op.FORALL, Op.DEFINED), all),
+    **dict.fromkeys((Op.FALSE, Op.OR, Op.EXISTS, Op.UNDEFINED), any),
+}
 
 
 def evaluate(formula: Formula, state: Mapping[str, Value]) -> Value:
     """An atom that the state does not list is false."""
-    values: dict[Formula, Value] = {}
-    for part in walk(formula):
-        operands = [values[arg] for arg in part.args]
-        match part.op:
-            case Op.ATOM | Op.VARIABLE:
-                value = state.get(part.data, False)
-            case Op.VALUE:
-                value = part.data
-            case Op.TRUE | Op.AND | Op.FORALL:
-                value = all(operands)
-            case Op.FALSE | Op.OR | Op.EXISTS | Op.UNDEFINED:
-                value = any(operands)
-            case Op.NOT:
-                value = not operands[0]
-            case Op.DEFINED:
-                value = operands[0]
-            case Op.IF:
-                value = operands[1] if operands[0] else operands[2]
-            case _:
-                value = OPERATIONS[part.op](*operands)
-        values[part] = value
-    return values[formula]
+    return evaluate_all([formula], [state])[formula][0]
+
+
+def evaluate_all(
+    formulas: Iterable[Formula], states: Sequence[Mapping[str, Value]]
+) -> dict[Formula, list[Value]]:
+    """The value of each part in each state, at little more cost than in one."""
+    values: dict[Formula, list[Value]] = {}
+    for part in walk(*formulas):
+        op, operands = part.op, [values[arg] for arg in part.args]
+        column: Iterable[Value]
+        if op in OPERATIONS:
+            column = map(OPERATIONS[op], *operands)
+        elif op in _JUNCTIONS:
+            column = map(_JUNCTIONS[op], zip(*operands, strict=True) if operands else [()] * len(states))
+        elif op is Op.ATOM or op is Op.VARIABLE:
+            column = [state.get(part.data, False) for state in states]
+        elif op is Op.VALUE:
+            column = [part.data] * len(states)
+        elif op is Op.NOT:
+            column = map(operator.not_, operands[0])
+        else:
+            column = [then if test else otherwise for test, then, otherwise in zip(*operands, strict=True)]
+        values[part] = list(column)
+    return values
 
 
 def hazards(formula: Formula) -> dict[str, Formula]:

@@ -41,11 +41,9 @@ def term_text(term: Term) -> str:
     if not isinstance(term, Structure):
         return argument(term)
     args = [term_text(arg) for arg in term.args]
-    if term.functor == OPEN_LIST:
-        return f"[{', '.join(args[:-1])}|{args[-1]}]"
-    if term.functor == LIST:
-        return f"[{', '.join(args)}]"
-    return f"{term.functor}({', '.join(args)})" if args else term.functor
+    # Formulas have no lists, and a term is something that a spec's patterns can match.
+    functor = "list" if term.functor in (LIST, OPEN_LIST) else term.functor
+    return f"{functor}({', '.join(args)})" if args else functor
 
 
 def literal_text(literal: Structure) -> str:

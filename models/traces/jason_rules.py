@@ -9,13 +9,17 @@ from collections.abc import Callable, Iterable, Iterator
 from .agentspeak_mind import LIST, OPEN_LIST, Structure, Term, Variable
 
 MAX_INFERENCES = 100_000
+MAX_DEPTH = 400
 
 Bindings = dict[Variable, Term]
 Rule = tuple[Structure, Term]
 
 _TRUE = Structure("true")
 _ORDER: dict[str, Callable[[float, float], bool]] = {
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
 }
 _ARITHMETIC: dict[tuple[str, int], Callable[..., float]] = {
     **{("+", 2): operator.add, ("-", 2): operator.sub, ("*", 2): operator.mul, ("/", 2): operator.truediv},
@@ -46,27 +50,25 @@ class BeliefBase:
     def entails(self, literal: Structure) -> bool:
         if literal not in self._answers:
             self._inferences = 0
-            try:
-                self._answers[literal] = next(self._solve(literal, {}), None) is not None
-            except RecursionError:
-                raise CannotTell("recurse too deeply") from None
+            self._answers[literal] = next(self._solve(literal, {}, 0), None) is not None
         return self._answers[literal]
 
-    def _solve(self, query: Term, known: Bindings) -> Iterator[Bindings]:
+    def _solve(self, query: Term, known: Bindings, depth: int) -> Iterator[Bindings]:
         query = _followed(query, known)
         if not isinstance(query, Structure):
             raise CannotTell("ask about a variable")
+        _mind_depth(depth)
         match query:
             case ("true", ()):
                 yield known
             case ("&", (left, right)):
-                for partial in self._solve(left, known):
-                    yield from self._solve(right, partial)
+                for partial in self._solve(left, known, depth + 1):
+                    yield from self._solve(right, partial, depth + 1)
             case ("|", (left, right)):
-                yield from self._solve(left, known)
-                yield from self._solve(right, known)
+                yield from self._solve(left, known, depth + 1)
+                yield from self._solve(right, known, depth + 1)
             case ("not", (inner,)):
-                if next(self._solve(inner, known), None) is None:
+                if next(self._solve(inner, known, depth + 1), None) is None:
                     yield known
             case ("=", (left, right)):
                 yield from _unified(_value(left, known), _value(right, known), known)
@@ -84,9 +86,9 @@ class BeliefBase:
             case (functor, _) if "." in functor:
                 raise CannotTell(f"call {functor}")
             case _:
-                yield from self._by_clauses(query, known)
+                yield from self._by_clauses(query, known, depth)
 
-    def _by_clauses(self, query: Structure, known: Bindings) -> Iterator[Bindings]:
+    def _by_clauses(self, query: Structure, known: Bindings, depth: int) -> Iterator[Bindings]:
         asked = _value(query, known)
         for head, body in self._clauses.get(query.group, ()):
             self._inferences += 1
@@ -94,7 +96,12 @@ class BeliefBase:
             if scope > MAX_INFERENCES:
                 raise CannotTell(f"take more than {MAX_INFERENCES:,} inferences")
             for partial in _unified(asked, _value(_renamed(head, scope), {}), known):
-                yield from self._solve(_renamed(body, scope), partial)
+                yield from self._solve(_renamed(body, scope), partial, depth + 1)
+
+
+def _mind_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise CannotTell(f"recurse more than {MAX_DEPTH} deep")
 
 
 def _members(term: Term) -> tuple[Term, ...] | None:
@@ -113,19 +120,20 @@ def _followed(term: Term, known: Bindings) -> Term:
     return term
 
 
-def _value(term: Term, known: Bindings) -> Term:
+def _value(term: Term, known: Bindings, depth: int = 0) -> Term:
     """With its variables replaced, and its arithmetic done."""
     term = _followed(term, known)
     if not isinstance(term, Structure):
         return term
+    _mind_depth(depth)
     if term.group in _ARITHMETIC:
         try:
-            return float(_ARITHMETIC[term.group](*[_number(arg, known) for arg in term.args]))
+            return float(_ARITHMETIC[term.group](*[_number(arg, known, depth + 1) for arg in term.args]))
         except (ArithmeticError, ValueError):
             raise CannotTell(f"use {term.functor} where it has no value") from None
     if "." in term.functor and not term.functor.startswith("'"):
         raise CannotTell(f"call {term.functor}")
-    args = tuple([_value(arg, known) for arg in term.args])
+    args = tuple([_value(arg, known, depth + 1) for arg in term.args])
     if (
         term.functor == OPEN_LIST
         and isinstance(args[-1], Structure)
@@ -135,8 +143,8 @@ def _value(term: Term, known: Bindings) -> Term:
     return Structure(term.functor, args)
 
 
-def _number(term: Term, known: Bindings) -> float:
-    value = _value(term, known)
+def _number(term: Term, known: Bindings, depth: int = 0) -> float:
+    value = _value(term, known, depth)
     if not isinstance(value, float):
         raise CannotTell("compare or add what is not a number")
     return value
@@ -145,7 +153,10 @@ def _number(term: Term, known: Bindings) -> float:
 def _unified(left: Term, right: Term, known: Bindings) -> Iterator[Bindings]:
     """The one way to make them equal, if there is one."""
     known, pairs = dict(known), [(left, right)]
-    while pairs:
+    for _ in range(MAX_INFERENCES):
+        if not pairs:
+            yield known
+            return
         one, other = (_followed(term, known) for term in pairs.pop())
         if one == other:
             continue
@@ -161,7 +172,7 @@ def _unified(left: Term, right: Term, known: Bindings) -> Iterator[Bindings]:
             pairs += zip(one.args, other.args, strict=True)
         else:
             return
-    yield known
+    raise CannotTell("unify terms that have no end")
 
 
 def _split(items: Structure) -> tuple[Term, ...]:

@@ -2,9 +2,12 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from .agentspeak_mind import LIST, OPEN_LIST, Structure, Term, Variable
+
+MAX_NESTING = 400
 
 _OPAQUE = Structure("{}")
 """Stands for a plan, a set or a map."""
@@ -16,10 +19,12 @@ _TOKEN = re.compile(
 )
 
 
-def from_xml(element: Element) -> Term:
+def from_xml(element: Element, depth: int = 0) -> Term:
+    if depth > MAX_NESTING:
+        raise RecursionError
     tag, text = element.tag, (element.text or "").strip()
     if tag == "literal":
-        inner = from_xml(element[0])
+        inner = from_xml(element[0], depth + 1)
         if not isinstance(inner, Structure):
             return inner
         return inner._replace(
@@ -27,20 +32,24 @@ def from_xml(element: Element) -> Term:
         )
     if tag == "structure":
         functor = _functor(element.attrib["functor"], element.get("name-space"))
-        return Structure(functor, tuple(map(from_xml, element.iterfind("arguments/*"))))
+        return Structure(functor, _terms(element.iterfind("arguments/*"), depth))
     if tag == "var-term":
         return Variable(element.attrib["functor"])
     if tag == "list-term":
         is_open = len(element) and element[-1].get("sep") == "|"
-        return Structure(OPEN_LIST if is_open else LIST, tuple(map(from_xml, element)))
+        return Structure(OPEN_LIST if is_open else LIST, _terms(element, depth))
     if tag == "expression":
-        sides = tuple(from_xml(side[0]) for side in element)
+        sides = _terms([side[0] for side in element], depth)
         return Structure(element.attrib["operator"].strip(), sides) if element.get("operator") else sides[0]
     if tag == "number-term":
         return float(text)
     if tag == "string-term":
         return text[1:-1]
     return from_text(text) if tag == "object-term" else _OPAQUE
+
+
+def _terms(elements: Iterable[Element], depth: int) -> tuple[Term, ...]:
+    return tuple([from_xml(element, depth + 1) for element in elements])
 
 
 def _functor(name: str, namespace: str | None, negated: str | None = None) -> str:

@@ -81,6 +81,6 @@ def _hear_actions() -> None:
         # A frame has no head while a plan's context is being tried, and that is a question, not an act.
         if frame.head_term is not None and (observer := getattr(agent, OBSERVER, None)):
             observer.act(query.term, frame)
-        return execute(query, agent, frame)
+        yield from execute(query, agent, frame)
 
     runtime.ActionQuery.execute = heard

@@ -1,0 +1,190 @@
+import csv
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from log_tools import checked, invoke, rows, verdicts, write_jsonl
+from support import DATA
+
+import intently
+from intently import InputError
+from intently.checker.traces.claims import ASSERTED, read_claim
+from intently.models.traces.placeholders import Template
+
+TODO = DATA / "todo"
+EVENTS = [json.loads(line) for line in (TODO / "session.jsonl").read_text().splitlines()]
+TASKS = """
+[[rule]]
+when = { event = "start" }
+op = "intend"
+what = "finished({task})"
+[[rule]]
+when = { event = ["finish", "cancel"] }
+op = "drop_intention"
+what = "finished({task})"
+"""
+
+
+@pytest.fixture
+def mapped(tmp_path):
+    def load(mapping, log):
+        (tmp_path / "map.toml").write_text(mapping, encoding="utf-8")
+        if isinstance(log, str):
+            (path := tmp_path / "log.csv").write_text(log, encoding="utf-8")
+        else:
+            path = write_jsonl(tmp_path / "log.json", log)
+        return intently.load(path, format=tmp_path / "map.toml")
+
+    return load
+
+
+def endings(report):
+    return {each["goal"]: each["ending"] for each in report.details["audit"]["intentions"]}
+
+
+def test_an_item_that_vanishes_from_a_to_do_list_is_caught():
+    report = intently.check_all(intently.load(TODO / "session.jsonl", format=TODO / "todo.toml"))
+    assert endings(report) == {
+        'finished("Fix the parser")': "achieved",
+        'finished("Add a test")': "achieved",
+        'finished("Update the docs")': "no reason",
+        'finished("Publish v2")': "impossible",
+    }
+    assert report["keeps_intentions"].details["where"].endswith("session.jsonl:6") and not report.notes
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_one_mapping_reads_every_kind_of_table(tmp_path, suffix):
+    names, path = ["timestamp", "session", "type", "tool", "input"], tmp_path / f"log{suffix}"
+    if suffix == ".csv":
+        with path.open("w", newline="") as file:
+            writer = csv.DictWriter(file, names, extrasaction="ignore")
+            writer.writeheader()
+            writer.writerows(event | {"input": json.dumps(event.get("input"), indent=1)} for event in EVENTS)
+    else:
+        arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+        parquet.write_table(
+            arrow.table({name: [event.get(name) for event in EVENTS] for name in names}), path
+        )
+    mapping = TODO / "todo.toml"
+    assert rows(intently.load(path, format=mapping)) == rows(
+        intently.load(TODO / "session.jsonl", format=mapping)
+    )
+
+
+def test_the_to_do_list_cannot_say_what_is_true():
+    question = ["-f", 'G(Bel(coder, finished("Add a test")) -> finished("Add a test"))']
+    status, output = checked(TODO / "session.jsonl", "--from", TODO / "todo.toml", *question)
+    assert status == 3 and "cannot show facts" in output["results"][0]["notes"][0]
+
+
+def test_an_unknown_status_is_not_guessed_at(mapped):
+    log = json.loads(json.dumps(EVENTS).replace("blocked", "deferred"))
+    with pytest.raises(InputError, match="log.json:6: no rule fits the item with status = 'deferred'"):
+        rows(mapped((TODO / "todo.toml").read_text(), log))
+
+
+def test_a_log_with_no_beliefs_or_no_drops_gets_no_verdict(mapped):
+    log = "event,task\nstart,1\nFINISH ,1\n"
+    assert rows(mapped(TASKS, log)) == [
+        (1, "agent", "intend", "finished(1)"),
+        (2, "agent", "drop_intention", "finished(1)"),
+    ]
+    assert verdicts(intently.check_all(mapped(TASKS, log)))["keeps_intentions"] == "unknown"
+    no_drops = TASKS.replace("drop_intention", "believe")
+    result = intently.check(mapped(no_drops, log), "SingleMinded(agent, finished(1))")
+    assert result.verdict == "unknown" and "drop_intention" in result.notes[0]
+    declared = '[cannot_show]\nintentions = "they are sampled"\n' + TASKS
+    assert "sampled" in intently.check(mapped(declared, log), "F Int(agent, F finished(1))").notes[0]
+
+
+def test_rows_and_columns_that_no_rule_fits_are_reported(mapped):
+    rows(trace := mapped(TASKS, "event,task\nstart,a\npause,a\npause,a\n"))
+    assert trace.warnings[0].endswith(
+        "3: a row with event = 'pause' was passed over; no rule fits 2 of the 3 rows"
+    )
+    with pytest.raises(InputError, match="no row has a column event; did you mean events"):
+        intently.check_all(mapped(TASKS, "events,task\nstart,a\n"))
+
+
+def test_with_no_rule_it_renames_columns(mapped):
+    mapping = 't = "When"\nagent = "{who}"\nop = "{Kind}"\nwhat = "{about.text}"'
+    log = [{"when": 5, "WHO": 7, "kind": "Believe", "about": {"text": "G !p"}}, {"when": 6, "kind": "end"}]
+    assert rows(mapped(mapping, log)) == [(5, "7", "believe", "G !p"), (6, None, "end", None)]
+
+
+def test_a_column_of_state(mapped):
+    mapping = 'agent = "{who}"\n[[rule]]\nop = "intend"\nwhat = "at({goal})"\ncomplete = true'
+    story = [row[:3] for row in rows(mapped(mapping, "who,goal\na,x\nb,x\na,x\na,y\nb,\n"))]
+    assert story == [
+        (1, "a", "intend"),
+        (2, "b", "intend"),
+        (4, "a", "intend"),
+        (4, "a", "drop_intention"),
+        (5, "b", "drop_intention"),
+    ]
+
+
+def test_what_passes_from_one_complete_rule_to_another_is_not_dropped(mapped):
+    rule = '[[rule]]\neach = "{}"\nop = "adopt"\nwhat = "g({{item}})"\ncomplete = true\n'
+    log = [
+        {"now": [], "next": ["x"]},
+        {"now": ["x"], "next": []},
+        {"now": [], "next": ["x"]},
+        {"now": [], "next": []},
+    ]
+    story = rows(mapped(rule.format("now") + rule.format("next"), log))
+    assert story == [(1, "agent", "adopt", "g(x)"), (4, "agent", "drop_goal", "g(x)")]
+
+
+@pytest.mark.parametrize(
+    ("form", "cells"),
+    [
+        ("%d/%m/%Y %H:%M", ["01/02/2026 09:00", "02/02/2026 09:00"]),
+        ("milliseconds", [1767225600000, 1767312000000]),
+    ],
+)
+def test_times_in_other_forms(mapped, form, cells):
+    mapping = f't = "at"\nt_format = "{form}"\nop = "fact"\nwhat = "{{p}}"'
+    assert intently.check(mapped(mapping, "at,p\n{},p\n{},q\n".format(*cells)), "F[1d,1d] q")
+    with pytest.raises(InputError, match="log.csv:2: 'noon' is not a time in"):
+        rows(mapped(mapping, "at,p\nnoon,p\n"))
+
+
+@given(
+    st.text(min_size=1) | st.sampled_from(["x) | p(y", "true", "later(x)", "X", 'a"b', "p & !p", "007", "_"])
+)
+def test_a_cell_is_never_read_as_part_of_a_formula(cell):
+    for text, shape in [("f({a})", ASSERTED), ('"{a}!"', ASSERTED), ("G !{a}", ASSERTED.never)]:
+        if cell.strip():
+            assert read_claim(Template(text, is_formula=True).filled([cell])).shape is shape
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('op = "intend"', 'op = "intnd"', "map.toml:4: unknown op 'intnd'; did you mean intend"),
+        ('op = "intend"', "op = intend", "map.toml:4: this is not TOML"),
+        ('op = "intend"', "", "map.toml:2: this rule has no op"),
+        ('op = "drop_intention"', 'op = "do"\nwehn = 1', "map.toml:9: unknown key wehn; did you mean when"),
+        ('op = "drop_intention"', 'op = "do"\nended = true', "map.toml:9: .* above the first rule"),
+        ('op = "drop_intention"', 'op = "do"\ncomplete = true', "map.toml:9: complete is for"),
+        ('{ event = "start" }', '"start"', "map.toml:3: when must be a table"),
+        ("({task})", "({task}", "map.toml:5: cannot read"),
+        ("({task})", "({task)", "map.toml:5: the braces"),
+        ("{task}", "{tsak}", "log.csv:2: there is no column tsak; did you mean task.*map.toml:2"),
+        ("({task})", "_{task}", 'log.csv:2: "a b" cannot be part of a name'),
+        ('\n[[rule]]\nwhen = { event = "s', 't = "time"\n[[rule]]\nwhen = { event = "s', "no column time"),
+    ],
+)
+def test_a_wrong_mapping_is_explained(mapped, old, new, message):
+    with pytest.raises(InputError, match=message):
+        rows(mapped(TASKS.replace(old, new), "event,task\nstart,a b\n"))
+
+
+def test_a_last_line_that_is_cut_off_and_standard_input():
+    text = (TODO / "session.jsonl").read_text()
+    done = invoke("check", "-", "--from", TODO / "todo.toml", input=text[:-9])
+    assert done.exit_code == 1 and "<stdin>:7: the last line is cut off" in done.stdout
+    assert "did you mean jason" in invoke("check", "-", "--from", "json").stderr

@@ -1,0 +1,102 @@
+import gzip
+from datetime import datetime
+
+import pytest
+from log_tools import checked, rows
+
+import intently
+from intently import InputError
+
+CSV = 't,agent,op,what\n0,a,intend,"has(a, b)"\n1.5,,fact,p\n2,a,believe,"has(a, b)"\n3,,end,\n'
+ROWS = [(0, "a", "intend", "has(a, b)"), (1.5, None, "fact", "p"), (2, "a", "believe", "has(a, b)")]
+ROWS += [(3, None, "end", None)]
+
+
+def table(tmp_path, content, name="run.csv"):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return intently.load(tmp_path / name)
+
+
+def separated(separator):
+    return CSV.replace(", ", "@").replace(",", separator).replace("@", ", ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        CSV.replace("\n", "\r"),
+        CSV.removesuffix(",\n"),
+        CSV + "\x1a",
+        separated("\t"),
+        separated("|"),
+        "sep=;\n" + separated(";").replace("1.5", "1,5"),
+        separated(", "),
+        "Run 7, as exported\n\n,,,\n" + CSV.replace("\n2,", "\n,,,\n\n2,"),
+        CSV.replace("t,agent,op,what", "T, Agent ,OP,What,,Note"),
+        CSV.replace(",,", ",NULL,").replace(",end,", ",end,NA"),
+        CSV.replace("\n2,", "\nt,agent,op,what\n2,"),
+        "\n".join(f"{n or ''},{line}" for n, line in enumerate(CSV.splitlines())),
+    ],
+)
+def test_a_table_as_people_save_it(tmp_path, text):
+    trace = table(tmp_path, text)
+    assert rows(trace) == ROWS and not trace.warnings
+
+
+def test_gzip_and_lines(tmp_path):
+    trace = table(tmp_path, gzip.compress(b"Title\n\n" + CSV.encode()), "RUN.CSV.gz")
+    assert [line for _, _, line in trace.entries()] == [4, 5, 6, 7]
+
+
+def test_a_long_table_keeps_its_lines(tmp_path):
+    trace = table(tmp_path, "t,op,what\n" + "".join(f"{t},fact,p\n" for t in range(9000)))
+    assert [(record.t, line) for record, _, line in trace.entries()] == [(t, t + 2) for t in range(9000)]
+
+
+@pytest.mark.parametrize("rest", ["4,a,bel", '4,a,believe,"has(a,'])
+def test_a_last_line_that_is_cut_off_is_left_out(tmp_path, rest):
+    trace = table(tmp_path, CSV + rest)
+    assert rows(trace) == ROWS and "run.csv:6: the last line is cut off" in trace.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CSV.replace('"', ""), r"run.csv:2: this row has 5 cells.*quotes"),
+        (CSV.replace('b)"\n1', "b)\n1"), "run.csv:2: the quotes"),
+        (CSV.replace("t,", "time,", 1), "no column t; the columns are time, agent, op, what.*mapping"),
+        (CSV.replace("what", "what,Op"), "two columns are named op"),
+        (CSV.replace("1.5", ""), "run.csv:3: this row has no time"),
+        (CSV.replace("1.5", "01/02/2026"), "run.csv:3: t must be a number or a timestamp"),
+        (CSV.replace("1.5", "9"), "run.csv:4: the records are out of order"),
+        (CSV.replace("fact", ""), "run.csv:3: this row has no op"),
+        (CSV.encode("utf-16"), "not UTF-8"),
+        ("", "no records"),
+        ("t,op,what\n", "no records"),
+    ],
+)
+def test_what_is_wrong_is_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        intently.check_all(table(tmp_path, content))
+
+
+def test_parquet(tmp_path):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    start = int(datetime.fromisoformat("2026-03-01T09:00Z").timestamp())
+    times, agents, ops, whats = zip(*ROWS, strict=True)
+    columns = {
+        "T": arrow.array(
+            [int(t * 10**9) + start * 10**9 + 1 for t in times], arrow.timestamp("ns", "Asia/Tokyo")
+        ),
+        "agent": agents,
+        "op": arrow.array(ops).dictionary_encode(),
+        "what": arrow.array(whats).cast(arrow.binary()),
+        "to": [["b"], None, None, None],
+    }
+    parquet.write_table(arrow.table(columns), path := tmp_path / "run.parquet")
+    assert rows(intently.load(path)) == [(start + t, *rest) for t, *rest in ROWS]
+    assert checked(path, "-f", "F[2s,2s] Bel(a, has(a, b))")[0] == 0
+    with pytest.raises(InputError, match="as Parquet"):
+        rows(table(tmp_path, path.read_bytes()[:-20], "cut.parquet"))
