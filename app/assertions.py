@@ -28,6 +28,8 @@ class Question(NamedTuple):
 
 
 class CheckFailed(AssertionError):
+    """It carries what the plugin needs to cut the trace down."""
+
     def __init__(self, message: str, question: Question | None = None, result: Result | None = None) -> None:
         super().__init__(message)
         self.question = question

@@ -60,7 +60,7 @@ def _save(failure: CheckFailed, folder: Path, test: str) -> str:
     from .regression import as_jsonl, as_test
 
     question, result = failure.question, failure.result
-    if not (question and result and isinstance(question.subject, Trace)):
+    if question is None or result is None or not isinstance(question.subject, Trace):
         return "not saved: only a trace that fails assert_holds can be"
     stem = "_".join(re.findall(r"[A-Za-z0-9]+", test.rpartition("::")[2]))[:100]
     try:

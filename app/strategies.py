@@ -9,7 +9,7 @@ from typing import Any
 
 from hypothesis import note, strategies
 
-from ..agent.choice import Chooser
+from ..agent.choice import Chooser, at_random, in_turn
 from ..agent.facts import Facts
 from ..agent.runs import Run, step_records
 from ..agent.state import Mind, State
@@ -124,9 +124,11 @@ def _play(
     limit: int,
     goes_on: Callable[[], bool] = lambda: True,
 ) -> Scenario:
-    if facts:
-        world = copy.copy(world)
-        world.facts = world.facts.changed(World(*facts).facts, [])
+    world, movers = copy.copy(world), len(world.agents) + len(world.events)
+    world.facts = world.facts.changed(World(*facts).facts, [])
+    if world.schedule is at_random and movers > 1:
+        # An answer names the same mover whoever else is ready, so that shrinking can take a step out.
+        world.schedule = lambda ready, turn, choose: in_turn(ready, choose(range(movers)), choose)
     choose, t = _Noted(answer), 0
     step = first_step(world, choose)
     records = list(step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, t))
