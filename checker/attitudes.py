@@ -49,15 +49,13 @@ class Attitudes(Generic[S]):
         self._accesses: dict[Link, Access[S]] = {}
 
     def where(self, formula: Formula) -> S:
-        if formula.op is Op.MB:
-            return self._mutual_belief(formula)
+        if formula.op in (Op.MB, Op.CK):
+            return self._shared(formula, Op.BEL if formula.op is Op.MB else Op.KNOW)
+        if formula.op is Op.DK:
+            doubts = self.semantics.somehow(self.base, negation(formula.args[0]))
+            return ~self.space.seeing_together(formula.data, doubts)
         access = self.access((formula.data, formula.op))
-        return ~self.allowing(access, self.satisfying(access, negation(formula.args[0])))
-
-    def satisfying(self, access: Access[S], formula: Formula) -> S:
-        """The nodes of the access's product at which some point satisfies the formula."""
-        history = self.semantics.with_past(access.product, formula)
-        return access.product.adopt(history, self.semantics.possible(history, formula))
+        return ~self.allowing(access, self.semantics.somehow(access.product, negation(formula.args[0])))
 
     def allowing(self, access: Access[S], nodes: S) -> S:
         """The states from which one of the nodes is accessible."""
@@ -70,11 +68,14 @@ class Attitudes(Generic[S]):
         tick()
         return self.space.seeing(access.relation, self.base.adopt(access.product, nodes))
 
-    def _mutual_belief(self, formula: Formula) -> S:
-        accesses = [self.access((agent, Op.BEL)) for agent in formula.data]
+    def _shared(self, formula: Formula, attitude: Op) -> S:
+        """Mutual belief or common knowledge: no chain of the members' doubts leads to a counterexample."""
+        accesses = [self.access((agent, attitude)) for agent in formula.data]
         doubted = ~self.base.graph.everything
         for access in accesses:
-            doubted = doubted | self.allowing(access, self.satisfying(access, negation(formula.args[0])))
+            doubted = doubted | self.allowing(
+                access, self.semantics.somehow(access.product, negation(formula.args[0]))
+            )
         while True:
             before = doubted
             for access in accesses:

@@ -23,6 +23,15 @@ class Budget:
         """Another thread may set it."""
         self.activity = ""
         """What is being done, for a progress line."""
+        self.spent: dict[str, float] = {}
+        """The seconds that each activity took."""
+        self._since = time.monotonic()
+
+    def begin(self, activity: str) -> None:
+        now = time.monotonic()
+        if self.activity:
+            self.spent[self.activity] = round(self.spent.get(self.activity, 0) + now - self._since, 4)
+        self.activity, self._since = activity, now
 
     def tick(self) -> None:
         if self.cancelled:
@@ -53,4 +62,4 @@ def tick() -> None:
 
 
 def report_progress(activity: str) -> None:
-    current_budget().activity = activity
+    current_budget().begin(activity)

@@ -10,7 +10,7 @@ from oxidd.util import DDMemoryError
 
 from ..logic.errors import InputError, Span
 from ..logic.frames import COHEN_LEVESQUE, SWITCHES
-from ..logic.nodes import Formula, names_in
+from ..logic.nodes import Formula, Op, walk
 from ..logic.terms import hazards
 from ..models.explicit import ExplicitModel
 from ..models.model import Model
@@ -50,8 +50,10 @@ def with_engine(model: Model, work: Callable[[Semantics[Any]], T]) -> T:
 def _semantics(model: Model, roomy: bool) -> Semantics[Any]:
     if not isinstance(model.engine, Semantics):
         activity = current_budget().activity
-        report_progress("exploring the states")
-        model.engine = validated(_space(model, roomy))
+        report_progress("encoding the model")
+        space = _space(model, roomy)
+        report_progress("validating the model")
+        model.engine = validated(space)
         report_progress(activity)
     return model.engine
 
@@ -88,7 +90,9 @@ def validated(space: Space[S]) -> Semantics[S]:
             refuse_undefined(space, clause.formula, clause.span)
             refuse_undefined(space, clause.when, clause.span)
     semantics = Semantics(space)
-    for state in space.states(space.initial & ~semantics.base.graph.nodes):
+    live = semantics.base.graph.nodes
+    tolerated = model.reads_as_mcmas and not graph.is_empty(space.initial & live)
+    for state in () if tolerated else space.states(space.initial & ~live):
         raise InputError(f"no fair run starts in the initial state {model.name(state)}", model.fair[0].span)
     semantics.attitudes.refuse_unobservable_assumptions()
     if isinstance(model, ExplicitModel) or model.frame.conditions - COHEN_LEVESQUE.conditions:
@@ -101,6 +105,8 @@ def validated(space: Space[S]) -> Semantics[S]:
 
 
 def refuse_undefined(space: Space[S], formula: Formula, span: Span) -> None:
+    if isinstance(space.model, ExplicitModel) and any(part.op is Op.CAN for part in walk(formula)):
+        raise InputError("Can needs a program: a listed step does not say what each agent chose", span)
     refuse_faults(space, [Fault(condition, cause, span) for cause, condition in hazards(formula).items()])
 
 
@@ -108,7 +114,12 @@ def refuse_faults(space: Space[S], faults: Iterable[Fault]) -> None:
     for fault in faults:
         reached = space.condition(fault.condition) & space.graph.nodes
         if not space.graph.is_empty(reached):
-            way = way_to(space, reached, "It can happen at the end of this path", names_in(fault.condition))
+            way = way_to(
+                space,
+                reached,
+                "It can happen at the end of this path",
+                space.model.variables_in(fault.condition),
+            )
             raise InputError(
                 fault.message, fault.span, "\n".join(line.text for line in evidence_lines(way, ""))
             )

@@ -8,15 +8,16 @@ from typing import Generic
 from ..logic.core import core
 from ..logic.errors import IntentlyError
 from ..logic.frames import CHAIN
-from ..logic.nodes import TRUE, Formula, Op, conjunction, names_in, negation, node
+from ..logic.nodes import PATH_QUANTIFIERS, Formula, Op, negation, node
 from ..models.model import CLAUSE_WORDS, Model, State, Step
 from .attitudes import Standing
 from .blame import Blame, Fact, blame
 from .graph import S, Space
 from .plain.lasso import Lasso, Reading, Signal
 from .plain.worlds import is_fair
+from .question import Question
 from .results import Evidence, Moment
-from .semantics import Product, Semantics
+from .semantics import Product, Semantics, follows_any_path
 from .sentences import binding_notes, quoted, reasons_by_position
 from .witness import Trail
 
@@ -24,6 +25,7 @@ MAX_WORLDS = 2
 MAX_NESTING = 2
 
 _WORLDS = {Op.KNOW: "cannot rule out", Op.BEL: "believes possible", Op.GOAL: "wants", Op.INT: "intends"}
+_HAVE_WORLDS = {*_WORLDS, Op.MB, Op.CK, Op.DK, *PATH_QUANTIFIERS}
 
 
 class ReplayError(IntentlyError):
@@ -39,11 +41,12 @@ def way_to(space: Space[S], targets: S, title: str, relevant: Collection[str] = 
 
 
 def _moments(model: Model, steps: Sequence[Step], relevant: Collection[str]) -> Iterator[Moment]:
+    valuations = model.valuations_of([step.target for step in steps])
     for at, step in enumerate(steps):
         state = step.target
         changes = model.changes(steps[at - 1].target, state) if at else model.describe(state, relevant)
         events = tuple(map(str, step.events)) or (("(no event)",) if at and not changes else ())
-        yield Moment(at, f"step {at}", events, changes, state=model.valuation(state))
+        yield Moment(at, f"step {at}", events, changes, state=valuations[at])
 
 
 class Narrator(Generic[S]):
@@ -53,26 +56,33 @@ class Narrator(Generic[S]):
         self.semantics = semantics
         self.space, self.base, self.model = semantics.space, semantics.base, semantics.space.model
 
-    def run_where(self, formula: Formula, value: bool, premise: Formula = TRUE) -> tuple[Evidence, list[str]]:
-        """A run from an initial state that meets the premise and gives the formula the value; and notes."""
-        wanted = conjunction([premise, formula if value else negation(formula)])
-        product = self.semantics.with_past(self.base, core(wanted))
-        trail = Trail[S]()
-        trail.satisfy(self.semantics, product, core(wanted), self.semantics.initial(product))
-        reading = self._replayed(trail.lasso(), wanted, 0)
+    def answer(self, question: Question, broken: bool = True) -> tuple[Evidence, list[str]]:
+        """A run of the kind that the question asks for, which must exist; and notes on it."""
+        semantics, wanted = self.semantics, question.wanted
+        product = semantics.with_past(self.base, core(wanted), question.any_path)
+        reading = self._found(Trail(), product, wanted, semantics.initial(product))
         if not self.model.is_initial(reading.lasso.first):
             raise ReplayError("the run does not start in an initial state")
-        found = blame(reading, formula)
-        evidence = self._told("", reading, found, 0, names_in(formula), not value, 0)
+        found = blame(reading, question.formula)
+        evidence = self._told("", reading, found, 0, self.model.variables_in(wanted), broken, 0)
         return evidence, binding_notes(found)
 
-    def _replayed(self, lasso: Lasso, formula: Formula, position: int) -> Reading:
-        model = self.model
-        states = [lasso.first, *[step.target for step in lasso.steps]]
-        if not all(map(model.allows, states, lasso.steps)) or states[-1] != states[lasso.loop]:
-            raise ReplayError("the run takes a step that the model does not have")
-        if not is_fair(model, lasso):
-            raise ReplayError("the run is not fair")
+    def _found(self, trail: Trail[S], product: Product[S], formula: Formula, sources: S) -> Reading:
+        """Extend the trail to a run on which the formula is true where the trail now ends, and replay it."""
+        model, position = self.model, len(trail.steps)
+        if formula.is_state_formula and not position:
+            # One state settles it, so how the run goes on is of no account.
+            graph = product.graph
+            state = graph.state(graph.pick(sources & self.semantics.possible(product, core(formula))))
+            lasso = Lasso(state, (Step((), state),), 0)
+        else:
+            trail.satisfy(self.semantics, product, core(formula), sources)
+            lasso = trail.lasso()
+            states = [lasso.first, *[step.target for step in lasso.steps]]
+            if not model.allows(states[:-1], lasso.steps) or states[-1] != states[lasso.loop]:
+                raise ReplayError("the run takes a step that the model does not have")
+            if not is_fair(model, lasso):
+                raise ReplayError("the run is not fair")
         reading = Reading(model, lasso, formula, self._modal)
         if not reading.value(formula, position):
             raise ReplayError(f"the run does not satisfy {quoted(formula)}")
@@ -148,54 +158,55 @@ class Narrator(Generic[S]):
     ) -> Evidence | None:
         """The world that makes an attitude false, or the continuation that decides `A` or `E`."""
         op, semantics, at = fact.formula.op, self.semantics, fact.position
-        if op not in (*CHAIN, Op.MB, Op.ALL_RUNS, Op.SOME_RUN) or fact.value is not (op is Op.SOME_RUN):
+        if op not in _HAVE_WORLDS or fact.value is not (op is Op.SOME_RUN):
             return None
-        content, trail = fact.formula.args[0], Trail[S]()
-        wanted = content if fact.value else negation(content)
-        if op in (Op.ALL_RUNS, Op.SOME_RUN):
+        content, trail, state = fact.formula.args[0], Trail[S](), reading.lasso.step_into(at).target
+        if op in PATH_QUANTIFIERS:
+            wanted = content if fact.value else negation(content)
             past = [reading.lasso.step_into(position) for position in range(at + 1)]
-            product = semantics.with_past(self.base, core(wanted))
-            here = (
-                self._at(product, past[-1].target)
-                if product is self.base
-                else [*self._followed(product, past)][-1]
-            )
+            product = semantics.with_past(self.base, core(wanted), follows_any_path(fact.formula))
+            here = [*self._followed(product, past)][-1] if wanted.looks_back else self._at(product, state)
             trail.first, trail.steps = past[0].target, past[1:]
             title = f"A continuation of step {at} on which {quoted(content)} is {str(fact.value).lower()}"
         else:
-            agent, attitude, content = self._doubter(fact.formula, reading.lasso.step_into(at).target)
+            holder, content, source, accessible = self._doubt(fact.formula, state)
             wanted = negation(content)
-            access = semantics.attitudes.access((agent, attitude))
-            product = semantics.with_past(access.product, core(wanted))
-            accessible = semantics.attitudes.accessible_from(access, reading.lasso.step_into(at).target)
-            here = product.adopt(access.product, accessible) & semantics.possible(product, core(wanted))
+            product = semantics.with_past(source, core(wanted))
+            here = product.adopt(source, accessible) & semantics.possible(product, core(wanted))
             # A world that differs from the real one only where it must is the easiest to read.
-            real = here & self._at(product, reading.lasso.step_into(at).target)
+            real = here & self._at(product, state)
             here = here if product.graph.is_empty(real) else real
             if wanted.looks_back:
-                here = trail.follow(
-                    product.graph, product.graph.path(product.graph.starts, product.graph.nodes, here)
-                )
-            title = (
-                f"A world that {agent} {_WORLDS[attitude]} at step {at}, in which {quoted(content)} is false"
-            )
+                graph = product.graph
+                here = trail.follow(graph, graph.path(graph.starts, graph.nodes, here))
+            title = f"A world that {holder} at step {at}, in which {quoted(content)} is false"
         start = len(trail.steps)
-        trail.satisfy(semantics, product, core(wanted), here)
-        other = self._replayed(trail.lasso(), wanted, start)
+        other = self._found(trail, product, wanted, here)
         evidence = self._told(title, other, blame(other, content, start), start, relevant, False, nesting)
         needs_past = wanted.looks_back or (evidence.loop is not None and evidence.loop < start)
         return evidence if needs_past else evidence._replace(moments=evidence.moments[start:])
 
-    def _doubter(self, formula: Formula, state: State) -> tuple[str, Op, Formula]:
-        """The attitude that is false. For MB: a member who doubts the content, or else the mutual belief."""
-        if formula.op is not Op.MB:
-            return formula.data, formula.op, formula.args[0]
-        here = self.space.node(state)
-        return next(
-            (agent, Op.BEL, content)
-            for content in (formula.args[0], formula)
-            for agent in formula.data
-            if not self.base.graph.contains(
-                self.semantics.value(self.base, core(node(Op.BEL, content, data=agent))), here
+    def _doubt(self, formula: Formula, state: State) -> tuple[str, Formula, Product[S], S]:
+        """Who doubts what, and the points accessible to them.
+
+        Behind a false MB or CK is a member who doubts its content, or else doubts that it is shared.
+        """
+        semantics, here, content = self.semantics, self.space.node(state), formula.args[0]
+        if formula.op is Op.DK:
+            alike = self.space.seeing_together(formula.data, self.base.graph.only([here]))
+            holder = (
+                f"{' and '.join(formula.data)} together cannot rule out" if formula.data else "is reachable"
             )
-        )
+            return holder, content, self.base, alike
+        if formula.op in (Op.MB, Op.CK):
+            attitude = Op.BEL if formula.op is Op.MB else Op.KNOW
+            singles = (
+                node(attitude, part, data=agent) for part in (content, formula) for agent in formula.data
+            )
+            contains = self.base.graph.contains
+            formula = next(
+                one for one in singles if not contains(semantics.value(self.base, core(one)), here)
+            )
+        access = semantics.attitudes.access((formula.data, formula.op))
+        accessible = semantics.attitudes.accessible_from(access, state)
+        return f"{formula.data} {_WORLDS[formula.op]}", formula.args[0], access.product, accessible

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -297,6 +297,13 @@ class ArraySpace(Space[Mask]):
             return sources
         group_of, owners, members = self._relation(link)
         return _mask(self._size, members[np.isin(owners, group_of[sources])])
+
+    def seeing_together(self, agents: Sequence[str], targets: Mask) -> Mask:
+        links = [(agent, Op.KNOW) for agent in agents]
+        if not all(map(self.model.has_relation, links)):
+            return targets
+        views = np.unique([self._relation(link)[0] for link in links], axis=1, return_inverse=True)[1].ravel()
+        return _mask(self._size, views[targets])[views]
 
     def count(self, states: Mask) -> int:
         return int(states.sum())

@@ -6,7 +6,7 @@ A node is a state of the model together with the bits of some testers. A set of 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from ..logic.nodes import Event, Formula, Op, walk
@@ -157,6 +157,10 @@ class Space(ABC, Generic[S]):
     @abstractmethod
     def seen_from(self, link: Link, sources: S) -> S:
         """The converse of `seeing`."""
+
+    @abstractmethod
+    def seeing_together(self, agents: Sequence[str], targets: S) -> S:
+        """The states that none of the agents can tell from one and the same target."""
 
     @abstractmethod
     def count(self, states: S) -> int: ...

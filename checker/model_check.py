@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import functools
+import contextlib
+import copy
 from collections.abc import Iterator
 from typing import Any
 
-from ..logic.core import core
 from ..logic.errors import InputError
 from ..logic.frames import COHEN_LEVESQUE
-from ..logic.nodes import FALSE, TRUE, Event, Formula, Op, conjunction, negation, walk
+from ..logic.nodes import OF_GROUPS, TRUE, Formula, Op, conjunction, walk
 from ..logic.printer import reading_in_doubt
 from ..logic.resolve import Resolver
 from ..models.explicit import ExplicitModel
@@ -17,16 +17,18 @@ from ..models.minds import amended, links_in, model_formula
 from ..models.model import Model
 from ..models.program import Program
 from ..models.spec import BoundSpec, Spec
-from .budget import OutOfBudget, report_progress, tick
+from .budget import OutOfBudget, current_budget, report_progress, tick
 from .engine import refuse_undefined, with_engine
-from .evidence import Narrator, way_to
-from .prover.decide import surely_valid
+from .evidence import Narrator
+from .overview import describe, overflows
+from .question import Question
 from .results import Report, Result, Verdict
 from .semantics import Semantics
 from .vacuity import premises
 
-MAX_LISTED = 8
 MAX_PREMISE_NOTES = 3
+
+_OUTER_LAYER = (Op.DEFINED, Op.AND, Op.OR, Op.IMPLIES, Op.FORALL, Op.EXISTS)
 
 
 def check_model(model: Model, spec: Spec, report: Report) -> None:
@@ -35,124 +37,108 @@ def check_model(model: Model, spec: Spec, report: Report) -> None:
         raise misplaced.error(
             "a spec can add clauses to a model's agents, but not change its states or steps"
         )
-    own, added = (
-        BoundSpec(model.spec, Resolver(model.vocabulary, model.scope)),
-        spec.bind(model.vocabulary, model.scope),
-    )
-    model = amended(model, added)
+    own = BoundSpec(model.spec, Resolver(model.vocabulary, model.scope))
+    added = spec.bind(model.vocabulary, model.scope)
     source = added if added.checks else own
-    formulas = [model_formula(source.resolver, check.syntax, check.bound) for check in source.checks]
+    checking = _Checking(amended(model, added))
     givens = {model_formula(b.resolver, *given): given[0].span for b in (own, added) for given in b.givens}
-    premise = conjunction(givens)
-    results = [
-        Result(
-            model.file,
-            check.name,
-            check.syntax.text,
-            expected=Verdict.FAILS if check.expected_to_fail else None,
-        )
-        for check in source.checks
-    ]
-    report.results += results
-
-    places = givens | {f: check.syntax.span for f, check in zip(formulas, source.checks, strict=True)}
+    checking.premise = conjunction(givens)
+    places, jobs = dict(givens), []
+    for check in source.checks:
+        formula = model_formula(source.resolver, check.syntax, check.bound)
+        places[formula] = check.syntax.span
+        expected = Verdict.FAILS if check.expected_to_fail else None
+        jobs.append((formula, Result(model.file, check.name, check.syntax.text, expected=expected)))
+    report.results += [result for _, result in jobs]
+    report.details["seconds"] = current_budget().spent = {}
 
     def survey(semantics: Semantics[Any]) -> None:
         for formula, span in places.items():
             refuse_undefined(semantics.space, formula, span)
-        _describe(semantics, report)
-        if premise is not TRUE and not semantics.has_run(core(premise)):
+        describe(semantics.space, report)
+        checking.find_variants(semantics)
+        if checking.premise is not TRUE and not Question(checking.premise, True).has_run(semantics):
             raise InputError("no run satisfies all that is `given`", next(iter(givens.values())))
 
-    with_engine(model, survey)
-    for number, (result, formula) in enumerate(zip(results, formulas, strict=True), 1):
-        report_progress(f"check {number} of {len(results)}: {result.name}")
+    report_progress("surveying the model")
+    with_engine(checking.model, survey)
+    for formula, result in jobs:
+        checking.decide(formula, result)
+    report_progress("")
+
+
+class _Checking:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.premise = TRUE
+        self.variants: dict[str, Model] = {}
+        """The model without one of the quirks that can decide a verdict unnoticed, and a note on it."""
+
+    def find_variants(self, semantics: Semantics[Any]) -> None:
+        model, space = self.model, semantics.space
+        if not isinstance(model, Program):
+            return
+        if model.without_overflows and (found := overflows(space)):
+            lines = ", ".join(dict.fromkeys(str(overflow.span.line) for overflow in found))
+            note = f"an overflow (line {lines}) decides this: it would {{}} if such lines did not fire"
+            self.variants[note] = model.without_overflows(model)
+        if model.stops_at_dead_ends and not space.graph.is_empty(space.dead_ends):
+            repeating = copy.copy(model)
+            repeating.stops_at_dead_ends, repeating.engine = False, None
+            self.variants["a deadlock decides this: it would {} if deadlocked states repeated"] = repeating
+
+    def decide(self, formula: Formula, result: Result) -> None:
+        refutation = Question.about(formula, False, self.premise)
         try:
-            with_engine(model, functools.partial(_decide, formula, premise, result))
+            with_engine(self.model, lambda semantics: self._judge(semantics, formula, refutation, result))
+            fails = result.verdict is Verdict.FAILS
+            for note, variant in self.variants.items():
+                # A variant that has no fair run tells nothing.
+                with contextlib.suppress(InputError):
+                    if with_engine(variant, refutation.has_run) != fails:
+                        result.notes.append(note.format("hold" if fails else "fail"))
         except OutOfBudget as stop:
             decided = result.verdict is not Verdict.UNKNOWN
             result.notes.append(f"not explained in full: {stop}" if decided else str(stop))
 
-
-def _decide(formula: Formula, premise: Formula, result: Result, semantics: Semantics[Any]) -> None:
-    tick()
-    reading = reading_in_doubt(formula, result.formula)
-    result.notes = [f"read as {reading}"] if reading else []
-    narrator = Narrator(semantics)
-    if semantics.has_run(core(conjunction([premise, negation(formula)]))):
-        result.verdict = Verdict.FAILS
-        result.evidence, notes = narrator.run_where(formula, False, premise)
-        result.notes += notes
-        return
-    # Vacuity is settled first, so that an interruption cannot leave a bare pass.
-    demanded = premises(formula)
-    unmet = [p for p in demanded if not semantics.has_run(core(conjunction([premise, p.occurs])))]
-    unmet = [p for p in unmet if not any(other.sole and not p.sole for other in unmet)]
-    result.vacuous = bool(unmet) and (unmet[0].sole or len(unmet) == len(demanded))
-    result.notes += [found.note for found in unmet[: 1 if unmet and unmet[0].sole else MAX_PREMISE_NOTES]]
-    result.verdict = Verdict.HOLDS
-    result.notes += _by_frame_alone(semantics.space.model, formula)
-    if any(part.op is Op.SOME_RUN for part in walk(formula, enter=_is_outer_layer)):
-        told, _ = narrator.run_where(formula, True, premise)
-        result.evidence = told.worlds[0] if len(told.worlds) == 1 else told
-
-
-def _is_outer_layer(formula: Formula) -> bool:
-    return formula.op in (Op.DEFINED, Op.AND, Op.OR, Op.IMPLIES, Op.FORALL, Op.EXISTS)
+    def _judge(
+        self, semantics: Semantics[Any], formula: Formula, refutation: Question, result: Result
+    ) -> None:
+        tick()
+        report_progress(f"deciding {result.name}")
+        reading = reading_in_doubt(formula, result.formula)
+        result.notes = [f"read as {reading}"] if reading else []
+        if refutation.has_run(semantics):
+            result.verdict = Verdict.FAILS
+            report_progress(f"explaining {result.name}")
+            result.evidence, notes = Narrator(semantics).answer(refutation)
+            result.notes += notes
+            return
+        # Vacuity is settled first, so that an interruption cannot leave a bare pass.
+        demanded = premises(formula)
+        unmet = [p for p in demanded if not Question.about(p.occurs, True, self.premise).has_run(semantics)]
+        sole = [premise for premise in unmet if premise.sole][:1]
+        result.vacuous = bool(sole) or 0 < len(unmet) == len(demanded)
+        result.notes += [premise.note for premise in sole or unmet[:MAX_PREMISE_NOTES]]
+        result.verdict = Verdict.HOLDS
+        report_progress(f"explaining {result.name}")
+        result.notes += _by_frame_alone(self.model, formula)
+        if any(part.op is Op.SOME_RUN for part in walk(formula, enter=lambda part: part.op in _OUTER_LAYER)):
+            witness = Question.about(formula, True, self.premise)
+            if witness.has_run(semantics):
+                result.evidence = (
+                    Narrator(semantics).answer(witness, broken=False)[0]._replace(title="A witness")
+                )
 
 
 def _by_frame_alone(model: Model, formula: Formula) -> Iterator[str]:
-    listed = isinstance(model, ExplicitModel) and any(
-        attitude is not Op.KNOW for _, attitude in model.relations
-    )
+    # The prover knows neither MCMAS's reading nor the operators on groups.
+    if model.reads_as_mcmas or any(part.op in OF_GROUPS for part in walk(formula)):
+        return
+    from .prover.decide import surely_valid
+
+    listed = isinstance(model, ExplicitModel) and any(op is not Op.KNOW for _, op in model.relations)
     if surely_valid(formula, model.frame):
         yield f"holds by the frame alone: it is true in every model of the frame {model.frame.name}"
-    elif not listed and any(links_in(formula)) and surely_valid(formula, COHEN_LEVESQUE):
+    elif not listed and links_in(formula) and surely_valid(formula, COHEN_LEVESQUE):
         yield "holds by the frame alone: assumes, wants and intends always give a cohen-levesque frame"
-
-
-def _describe(semantics: Semantics[Any], report: Report) -> None:
-    space = semantics.space
-    states, dead_ends = space.count(space.graph.nodes), space.count(space.dead_ends)
-    idle = list(map(str, _never_enabled(semantics)))
-    report.summary = f"{_amount(states)} state{'s' * (states != 1)}"
-    report.details |= {"states": states, "dead_ends": dead_ends, "never_enabled": idle}
-    report.notes, report.evidence = [], []
-    if idle:
-        more = f" and {len(idle) - MAX_LISTED:,} more" if idle[MAX_LISTED:] else ""
-        report.notes.append(f"never enabled: {', '.join(idle[:MAX_LISTED])}{more}")
-    if dead_ends:
-        report.notes.append(
-            f"{_amount(dead_ends)} dead end{'s' * (dead_ends > 1)}, where nothing more can happen"
-        )
-        report.evidence.append(way_to(space, space.dead_ends, "A way to one"))
-
-
-def _amount(count: int) -> str:
-    if count < 10**15:
-        return f"{count:,}"
-    from decimal import Decimal
-
-    return f"{Decimal(count):.2e}".replace("e+", "×10^")
-
-
-def _never_enabled(semantics: Semantics[Any]) -> list[Event]:
-    space, model = semantics.space, semantics.space.model
-    events = [Event(agent, name) for agent, names in model.vocabulary.events.items() for name in names]
-    if isinstance(model, ExplicitModel):
-        carried = {event for label in model.labels for event in label}
-        return [event for event in events if event not in carried]
-    assert isinstance(model, Program)
-    idle = {
-        e
-        for e, guard in model.guards.items()
-        if space.graph.is_empty(space.condition(guard) & space.graph.nodes)
-    }
-    # Arguments that a guard rules out by constants, as in `move(x, y) when x != y`, are no surprise.
-    used = {(event.agent, event.name.partition("(")[0]) for event in events if event not in idle}
-    return [
-        event
-        for event in events
-        if event in idle
-        and not (model.guards[event] is FALSE and (event.agent, event.name.partition("(")[0]) in used)
-    ]

@@ -9,8 +9,8 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import Generic, NamedTuple
 
-from ..logic.core import core
-from ..logic.nodes import PAST, TRUE, Formula, Op, conjunction, disjunction, negation, node
+from ..logic.core import core, is_simple_path
+from ..logic.nodes import ENDLESS, PAST, TRUE, Formula, Op, conjunction, disjunction, negation, node
 from .attitudes import Attitudes
 from .budget import tick
 from .graph import CONNECTIVES, Graph, S, Space, combine, tester_inputs
@@ -65,9 +65,13 @@ class Product(Generic[S]):
 class Semantics(Generic[S]):
     """All formulas here are core formulas."""
 
-    def __init__(self, space: Space[S]) -> None:
+    def __init__(self, space: Space[S], fair: bool = True) -> None:
         self.space = space
-        self.base = Product(self._fair_graph(), set())
+        self.base = Product(self._fair_graph() if fair else space.graph, set())
+        self.may_stop = space.model.stops_at_dead_ends and not self.base.graph.is_empty(
+            space.dead_ends & self.base.graph.nodes
+        )
+        """Some paths end, as only those of an ISPL model without fairness can."""
         self.attitudes = Attitudes(self)
 
     def _fair_graph(self) -> Graph[S]:
@@ -78,8 +82,11 @@ class Semantics(Generic[S]):
             formula = core(condition.formula)
             if formula.op is Op.DID:
                 graph.fair_events += (formula.data,)
-            else:
+            elif formula.is_propositional:
                 graph.fair += (self.space.condition(formula),)
+            else:
+                unfair = Semantics(self.space, fair=False)
+                graph.fair += (unfair.value(unfair.base, formula),)
         return graph.restricted(graph.forever(graph.nodes)) if self.space.model.fair else graph
 
     def value(self, product: Product[S], formula: Formula) -> S:
@@ -96,14 +103,30 @@ class Semantics(Generic[S]):
             return self.value(product, tester_for(formula).value)
         if op is Op.SOME_RUN:
             # The product's own guesses about the future must not narrow the runs that E ranges over.
-            history = self.with_past(self.base, formula.args[0])
+            history = self.with_past(self.base, formula.args[0], follows_any_path(formula))
             return product.adopt(history, self.possible(history, formula.args[0]))
         if product is not self.base:
             return product.adopt(self.base, self.value(self.base, formula))
+        if op is Op.CAN:
+            from .games import winning_states
+
+            return winning_states(self, formula)
         return self.space.condition(formula) if formula.is_propositional else self.attitudes.where(formula)
 
-    def with_past(self, product: Product[S], formula: Formula) -> Product[S]:
-        """Add the testers of all that looks back."""
+    def somehow(self, product: Product[S], formula: Formula) -> S:
+        """The nodes at which some point satisfies the formula."""
+        history = self.with_past(product, formula)
+        return product.adopt(history, self.possible(history, formula))
+
+    def with_past(self, product: Product[S], formula: Formula, any_path: bool = False) -> Product[S]:
+        """Add the testers of all that looks back. Paths that stop are left out, unless any path will do."""
+        if self.may_stop and not any_path and not formula.is_state_formula:
+            if TRUE not in product.extensions:
+                graph = product.graph
+                product.extensions[TRUE] = Product(
+                    graph.restricted(graph.forever(graph.nodes)), {*product.settled}
+                )
+            product = product.extensions[TRUE]
         return self._prepared(product, formula, False, set())
 
     def with_testers(self, product: Product[S], formula: Formula) -> Product[S]:
@@ -128,6 +151,8 @@ class Semantics(Generic[S]):
         elif tested:
             if formula not in product.extensions:
                 product.extensions[formula] = self._extended(product, formula)
+            # The product may have come to settle more since the extension was made.
+            product.extensions[formula].settled |= product.settled
             return product.extensions[formula]
         return product
 
@@ -216,10 +241,15 @@ class Semantics(Generic[S]):
         """The first points of the runs that start in an initial state."""
         return product.adopt(self.base, self.space.initial) & product.graph.starts & product.graph.nodes
 
-    def has_run(self, formula: Formula) -> bool:
+    def has_run(self, formula: Formula, any_path: bool = False) -> bool:
         """Some run from an initial state satisfies the formula."""
-        product = self.with_past(self.base, formula)
+        product = self.with_past(self.base, formula, any_path)
         return self.is_possible(product, formula, self.initial(product))
+
+
+def follows_any_path(quantified: Formula) -> bool:
+    """MCMAS reads `A` or `E` on one temporal operator as CTL does, where a path may end in a deadlock."""
+    return quantified.data != ENDLESS and is_simple_path(quantified.args[0])
 
 
 def shape_of(product: Product[S], formula: Formula) -> Shape:

@@ -89,7 +89,15 @@ def statement(formula: Formula, value: bool, adverb: str = "") -> str:
     inner = quoted(formula.args[0]) if formula.args else ""
     match op:
         case Op.MB:
-            return f"it is {qualifier}mutual belief of {' and '.join(formula.data)} that {inner}"
+            return f"it is {qualifier}mutual belief of {_listed(formula.data)} that {inner}"
+        case Op.CK | Op.DK if formula.data:
+            kind = "common" if op is Op.CK else "distributed"
+            return f"it is {qualifier}{kind} knowledge of {_listed(formula.data)} that {inner}"
+        case Op.DK:
+            return f"{inner} is {qualifier}true in every reachable state"
+        case Op.CAN:
+            can = f"can {adverb}" if adverb else "can" if value else "cannot"
+            return f"{_listed(formula.data)} {can} enforce {inner}"
         case Op.DONE:
             return f"{inner} has {qualifier}just been done"
         case Op.HAPPENS if formula.args[0].op is Op.EVENT and formula.args[0].data.name == ANY_EVENT:
@@ -101,6 +109,10 @@ def statement(formula: Formula, value: bool, adverb: str = "") -> str:
         case Op.SOME_RUN if not adverb:
             return f"{'some' if value else 'no'} continuation satisfies {inner}"
     return f"{quoted(formula)} is {f'{adverb} true' if adverb else str(value).lower()}"
+
+
+def _listed(agents: tuple[str, ...]) -> str:
+    return " and ".join(agents) if len(agents) < 4 else f"{agents[0]} and {len(agents) - 1} others"
 
 
 def _content(attitude: Op, content: Formula) -> str:

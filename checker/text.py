@@ -1,6 +1,7 @@
 """Results as lines of plain text. Each line has a role, which a terminal may colour."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -93,7 +94,13 @@ def evidence_lines(evidence: Evidence, indent: str) -> Iterator[Line]:
 
 
 def _events(moment: Moment) -> str:
-    return ", ".join(moment.events)
+    """When many agents act at once, most do the same."""
+    names = [event.partition(":")[2] for event in moment.events]
+    usual, count = Counter(names).most_common(1)[0] if names else ("", 0)
+    if count < 4:
+        return ", ".join(moment.events)
+    unusual = [event for event, name in zip(moment.events, names, strict=True) if name != usual]
+    return ", ".join([*unusual, f"{count} × {usual}"])
 
 
 def _abridged(moments: tuple[Moment, ...]) -> list[Moment | int]:

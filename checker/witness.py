@@ -52,7 +52,7 @@ class Trail(Generic[S]):
             elif kind is Kind.UNTIL:
                 here = self.follow(graph, graph.path(here, local, semantics.possible(product, parts[0])))
             elif kind is Kind.LOCAL:
-                return self._close(graph, graph.pick(here & local), graph.nodes)
+                return self._finish(semantics, graph, graph.pick(here & local))
             else:
                 return self._stay(semantics, graph, here, local, bound)
             formula = parts[0]
@@ -67,7 +67,18 @@ class Trail(Generic[S]):
             tick()
             nodes.append(graph.successor(nodes[-1], rings[min(left, len(rings) - 1)]))
         self.follow(graph, nodes)
-        return self._close(graph, nodes[-1], graph.nodes)
+        return self._finish(semantics, graph, nodes[-1])
+
+    def _finish(self, semantics: Semantics[S], graph: Graph[S], start: Node) -> None:
+        """Any way of going on will do. A path that can only stop is made to stand still at its end."""
+        endless = graph.forever(graph.nodes) if semantics.may_stop else graph.nodes
+        if graph.contains(endless, start):
+            return self._close(graph, start, endless)
+        path = graph.path(graph.only([start]), graph.nodes, graph.nodes & ~graph.pre(graph.nodes))
+        last = graph.pick(self.follow(graph, path))
+        self._loop = len(self.steps)
+        self.steps.append(Step((), graph.state(last)))
+        return None
 
     def _close(self, graph: Graph[S], start: Node, within: S) -> None:
         """End in a fair loop. If a tour of the fairness conditions cannot return, try again further on."""

@@ -26,7 +26,7 @@ from ..logic.sorts import SortError, is_collection, name_node
 from ..logic.syntax import Syntax
 from ..logic.terms import hazards
 from ..logic.vocabulary import BOOLEAN, Domain
-from .program import Fault, Move, Program, primed, variable_node
+from .program import Fault, Move, Program, choice_of, primed, takes, variable_node
 from .spec import each
 
 _IDLE = ""
@@ -138,7 +138,7 @@ class Effects:
         for option in write.options:
             if _outside(option, domain, self.program) is TRUE:
                 raise write.where.args[-1].error(f"{option} is outside {show_domain(domain)}")
-        return implication(write.when, _takes(write.variable, domain, write.options))
+        return implication(write.when, _is_one_of(write.variable, domain, write.options))
 
     def interleave(self, actions: Sequence[Action]) -> None:
         for action in actions:
@@ -148,19 +148,16 @@ class Effects:
 
     def synchronise(self, actions: Sequence[Action]) -> None:
         """One move, with an input for each agent that says which action it takes."""
-        constraints = []
         taken: dict[Event, Formula] = {}
         guards = {action.event: action.guard for action in actions}
         for agent, group in itertools.groupby(sorted(guards), lambda event: event.agent):
             events = list(group)
-            self.program.inputs[f"@{agent}"] = (*[event.name for event in events], _IDLE)
-            choice = node(Op.VARIABLE, data=f"@{agent}")
-            taken |= {event: node(Op.EQUAL, choice, constant(event.name)) for event in events}
+            self.program.inputs[choice_of(agent)] = (*[event.name for event in events], _IDLE)
+            taken |= {event: takes(*event) for event in events}
             stuck = negation(disjunction([guards[event] for event in events]))
             cases = [conjunction([taken[event], guards[event]]) for event in events]
-            constraints.append(
-                disjunction([*cases, conjunction([node(Op.EQUAL, choice, constant(_IDLE)), stuck])])
-            )
+            self.program.protocols[agent] = disjunction([*cases, conjunction([takes(agent, _IDLE), stuck])])
+        constraints = list(self.program.protocols.values())
         writes = _by_variable([(action.event, write) for action in actions for write in action.writes])
         for variable, rows in writes.items():
             timed = [write._replace(when=conjunction([taken[event], write.when])) for event, write in rows]
@@ -175,8 +172,8 @@ class Effects:
         """All the writes to one variable. If none applies, it keeps its value."""
         name = writes[0].variable
         domain = self.program.variables[name]
-        rules = [implication(write.when, _takes(primed(name), domain, write.options)) for write in writes]
-        kept = _takes(primed(name), domain, [variable_node(name, domain)])
+        rules = [implication(write.when, _is_one_of(primed(name), domain, write.options)) for write in writes]
+        kept = _is_one_of(primed(name), domain, [variable_node(name, domain)])
         return conjunction([*rules, disjunction([*[write.when for write in writes], kept])])
 
 
@@ -211,7 +208,7 @@ def _within(term: Formula, values: range) -> Formula:
     return conjunction([node(Op.AT_MOST, low, term), node(Op.AT_MOST, term, high)])
 
 
-def _takes(name: str, domain: Domain, options: Sequence[Formula]) -> Formula:
+def _is_one_of(name: str, domain: Domain, options: Sequence[Formula]) -> Formula:
     variable = variable_node(name, domain)
     same = Op.IFF if domain is BOOLEAN else Op.EQUAL
     return disjunction(

@@ -65,8 +65,8 @@ class ExplicitModel(Model):
     def has_relation(self, link: Link) -> bool:
         return link in self.relations
 
-    def valuation(self, state: State) -> Mapping[str, Value]:
-        return self.valuations[int(state)]
+    def valuations_of(self, states: Sequence[State]) -> list[Mapping[str, Value]]:
+        return [self.valuations[state] for state in states]
 
     def name(self, state: State) -> str:
         return self.names[int(state)]
@@ -84,8 +84,8 @@ class ExplicitModel(Model):
     def is_initial(self, state: State) -> bool:
         return state in self.initial
 
-    def allows(self, source: State, step: Step) -> bool:
-        return Step(step.events, step.target) in self.steps(source)
+    def allows(self, sources: Sequence[State], steps: Sequence[Step]) -> bool:
+        return all(step in self.steps(source) for source, step in zip(sources, steps, strict=True))
 
     def as_program(self) -> Program:
         """The same model with one variable, whose value is the state's number."""

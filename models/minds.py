@@ -8,9 +8,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from ..logic.core import core
+from ..logic.core import core, is_simple_path
 from ..logic.errors import InputError, Span
-from ..logic.nodes import ATTITUDES, PAST, PATH_QUANTIFIERS, TRUE, Formula, Op, node, walk
+from ..logic.nodes import ATTITUDES, OF_GROUPS, PAST, PATH_QUANTIFIERS, TRUE, Formula, Op, node, walk
 from ..logic.resolve import Bound, Resolver
 from ..logic.sorts import MAX_MEMBERS, SortError, members, name_node, name_of
 from ..logic.syntax import Syntax
@@ -32,8 +32,10 @@ def model_formula(resolver: Resolver, syntax: Syntax, bound: Bound) -> Formula:
         if part.op in (Op.EVENTUALLY, Op.ALWAYS, Op.ONCE, Op.SO_FAR) and part.data is not None:
             if part.data.in_seconds or any(bound != int(bound) for bound in part.data[:2]):
                 raise syntax.error("in a model, bounds count steps: they are whole numbers with no unit")
+        elif part.op is Op.CAN and not is_simple_path(part.args[0]):
+            raise syntax.error(f"Can takes one of X, F, G, U, W and R, on state formulas, not {part.args[0]}")
         elif part.op in PATH_QUANTIFIERS and part.looks_back:
-            inside = walk(core(part), enter=lambda inner: inner.op not in ATTITUDES)
+            inside = walk(core(part), enter=lambda inner: inner.op not in ATTITUDES | OF_GROUPS)
             if any(inner.op in PAST and inner.looks_ahead for inner in inside):
                 raise syntax.error(f"under {part.op}, a past operator cannot hold a future one: {part}")
     return formula
@@ -130,7 +132,7 @@ def add_clause(model: Model, resolver: Resolver, link: Link, parts: Sequence[Syn
 
 def read_fairness(resolver: Resolver, syntax: Syntax, bound: Bound) -> Condition:
     formula = model_formula(resolver, syntax, bound)
-    if any(part.op in ATTITUDES | PATH_QUANTIFIERS for part in walk(formula)):
+    if any(part.op in ATTITUDES | OF_GROUPS | PATH_QUANTIFIERS for part in walk(formula)):
         raise syntax.error("this is a cycle: attitudes, A and E depend on `fair`, so it cannot use them")
     if any(part.looks_ahead or (part.op in PAST and part.op is not Op.DID) for part in walk(core(formula))):
         raise syntax.error("`fair` takes a state formula, or done(agent:event); for more, use `given`")

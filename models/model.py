@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..logic.errors import Span
 from ..logic.frames import BDI, CHAIN, Frame
-from ..logic.nodes import Event, Formula, Op
+from ..logic.nodes import Event, Formula, Op, names_in
 from ..logic.vocabulary import Scope, Value, Vocabulary
 from .spec import Spec
 
@@ -51,6 +51,9 @@ class Model(ABC):
         self.clauses: dict[Link, tuple[Clause, ...]] = {}
         self.spec = Spec()
         """Its own `check` and `given` statements."""
+        self.reads_as_mcmas = False
+        """Strategies are read as MCMAS does, and an initial state that has no fair run is passed over."""
+        self.stops_at_dead_ends = False
         self.constant_names: list[str] = []
         self.engine: object = None
         """What the checker has worked out, kept for the next check."""
@@ -60,7 +63,11 @@ class Model(ABC):
         """The attitude has an accessibility relation of its own."""
 
     @abstractmethod
-    def valuation(self, state: State) -> Mapping[str, Value]: ...
+    def valuations_of(self, states: Sequence[State]) -> Sequence[Mapping[str, Value]]:
+        """An atom that is not listed is false."""
+
+    def valuation(self, state: State) -> Mapping[str, Value]:
+        return self.valuations_of([state])[0]
 
     @abstractmethod
     def name(self, state: State) -> str: ...
@@ -76,8 +83,11 @@ class Model(ABC):
     def is_initial(self, state: State) -> bool: ...
 
     @abstractmethod
-    def allows(self, source: State, step: Step) -> bool:
-        """The step is one of the model's. Counterexamples are replayed with this."""
+    def allows(self, sources: Sequence[State], steps: Sequence[Step]) -> bool:
+        """Each step is one that its source has. Counterexamples are replayed with this."""
+
+    def variables_in(self, formula: Formula) -> set[str]:
+        return set(names_in(formula))
 
     def starts_from(self, link: Link) -> Link | None:
         """The attitude before it in the chain, unless the model gives it a relation of its own."""

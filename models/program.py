@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ..logic.errors import Span
-from ..logic.nodes import TRUE, Event, Formula, Op, atom, node
-from ..logic.terms import evaluate
+from ..logic.nodes import TRUE, Event, Formula, Op, atom, constant, names_in, node
+from ..logic.terms import evaluate, evaluate_all
 from ..logic.vocabulary import BOOLEAN, Domain, Value, Vocabulary
 from .model import Link, Model, State, Step
 
@@ -21,6 +21,15 @@ def primed(name: str) -> str:
 
 def variable_node(name: str, domain: Domain) -> Formula:
     return atom(name) if domain is BOOLEAN else node(Op.VARIABLE, data=name)
+
+
+def choice_of(agent: str) -> str:
+    """Where agents act at once, the input that says which action this one takes."""
+    return f"@{agent}"
+
+
+def takes(agent: str, action: str) -> Formula:
+    return node(Op.EQUAL, node(Op.VARIABLE, data=choice_of(agent)), constant(action))
 
 
 def show_value(value: Value) -> str:
@@ -59,7 +68,13 @@ class Program(Model):
         self.moves: list[Move] = []
         self.guards: dict[Event, Formula] = {}
         """A state in which no action's guard is true is a dead end."""
+        self.protocols: dict[str, Formula] = {}
+        """Where agents act at once, the constraint that says which actions each may take."""
         self.faults: list[Fault] = []
+        self.overflows: list[Fault] = []
+        """Assignments that lead nowhere instead of being errors. Their conditions may read inputs."""
+        self.without_overflows: Callable[[Program], Program] | None = None
+        """The same program, with those assignments not made."""
         self.observes: dict[str, frozenset[str]] = {}
         """An agent that is not listed sees everything."""
         self.relations: dict[Link, Formula] = {}
@@ -68,9 +83,16 @@ class Program(Model):
     def has_relation(self, link: Link) -> bool:
         return link in self.relations
 
-    def valuation(self, state: State) -> dict[str, Value]:
-        values: dict[str, Value] = dict(zip(self.variables, state, strict=True))
-        return values | {name: evaluate(meaning, values) for name, meaning in self.atoms.items()}
+    def valuations_of(self, states: Sequence[State]) -> list[dict[str, Value]]:
+        rows = [dict(zip(self.variables, state, strict=True)) for state in states]
+        columns = evaluate_all(self.atoms.values(), rows)
+        for name, meaning in self.atoms.items():
+            for row, value in zip(rows, columns[meaning], strict=True):
+                row[name] = value
+        return rows
+
+    def variables_in(self, formula: Formula) -> set[str]:
+        return set(names_in(formula, *[self.atoms[name] for name in names_in(formula) if name in self.atoms]))
 
     def name(self, state: State) -> str:
         return "(" + ", ".join(self.describe(state)) + ")"
@@ -86,19 +108,28 @@ class Program(Model):
         return tuple(f"{name} := {show_value(new)}" for name, old, new in rows if old != new)
 
     def is_initial(self, state: State) -> bool:
-        return bool(evaluate(self.initial, self.valuation(state)))
+        return bool(evaluate(self.initial, dict(zip(self.variables, state, strict=True))))
 
-    def allows(self, source: State, step: Step) -> bool:
-        values = self.valuation(source)
-        after = dict(zip(self.variables, step.target, strict=True))
-        changed = {name for name, value in after.items() if value != values[name]}
-        values |= {primed(name): value for name, value in after.items()} | dict(step.choices)
-        for move in self.moves:
-            if (
-                all(event in move.events for event in step.events)
-                and changed.issubset(move.writes)
-                and {event for event, when in move.events.items() if evaluate(when, values)} == {*step.events}
-                and all(evaluate(constraint, values) for constraint in move.constraints)
-            ):
-                return True
-        return not changed and not step.events and not any(evaluate(g, values) for g in self.guards.values())
+    def allows(self, sources: Sequence[State], steps: Sequence[Step]) -> bool:
+        rows = [dict(zip(self.variables, source, strict=True)) for source in sources]
+        next_names = list(map(primed, self.variables))
+        groups: dict[Event | None, list[int]] = {}
+        for at, (row, step) in enumerate(zip(rows, steps, strict=True)):
+            row |= dict(zip(next_names, step.target, strict=True)) | dict(step.choices)
+            if step.events or step.choices or step.target != sources[at]:
+                groups.setdefault(step.events[0] if step.events and not self.inputs else None, []).append(at)
+            elif any(evaluate(guard, row) for guard in self.guards.values()):
+                return False
+        for event, members in groups.items():
+            move = next(move for move in self.moves if event is None or event in move.events)
+            values = evaluate_all([*move.constraints, *move.events.values()], [rows[at] for at in members])
+            if not all(all(values[constraint]) for constraint in move.constraints):
+                return False
+            kept = self.variables.keys() - set(move.writes)
+            for index, at in enumerate(members):
+                carried = tuple([event for event, when in move.events.items() if values[when][index]])
+                if carried != steps[at].events or any(
+                    rows[at][name] != rows[at][primed(name)] for name in kept
+                ):
+                    return False
+        return True

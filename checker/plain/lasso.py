@@ -7,8 +7,18 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from ...logic.core import core
-from ...logic.nodes import ATTITUDES, COMPARISONS, PATH_QUANTIFIERS, Event, Formula, Op, Window, walk
-from ...logic.terms import evaluate
+from ...logic.nodes import (
+    ATTITUDES,
+    COMPARISONS,
+    OF_GROUPS,
+    PATH_QUANTIFIERS,
+    Event,
+    Formula,
+    Op,
+    Window,
+    walk,
+)
+from ...logic.terms import evaluate_all
 from ...models.model import Model, State, Step
 from ..budget import tick
 
@@ -47,9 +57,8 @@ class Reading:
     ) -> None:
         self.lasso = lasso
         self._modal = modal
-        valuations = {
-            step.target: model.valuation(step.target) for step in (lasso.step_into(0), *lasso.steps)
-        }
+        self._states = list(dict.fromkeys([lasso.first, *[step.target for step in lasso.steps]]))
+        self._valuations = model.valuations_of(self._states)
         cycle = len(lasso.steps) - lasso.loop
         # Only a star can count rounds of the loop, as `(a:x ; a:x)*` does.
         counts_rounds = any(part.op is Op.STAR for part in walk(formula))
@@ -58,7 +67,6 @@ class Reading:
             self.repeat = lasso.loop + 1 + cycle * (2**attempt - 1)
             self.size = self.repeat + cycle * (math.lcm(*range(1, attempt + 1)) if counts_rounds else 1)
             self.steps = [lasso.step_into(position) for position in range(self.size)]
-            self._valuations = valuations
             self._signals: dict[Formula, Signal] = {}
             try:
                 self.signal(formula)
@@ -92,9 +100,10 @@ class Reading:
     def _clause(self, formula: Formula) -> Signal:
         op, always = formula.op, [True] * self.size
         if formula.is_propositional:
-            truth = {state: bool(evaluate(formula, values)) for state, values in self._valuations.items()}
+            column = evaluate_all([formula], self._valuations)[formula]
+            truth = dict(zip(self._states, map(bool, column), strict=True))
             return [truth[step.target] for step in self.steps]
-        if op in ATTITUDES or op in PATH_QUANTIFIERS:
+        if op in ATTITUDES | OF_GROUPS | PATH_QUANTIFIERS:
             if formula.looks_back:
                 self.signal(formula.args[0])
             return self._modal(formula, self)

@@ -28,7 +28,7 @@ def unfold(program: Program) -> ExplicitModel:
             model.label_of.append(len(model.labels))
             model.labels.append(events)
     model.names = list(map(program.name, states))
-    model.valuations = list(map(program.valuation, states))
+    model.valuations = [*program.valuations_of(states)]
     for agent, observed in program.observes.items():
         views = [[valuation[name] for name in sorted(observed)] for valuation in model.valuations]
         alike = (tuple(at for at, other in enumerate(views) if other == view) for view in views)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from ...logic.core import core
 from ...logic.nodes import Formula, Op
-from ...logic.terms import evaluate
+from ...logic.terms import evaluate_all
 from ...models.explicit import ExplicitModel
 from ...models.model import Link, Model, Step
 from .lasso import Lasso, Reading, Signal
@@ -20,13 +20,17 @@ Point = tuple[Lasso, int]
 
 
 def is_fair(model: Model, lasso: Lasso) -> bool:
-    def meets(step: Step, condition: Formula) -> bool:
-        if condition.op is Op.DID:
-            return any(event in step.events for event in condition.data)
-        return bool(evaluate(condition, model.valuation(step.target)))
-
+    """Conditions with modal operators, which only ISPL has, are taken on trust."""
     cycle = lasso.steps[lasso.loop :]
-    return all(any(meets(step, core(fair.formula)) for step in cycle) for fair in model.fair)
+    conditions = [core(fair.formula) for fair in model.fair]
+    on_states = [condition for condition in conditions if condition.is_propositional]
+    values = (
+        evaluate_all(on_states, model.valuations_of([step.target for step in cycle])) if on_states else {}
+    )
+    carried = {event for step in cycle for event in step.events}
+    return all(any(values[condition]) for condition in on_states) and all(
+        carried.intersection(condition.data) for condition in conditions if condition.op is Op.DID
+    )
 
 
 class Worlds:
@@ -67,8 +71,14 @@ class Worlds:
                 return all(self._true_at(content, point) for point in self._continuations(past))
             case Op.SOME_RUN:
                 return any(self._true_at(content, point) for point in self._continuations(past))
-            case Op.MB:
-                points = self._mutually_believed(formula.data, state, content.looks_back)
+            case Op.MB | Op.CK:
+                links = [(agent, Op.BEL if formula.op is Op.MB else Op.KNOW) for agent in formula.data]
+                points = self._shared(links, state, content.looks_back)
+            case Op.DK:
+                views = [
+                    self.accessible((agent, Op.KNOW), state, content.looks_back) for agent in formula.data
+                ]
+                points = list(set(views[0]).intersection(*views))
             case _:
                 points = self.accessible((formula.data, formula.op), state, content.looks_back)
         return all(self._true_at(content, point) for point in points)
@@ -90,13 +100,13 @@ class Worlds:
         self._accessible[link, state, with_pasts] = points
         return points
 
-    def _mutually_believed(self, group: Iterable[str], state: int, with_pasts: bool) -> list[Point]:
-        """The points that one or more steps of the members' beliefs lead to."""
+    def _shared(self, links: list[Link], state: int, with_pasts: bool) -> list[Point]:
+        """The points that one or more steps of the members' attitudes lead to."""
         points: list[Point] = []
         reached = [state]
         for here in reached:
-            for agent in group:
-                believed = self.accessible((agent, Op.BEL), here, with_pasts)
+            for link in links:
+                believed = self.accessible(link, here, with_pasts)
                 points += believed
                 reached += {lasso.step_into(at).target for lasso, at in believed}.difference(reached)
         return points

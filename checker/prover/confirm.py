@@ -13,6 +13,7 @@ from ...models.json_model import read_json_model
 from ..engine import with_engine
 from ..evidence import Narrator
 from ..plain.lasso import Lasso, Reading
+from ..question import Question
 from ..results import Evidence
 from ..semantics import Semantics
 from .problem import Problem, rewritten
@@ -48,7 +49,11 @@ def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
             return None
         goal = _at_any_position(Op.EVENTUALLY, conjunction([*problem.premises, problem.claim]), problem)
         told = refuted if problem.proving else spelled_out(goal)
-        return Confirmed(found, document, Narrator(semantics).run_where(told, not problem.proving)[0])
+        return Confirmed(
+            found,
+            document,
+            Narrator(semantics).answer(Question(told, not problem.proving), problem.proving)[0],
+        )
 
     try:
         return with_engine(model, check)

@@ -23,13 +23,15 @@ class Factor(NamedTuple):
 class Piece:
     """Steps that change only the written bits, as the factors allow."""
 
-    def __init__(self, encoding: Encoding, factors: Sequence[Factor], written: Iterable[int]) -> None:
+    def __init__(
+        self, encoding: Encoding, factors: Sequence[Factor], written: Iterable[int], kept: Iterable[str] = ()
+    ) -> None:
         self.factors = factors
         self.written = frozenset(written)
         self._manager = manager = encoding.manager
         self._to_next = manager.renaming((bit, bit + 1) for bit in self.written)
         self._to_now = manager.renaming((bit + 1, bit) for bit in self.written)
-        inputs = frozenset(encoding.bits_of(encoding.program.inputs))
+        inputs = frozenset(encoding.bits_of(encoding.program.inputs.keys() - set(kept)))
         self._forwards = self._schedule(self.written | inputs)
         self._backwards = self._schedule({bit + 1 for bit in self.written} | inputs)
 
@@ -98,6 +100,11 @@ class Transitions:
         if (tracked, events) not in self._pieces:
             self._pieces[tracked, events] = self._build(tracked, events)
         return self._pieces[tracked, events]
+
+    def piece(self, move: Move, factors: list[Factor], events: Events | None, kept: Iterable[str]) -> Piece:
+        """One move alone. Its images still depend on the kept inputs."""
+        extra = [] if events is None else [self._factor(carrying(move, events))]
+        return Piece(self.encoding, [*extra, *factors], self.encoding.bits_of(move.writes), kept)
 
     def _build(self, tracked: tuple[Formula, ...], events: Events | None) -> list[Piece]:
         encoding = self.encoding

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ...logic.nodes import Formula, disjunction
+from ...logic.nodes import Event, Formula, Op, disjunction
 from ...models.explicit import ExplicitModel
 from ...models.model import Link, State
-from ...models.program import Program, primed
+from ...models.program import Program, primed, takes
 from ..bdd import Bdd, and_exists
+from ..budget import report_progress
 from ..graph import Node, Space
 from .encoding import Encoding
 from .graph import BddGraph
@@ -25,17 +26,19 @@ class BddSpace(Space[Bdd]):
         self.initial = encoding.condition(program.initial) & valid
         origins = self.initial if program.origins is None else encoding.condition(program.origins) & valid
         transitions = Transitions(encoding)
+        report_progress("exploring the states")
         whole = BddGraph(model, transitions, origins)
         self.graph = whole.restricted(whole.reach(origins))
         if program.guards:
             self.dead_ends = self.graph.nodes & ~encoding.condition(disjunction(program.guards.values()))
         else:
             self.dead_ends = self.graph.nodes & ~self.graph.pre(manager.true)
-        transitions.repeat_in(self.dead_ends)
+        if not program.stops_at_dead_ends:
+            transitions.repeat_in(self.dead_ends)
         self._now = manager.cube(encoding.state_bits)
         self._next = manager.cube(bit + 1 for bit in encoding.state_bits)
         self._swap = manager.renaming(pair for b in encoding.state_bits for pair in ((b, b + 1), (b + 1, b)))
-        self._hidden: dict[str, Bdd] = {}
+        self._hidden: dict[tuple[str, ...], Bdd] = {}
 
     def condition(self, formula: Formula) -> Bdd:
         return self.encoding.condition(formula)
@@ -46,25 +49,48 @@ class BddSpace(Space[Bdd]):
 
     def seeing(self, link: Link, targets: Bdd) -> Bdd:
         if link not in self.program.relations:
-            return self._alike(link[0], targets)
+            return self.seeing_together(link[:1], targets)
         return and_exists(self._relation(link), targets.substitute(self._swap), self._next)
 
     def seen_from(self, link: Link, sources: Bdd) -> Bdd:
         if link not in self.program.relations:
-            return self._alike(link[0], sources)
+            return self.seeing_together(link[:1], sources)
         return and_exists(self._relation(link), sources, self._now).substitute(self._swap)
 
     def _relation(self, link: Link) -> Bdd:
         in_domain = self.encoding.in_domain(map(primed, self.program.variables))
         return self.encoding.condition(self.program.relations[link]) & in_domain
 
-    def _alike(self, agent: str, states: Bdd) -> Bdd:
-        if agent not in self.program.observes:
-            return states
-        if agent not in self._hidden:
-            unseen = self.program.variables.keys() - self.program.observes[agent]
-            self._hidden[agent] = self.manager.cube(self.encoding.bits_of(unseen))
-        return states.exists(self._hidden[agent])
+    def seeing_together(self, agents: Sequence[str], targets: Bdd) -> Bdd:
+        links = [(agent, Op.KNOW) for agent in agents]
+        if agents and all(link in self.program.relations for link in links):
+            alike = self.manager.all_of(map(self._relation, links))
+            return and_exists(alike, targets.substitute(self._swap), self._next)
+        if not all(agent in self.program.observes for agent in agents):
+            return targets
+        if (key := tuple(agents)) not in self._hidden:
+            unseen = set(self.program.variables).difference(
+                *[self.program.observes[agent] for agent in agents]
+            )
+            self._hidden[key] = self.manager.cube(self.encoding.bits_of(unseen))
+        return targets.exists(self._hidden[key])
+
+    def enabled_events(self) -> set[Event]:
+        """The actions that some reachable state allows."""
+        encoding, reachable = self.encoding, self.graph.nodes
+        if not self.program.protocols:
+            return {
+                e
+                for e, guard in self.program.guards.items()
+                if (self.condition(guard) & reachable).satisfiable()
+            }
+        enabled = set()
+        for agent, protocol in self.program.protocols.items():
+            choices = and_exists(reachable, encoding.condition(protocol), self._now)
+            for name in self.program.vocabulary.events[agent]:
+                if (choices & encoding.condition(takes(agent, name))).satisfiable():
+                    enabled.add(Event(agent, name))
+        return enabled
 
     def count(self, states: Bdd) -> int:
         return self.manager.count(states, len(self.encoding.state_bits))

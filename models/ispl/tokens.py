@@ -1,0 +1,96 @@
+"""ISPL text as a list of words. Large generated models are common, so places are worked out only on demand."""
+
+import itertools
+import re
+
+from ...logic.errors import InputError, Source, Span, did_you_mean
+from ...logic.nodes import MAX_DEPTH
+
+_COMMENT = re.compile(r"--[^\n]*")
+_TOKEN = re.compile(r"CTL\*|[A-Za-z]\w*|\d+|->|<>|<=|>=|\.\.|\S", re.ASCII)
+KEYWORDS = frozenset(
+    "Semantics MultiAssignment SingleAssignment MA SA Agent RedStates GreenStates Actions Action Protocol "  # noqa: SIM905
+    "Evolution Evaluation InitStates Groups Fairness Formulae end Environment Obsvars Lobsvars Vars boolean "
+    "true false Other if and or LTL AG EG AX EX X F G AF EF A E U K GK GCK O DK".split()
+)
+
+
+class Tokens:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._bare = _COMMENT.sub(lambda comment: " " * len(comment[0]), source.text)
+        self.words: list[str] = [*_TOKEN.findall(self._bare), "", ""]
+        self.at = 0
+        self._places: list[tuple[int, int]] = []
+        depths = itertools.accumulate(1 if word == "(" else -1 for word in self.words if word in ("(", ")"))
+        if max(depths, default=0) > MAX_DEPTH:
+            raise InputError(f"parentheses are nested more than {MAX_DEPTH} deep", Span(source.file))
+
+    @property
+    def next(self) -> str:
+        return self.words[self.at]
+
+    def take(self) -> str:
+        word = self.words[self.at]
+        self.at += bool(word)
+        return word
+
+    def skip(self, word: str) -> bool:
+        found = self.words[self.at] == word
+        self.at += found
+        return found
+
+    def expect(self, *words: str) -> None:
+        for word in words:
+            if not self.skip(word):
+                raise self.unexpected(repr(word))
+
+    def name(self, *also: str) -> str:
+        word = self.next
+        if word not in also and (word in KEYWORDS or not word.isidentifier()):
+            raise self.unexpected("a name")
+        return self.take()
+
+    def integer(self) -> int:
+        sign = -1 if self.skip("-") else 1
+        if not (self.next.isascii() and self.next.isdigit() and len(self.next) < 19):
+            raise self.unexpected("a number of at most 18 digits")
+        return sign * int(self.take())
+
+    def names(self, *also: str) -> list[str]:
+        """`{a, b}`"""
+        self.expect("{")
+        found = [] if self.next == "}" else [self.name(*also)]
+        while self.skip(","):
+            found.append(self.name(*also))
+        self.expect("}")
+        return found
+
+    def ends(self, section: str) -> bool:
+        if self.next != "end":
+            return False
+        self.expect("end", section)
+        return True
+
+    def _place(self, index: int) -> tuple[int, int]:
+        self._places = self._places or [found.span() for found in _TOKEN.finditer(self._bare)]
+        return self._places[index] if index < len(self._places) else (len(self._bare.rstrip()),) * 2
+
+    def span(self, index: int) -> Span:
+        return self.source.span(*self._place(index))
+
+    def excerpt(self, start: int, stop: int) -> Source:
+        """These tokens as they were written, less comments."""
+        text = self._bare[self._place(start)[0] : self._place(stop - 1)[1]]
+        return Source(self.source.file, text, self.span(start).line)
+
+    def error(self, message: str, index: int | None = None) -> InputError:
+        """By default it points at the word that was read last."""
+        return InputError(message, self.span(self.at - 1 if index is None else index))
+
+    def unknown(self, kind: str, name: str, known: list[str], index: int | None = None) -> InputError:
+        return self.error(f"unknown {kind} {name}{did_you_mean(name, known)}", index)
+
+    def unexpected(self, wanted: str) -> InputError:
+        found = f"the reserved word {self.next}" if self.next in KEYWORDS else repr(self.next)
+        return self.error(f"expected {wanted}, not {found if self.next else 'the end of the file'}", self.at)
