@@ -77,16 +77,22 @@ class Automaton:
         self._reported = reported
         self._gaps = gaps
         self._states = WeakValueDictionary[tuple[Outlook, tuple[Phase, ...]], State]()
+        self._kept: list[State] = []
         self._cached = 0
         self.start = self.state(self.progression.start, ())
 
     def state(self, outlook: Outlook, phases: tuple[Phase, ...]) -> State:
         key = (outlook, phases)
-        return self._states.get(key) or self._states.setdefault(key, State(outlook, phases))
+        state = self._states.get(key)
+        if state is None:
+            state = self._states[key] = State(outlook, phases)
+            self._kept.append(state)
+        return state
 
     def forget_moves(self) -> None:
         for state in list(self._states.values()):
             state.forget_moves()
+        self._kept.clear()
         self._cached = 0
 
     def move(self, state: State, letter: int, gap: float) -> Move:

@@ -156,8 +156,15 @@ class Engine:
                 cell.state = target
             elif move := cell.before.starts.get(held):
                 cell.state, cell.clocks = move.target, move.pick((previous, now))
-                self._time(cell, previous + move.wait)
-                due, alert = self._due, True
+                if previous + move.wait < self._review_at:
+                    self._time(cell, previous + move.wait)
+                    due, alert = self._due, True
+                else:
+                    self._timed.add(cell)
+            elif (
+                held & _ANY_LINK and not cell.readers and (target := cell.own_moves.get((cell.before, held)))
+            ):
+                cell.state, cell.settled = target, held
             else:
                 touched.add(cell)
                 due = self._due = -math.inf
@@ -238,38 +245,56 @@ class Engine:
         observer, touched, awake = self.observer, self.world.touched, self.world.awake
         if self.world.new_rules:
             observer.settle_rules(now)
+        linked = []
         for cell in touched:
             if cell.moved_at == now:
                 cell.state = cell.before
             is_plain = observer.settle(cell, now)
-            if is_plain or (self._cell_questions and not cell.held & _ANY_LINK):
+            if cell.held & _ANY_LINK:
+                linked.append(cell)
+            elif is_plain or self._cell_questions:
                 self._move_alone(cell, previous, now, is_plain)
-            elif self._cell_questions:
-                awake.add(cell)
         for tracker in awake:
             if type(tracker) is Instance:
-                automaton, (own, shared, mask) = tracker.automaton, tracker.reading
+                self._move(tracker, tracker.automaton, tracker.reading, previous, now)
             elif tracker.held & _ANY_LINK:
-                automaton, (own, shared, mask) = self._of_cells, self._reading(tracker)
-            else:
-                continue
-            letter = 0
-            for bit, leaf in own:
-                if leaf(tracker):
-                    letter |= bit
-            state = tracker.state
-            gap = self._gaps.like(previous, now) if state.minds_gaps else 0
-            move = state.moves.get((letter, gap, mask), False)
-            if move is False:
-                move = automaton.regardless(state, letter, gap, mask) if mask else None
-            if move is None:
-                for bit, leaf in shared:
-                    if leaf(tracker):
-                        letter |= bit
-                move = automaton.move(state, letter, gap)
-            self._take(tracker, move, previous, now)
+                tracker.own_moves.clear()
+                linked += [tracker] * (tracker not in touched)
+        if linked and self._cell_questions:
+            for cell in linked:
+                self._move_linked(cell, previous, now)
         touched.clear()
         awake.clear()
+
+    def _move(
+        self, tracker: Tracker, automaton: Automaton, reading: Reading, previous: float, now: float
+    ) -> Move:
+        state, (own, shared, mask), letter = tracker.state, reading, 0
+        for bit, leaf in own:
+            if leaf(tracker):
+                letter |= bit
+        gap = self._gaps.like(previous, now) if state.minds_gaps else 0
+        move = state.moves.get((letter, gap, mask))
+        if move is None and mask:
+            move = automaton.regardless(state, letter, gap, mask)
+        if move is None:
+            for bit, leaf in shared:
+                if leaf(tracker):
+                    letter |= bit
+            move = automaton.move(state, letter, gap)
+        self._take(tracker, move, previous, now)
+        return move
+
+    def _move_linked(self, cell: Cell, previous: float, now: float) -> None:
+        """The move is cached in the cell, until a change to one of the others that it rests on wakes it."""
+        state = cell.state = cell.before if cell.moved_at == now else cell.state
+        move = self._move(cell, self._of_cells, self._reading(cell), previous, now)
+        is_plain = not (
+            move.restless or move.decides or move.clocks or state.minds_gaps or move.target.minds_gaps
+        )
+        if is_plain and cell.moved_at == now and self.observer.stays_sound(cell):
+            cell.own_moves[state, cell.held] = move.target
+        cell.readers.discard(cell)
 
     def _move_alone(self, cell: Cell, previous: float, now: float, for_others: bool) -> None:
         """Move a cell that no rule links, and perhaps cache the move for others that hold the same."""

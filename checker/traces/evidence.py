@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from ...logic.core import core
 from ...logic.names import canonical
@@ -26,6 +27,9 @@ from .world import EFFECTS, FACT, World
 MAX_RECORDS = 5_000
 """An explanation looks at no more than twice as many of the latest records that bear on it."""
 _MAX_REACH = 50
+_CROWD = 100
+"""Of a batch with more records that matter, every step is kept."""
+_TIME, _WHAT = attrgetter("t"), attrgetter("what")
 
 Label = Callable[[float], str]
 
@@ -48,7 +52,11 @@ class Gatherer:
         kind, _ = EFFECTS.get(standard_op(record.op), (None, None))
         return kind and (kind, "" if kind is FACT else self.world.spellings[record.agent].name)
 
-    def take(self, entries: list[Entry], times: list[float]) -> None:
+    def wants(self, record: Record) -> bool:
+        return record.what in self.texts
+
+    def take(self, entries: list[Entry], records: list[Record]) -> None:
+        """The entries that it asked for, from among the records."""
         raise NotImplementedError
 
 
@@ -62,17 +70,16 @@ def gather(batches: Iterable[Batch], gatherers: Sequence[Gatherer]) -> None:
         busy = [gatherer for gatherer in gatherers if records[0].t <= gatherer.until]
         if not busy:
             break
-        shown = [batch.entry(at) for at, r in enumerate(records) if r.what in texts or r.agent in actors]
-        times = [*dict.fromkeys([record.t for record in records])]
+        if actors:
+            places = [at for at, r in enumerate(records) if r.what in texts or r.agent in actors]
+        else:
+            places = [*itertools.compress(range(len(records)), map(texts.__contains__, map(_WHAT, records)))]
         for each in busy:
-            last = bisect_left(records, True, key=lambda record: record.t > each.until) - 1
-            each.closing = batch.entry(last)
-            entries = [
-                e
-                for e in shown
-                if e[0].t <= each.until and (e[0].what in each.texts or e[0].agent in each.actors)
-            ]
-            each.take(entries, times[: bisect_left(times, records[last].t) + 1])
+            end = bisect_right(records, each.until, key=_TIME)
+            each.closing = batch.entry(end - 1)
+            each.take(
+                [batch.entry(at) for at in places if at < end and each.wants(records[at])], records[:end]
+            )
 
 
 class ClashGatherer(Gatherer):
@@ -83,7 +90,7 @@ class ClashGatherer(Gatherer):
         self.texts = self._texts_about({name for claim in clash.members for name in claim.atoms})
         self._latest: dict[Claim, Entry] = {}
 
-    def take(self, entries: list[Entry], times: list[float]) -> None:
+    def take(self, entries: list[Entry], records: list[Record]) -> None:
         for entry in entries:
             record = entry[0]
             if self._holding(record) == self.holding and EFFECTS[standard_op(record.op)][1]:
@@ -120,6 +127,10 @@ class FormulaGatherer(Gatherer):
         self.actors = {
             text for text, mind in world.spellings.items() if any(mind.name == e.agent for e in self.events)
         }
+        holders = {holder for _, holder in self.holdings}
+        self.agents = self.actors | {
+            t for t, mind in world.spellings.items() if mind.name in holders or "" in holders
+        }
         contents = [part.args[0] if part.args else part for part in seen if part.op is not Op.DONE]
         self.texts = self._texts_about(self._linked({p for part in contents for p in claim_of(part).atoms}))
 
@@ -131,9 +142,9 @@ class FormulaGatherer(Gatherer):
             *[sum(pair) for pair in itertools.combinations_with_replacement(bounds, 2)],
         }
         shifts = sum(part.op in (Op.NEXT, Op.PREVIOUSLY, Op.EVENT) for part in parts)
-        self._reach = min(shifts + 1, _MAX_REACH)
+        self._reach = min(shifts, _MAX_REACH)
         self._marks: list[float] = []
-        self._recent: list[float] = []
+        self._recent: list[list[Record]] = []
         self._kept: set[float] = set()
         self._replay = Observer(World(world.closed))
         self._abridged = False
@@ -151,7 +162,9 @@ class FormulaGatherer(Gatherer):
             stack += new
         return atoms
 
-    def _matters(self, record: Record) -> bool:
+    def wants(self, record: Record) -> bool:
+        if record.agent not in self.agents:
+            return False
         if standard_op(record.op) != "do":
             return record.what in self.texts and self._holding(record) in self.holdings
         agent = self.world.spellings[record.agent].name
@@ -159,19 +172,19 @@ class FormulaGatherer(Gatherer):
             [(agent, ANY_EVENT), (agent, canonical((record.what or "").strip()))]
         )
 
-    def take(self, entries: list[Entry], times: list[float]) -> None:
-        entries = [entry for entry in entries if self._matters(entry[0])]
+    def take(self, entries: list[Entry], records: list[Record]) -> None:
         self.entries += entries
-        if not self._recent:
-            self._kept.update(times[: MAX_RECORDS // 10])
+        if not self._recent or len(entries) > _CROWD:
+            self._kept.update(map(_TIME, records if self._recent else records[: MAX_RECORDS // 10]))
         if len(self.entries) > 2 * MAX_RECORDS:
             self._abridge()
-        for t in {entry[0].t for entry in entries}:
+        for t in {entry[0].t for entry in (entries if not self._recent else entries[-_CROWD:])}:
             for offset in self._offsets:
                 heapq.heappush(self._marks, t + offset)
-        self._recent = [t for t in self._recent[-2 * self._reach - 2 :] if t < times[0]] + times
-        if len(self._recent) > self._reach:
-            self._keep_marks(self._recent[-self._reach - 1])
+        # A mark waits for a batch, so that the steps on both sides of it are at hand.
+        self._recent = [*self._recent[-2:], records]
+        if self._marks and self._marks[0] < records[0].t:
+            self._keep_marks(records[0].t)
 
     def _abridge(self) -> None:
         start = self.entries[-MAX_RECORDS][0].t
@@ -182,9 +195,16 @@ class FormulaGatherer(Gatherer):
         self._abridged = True
 
     def _keep_marks(self, limit: float) -> None:
+        records = [*itertools.chain(*self._recent)]
         while self._marks and self._marks[0] <= limit:
-            at = bisect_left(self._recent, heapq.heappop(self._marks))
-            self._kept.update(self._recent[max(0, at - self._reach) : at + self._reach + 1])
+            after = before = bisect_left(records, heapq.heappop(self._marks), key=_TIME)
+            for _ in range(self._reach + 1):
+                if after < len(records):
+                    self._kept.add(records[after].t)
+                    after = bisect_right(records, records[after].t, after, key=_TIME)
+                if before:
+                    self._kept.add(records[before - 1].t)
+                    before = bisect_left(records, records[before - 1].t, 0, before, key=_TIME)
 
     def _apply(self, entries: Iterable[Entry]) -> None:
         for record, file, line in entries:
@@ -205,8 +225,9 @@ class FormulaGatherer(Gatherer):
     def evidence(self, label: Label, broken: bool) -> tuple[Evidence, list[str]]:
         """And which values of the formula's own quantifiers it is about."""
         assert self.closing is not None
+        heapq.heappush(self._marks, self.until)
         self._keep_marks(self.until)
-        times = sorted({*self._kept, *self._recent[-self._reach - 1 :]})
+        times = sorted({*self._kept, *[entry[0].t for entry in self.entries]})
         times = times[bisect_left(times, self.entries[0][0].t) :] if self._abridged else times
         steps = {t: list(group) for t, group in itertools.groupby(self.entries, lambda entry: entry[0].t)}
         observe = self._observe(times, steps)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from ...logic.nodes import Formula, Op
@@ -69,7 +70,7 @@ class Judge:
         if not false and count > 1:
             return Finding(True, settled, count_=count)
         decided = family.engine.decided
-        cases = family.cases({state for state, _ in showing})
+        cases = islice(family.cases({state for state, _ in showing}), None if broken else 1)
         t, case = min(
             ((decided.get(c.tracker, {}).get(c.root, math.inf), c) for c in cases), key=lambda p: p[0]
         )

@@ -144,8 +144,12 @@ class Observer:
             if cell.readers:
                 world.wake(cell)
             for kind in self.guarded:
-                if held & LINKED[kind] and added & world.masks[kind]:
-                    self._guard_linked(cell, kind, t)
+                if (
+                    held & LINKED[kind]
+                    and added & world.masks[kind]
+                    and (kind, cell.mind.name) not in self.clashes
+                ):
+                    self._note(kind, cell.mind, t, self._clash_at(cell, kind).answer())
         if held not in self._sound:
             sound = True
             for kind in self.guarded:
@@ -167,16 +171,19 @@ class Observer:
                 self._note(kind, mind, t, self._clash(world.base(mind, kind), [claim]))
         world.new_rules.clear()
 
-    def _guard_linked(self, cell: Cell, kind: Op, t: float) -> None:
-        if (kind, cell.mind.name) in self.clashes:
-            return
+    def stays_sound(self, cell: Cell) -> bool:
+        """What the linked cell holds clashes with nothing. It is woken when that may change."""
+        linked = [kind for kind in self.guarded if cell.held & LINKED[kind]]
+        return cell.held in self._sound and not any(self._clash_at(cell, kind).read(cell) for kind in linked)
+
+    def _clash_at(self, cell: Cell, kind: Op) -> _Recalled:
         if (cell, kind) not in self._soundness:
 
             def work(base: Base) -> list[Claim]:
                 return self._clash(base, [claim for claim in base.about(cell.atom) if claim.shape.solitary])
 
             self._soundness[cell, kind] = self.recalled(cell.mind, kind, work)
-        self._note(kind, cell.mind, t, self._soundness[cell, kind].answer())
+        return self._soundness[cell, kind]
 
     def _note(self, kind: Op, mind: Mind, t: float, clash: list[Claim]) -> bool:
         if clash:

@@ -9,7 +9,7 @@ from typing import Any
 from ...logic.errors import InputError
 from ...logic.names import canonical
 from ...logic.nodes import ANY_EVENT, Op
-from ...models.traces.records import OPS, Batch, Record, standard_op
+from ...models.traces.records import Batch, Record, standard_op
 from .automaton import State, Tracker
 from .claims import ASSERTED, DENIED, Claim, Shape, read_claim
 from .entailment import Base
@@ -40,10 +40,12 @@ Effects = dict[str, dict[int, int]]
 class Cell(Tracker):
     """All that one agent holds about one atom. It also runs the checks that speak of nothing else."""
 
-    __slots__ = ("atom", "before", "held", "mind", "moved_at", "readers", "settled")
+    __slots__ = ("atom", "before", "held", "mind", "moved_at", "own_moves", "readers", "settled")
     readers: set[Any]
     """Once it is WATCHED: whoever must look again when it changes."""
     settled: int
+    own_moves: dict[tuple[State, int], State]
+    """Once a rule links it to others."""
     before: State
     """Its state before the step at `moved_at`."""
 
@@ -176,7 +178,7 @@ class World:
             mind = self.spellings.get(record.agent) or self._introduce(record.agent)
             if op in EFFECTS and text and mind.name:
                 return self._first_change(mind, op, text) or self._change(mind, record, op, text, batch)
-            op = op if op in OPS else standard_op(op)
+            op = standard_op(op)
             if op == "end":
                 if mind.name:
                     self.finished.add(mind.name)
@@ -292,6 +294,7 @@ class World:
         mind.version += 1
         for atom in claim.atoms:
             cell = self._meet(mind, atom).watched()
+            cell.own_moves = {}
             self.touched.add(cell)
             rules = mind.rules.setdefault((kind, atom), {})
             if adds:

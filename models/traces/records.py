@@ -85,6 +85,8 @@ def read_record(fields: object, where: Span) -> Record:
 
 
 def standard_op(op: str) -> str:
+    if op in OPS:
+        return op
     standard = re.sub(r"[- ]", "_", op.strip().lower())
     if standard not in OPS:
         hint = did_you_mean(standard, OPS) or f"; the ops are {', '.join(OPS)}"

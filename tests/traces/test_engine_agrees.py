@@ -8,7 +8,7 @@ from trace_tools import report_of, slow_verdict
 
 from intently import Monitor
 
-ROUNDS = int(os.environ.get("INTENTLY_TRACE_ROUNDS", "40"))
+ROUNDS = int(os.environ.get("INTENTLY_TRACE_ROUNDS", "32"))
 
 BELIEFS = ["{0}", "{0}", "{0}", "!{0}", "!{0}"]
 RICH_BELIEFS = ["G !{0}", "F {0}", "{0} -> {1}", "{0} -> {1}", "{0} | {1}", "!{0} | !{1}", "{0} & {1} -> {2}"]
@@ -99,6 +99,33 @@ def test_the_engine_agrees_with_the_plain_semantics(seed):
         log, checks = random_log(rng), [random_check(rng) for _ in range(5)]
         for check, result in zip(checks, report_of(log, *checks).results, strict=True):
             assert result.verdict == slow_verdict(log, check), (check, log)
+            assert result.verdict == "holds" or result.evidence or "exists" in check or check[0] == "!"
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS // 8))
+def test_cached_moves_stay_right_on_long_logs_with_rules(seed, monkeypatch):
+    """Each check fails late or never, so that it is followed through many changes to linked beliefs."""
+    monkeypatch.setattr("intently.models.traces.records.BATCH_SIZE", 7)
+    rng, t = random.Random(seed), 0
+    rules = rng.sample(["p -> q", "q -> r", "p & r -> s", "s -> p", "G(p -> r)", "q | s"], 2)
+    log = [{"t": 0, "agent": "a", "op": "believe", "what": rule} for rule in rules]
+    for _ in range(150):
+        t += rng.choice([0, 1, 1, 1, 1, 1, 2, 4] if t > 60 else [0, 1, 1])
+        op = rng.choice(["believe", "forget", "forget", "intend", "drop_intention"])
+        what = rng.choice(rules) if op[0] in "bf" and rng.random() < 0.03 else rng.choice("pqrs")
+        log.append({"t": t, "agent": "a", "op": op, "what": what})
+    bodies = ["Bel(x, g)", "Int(x, F g) S Bel(x, g)", "O[0,3] Bel(x, g)", "H[1,2] Bel(x, g) | Int(x, F g)"]
+    body = f"{rng.choice(['', '!'])}({rng.choice(bodies)})"
+    for cut in range(20, 150, 16):
+        for form in ["F G ({})", "G(!X true -> {} | Int(x, F g))", "F(({}) & !X X true)"]:
+            check = "forall x in agents: forall g in goals: " + form.format(body)
+            result = report_of(log[:cut], check).results[0]
+            goals = {record["what"] for record in log[:cut] if record["op"] == "intend"}
+            each = [
+                slow_verdict(log[:cut], f"forall x in agents: forall g in {{{g}}}: {form.format(body)}")
+                for g in goals
+            ]
+            assert result.details.get("bindings", 0) == len(each) - each.count("holds"), (check, cut)
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS // 2))

@@ -1,0 +1,52 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from trace_tools import records
+
+from intently import Monitor
+
+EACH = "forall a in agents: forall p in goals: SingleMinded(a, p)"
+INTENTLY = str(Path(sys.executable).with_name("intently"))
+
+
+def jsonl(text):
+    return "".join(json.dumps(record) + "\n" for record in records(text))
+
+
+def test_each_violation_is_told_once_its_step_is_complete():
+    log = "0 a intend p; 0 b intend q; 1 a drop_intention p; 1 a do x; 2 b drop_intention q; 3 a do x"
+    for monitor in (Monitor(EACH), Monitor()):
+        told = [[(v.t, v.where, *v.binding.values()) for v in monitor.feed(r)] for r in records(log)]
+        assert told == [[], [], [], [], [(1, "trace:3", "a", "p")], [(2, "trace:5", "b", "q")]]
+        assert "broken here" in str(monitor.violations[0])
+
+
+def test_a_monitor_keeps_a_long_run_and_can_check_it_again():
+    monitor = Monitor("G(Bel(a, p & q) -> exists g in goals: Int(a, F g))")
+    for t in range(5000):
+        assert not monitor.feed(t=t, agent="a", op=["believe", "forget"][t % 2], what="p")
+    monitor.feed(t=5000, agent="a", op="believe", what="p & q")
+    monitor.feed(t=5000, agent="b", op="intend", what="r")
+    assert [violation.where for violation in monitor.close()] == ["trace:5001"]
+
+
+def test_watch_follows_a_growing_file(tmp_path):
+    log = tmp_path / "run.jsonl"
+    text = jsonl("0 a intend p; 1 a drop_intention p; 2 a do x; 3 end")
+    log.write_text(text[:-20])
+    command = [INTENTLY, "watch", str(log), "-f", EACH, "--json", "--idle", "30"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
+        assert json.loads(watcher.stdout.readline())["violation"]["where"] == f"{log}:2"
+        with log.open("a") as file:
+            file.write(text[-20:])
+        assert json.loads(watcher.stdout.readline())["files"][0]["ended"]
+    assert watcher.returncode == 1
+
+
+def test_watch_and_check_read_standard_input():
+    for command in ("watch", "check"):
+        text = jsonl("0 a intend p; 1 a drop_intention p")
+        done = subprocess.run([INTENTLY, command, "-", "-f", EACH], input=text.encode(), capture_output=True)
+        assert done.returncode == 1 and b"(<stdin>:2)" in done.stdout
