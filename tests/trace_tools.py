@@ -2,7 +2,6 @@
 
 import functools
 
-from intently.checker.budget import Budget
 from intently.checker.plain.trace import PlainTrace
 from intently.checker.prover.decide import satisfiable, valid
 from intently.checker.results import Report
@@ -62,7 +61,6 @@ def _consistent(kind, agent, base):
     return satisfiable(node(kind, conjunction(base), data=agent))
 
 
-@Budget(memory_mb=16).applied()
 def slow_verdict(log, text):
     """Whole bases go to the prover at every step, and quantifiers are expanded."""
     times, states, events, bases, goals, agents, finished = [], [], [], {}, {}, {}, set()

@@ -46,14 +46,14 @@ class Instant(NamedTuple):
 
 def lag(earlier: Instant, t: float, step: int) -> float:
     """In steps. If t is a clock's reading and not a count, they are the agent's own."""
-    counts = isinstance(t, int) and abs(t) < _LARGEST_STEP_NUMBER
+    counts = not (t % 1 or earlier.t % 1) and abs(t) < _LARGEST_STEP_NUMBER
     return t - earlier.t if counts else step - earlier.step
 
 
 class Commitment:
     __slots__ = (
         *("actions", "clings", "drop", "ending", "ground", "had_reason"),
-        *("is_final", "lapsed", "learnt", "pursuit", "start"),
+        *("is_final", "lapsed", "learnt", "pursuit", "start", "undesired"),
     )
 
     def __init__(self, pursuit: Pursuit, start: Entry) -> None:
@@ -68,6 +68,8 @@ class Commitment:
         """The ground has gone again. It still excuses a drop that was under way."""
         self.actions: tuple[Entry, ...] = ()
         """Those for it since the agent had a ground to drop it."""
+        self.undesired: Instant | None = None
+        """Its desire was dropped. That allows a drop, and does not demand one."""
         self.had_reason = False
         self.clings = False
         self.is_final = False
@@ -93,8 +95,10 @@ class Pursuit:
 class Conduct:
     def __init__(self, agent: str) -> None:
         self.agent = agent
-        self.pursuits: dict[Claim, Pursuit] = {}
-        self.by_text: dict[str, Pursuit] = {}
+        self.pursuits: dict[Claim, Pursuit | None] = {}
+        """None for a procedure, which is not audited."""
+        self.by_text: dict[str, Pursuit | None] = {}
+        self.desires: set[Claim] = set()
         self.open: dict[Commitment, None] = {}
         self.grounded: dict[Commitment, None] = {}
         """The open ones that it may drop, and has not yet been faulted for keeping."""
@@ -125,6 +129,8 @@ class Audit:
         self.of_goals = True
         """Until a log shows an intention, its goals stand in."""
         self.last: Entry | None = None
+        self.believed: set[str] = set()
+        """The atoms that some belief has been about."""
         self.news: list[Fault] | None = None
         """If set, it gets every fault."""
         self._forget_commitments()
@@ -179,21 +185,36 @@ class Audit:
             conduct.steps += 1
         conduct.latest = entry
         if op == "believe" or op == "forget":
-            self._beliefs[conduct.agent, self.world.claims[record.what or ""].atoms[0]] = entry
+            atom = self.world.claims[record.what or ""].atoms[0]
+            self._beliefs[conduct.agent, atom] = entry
+            self.believed.add(atom)
         elif op == ("adopt" if self.of_goals else "intend"):
-            self._begin(self._pursuit(conduct, record.what or ""), entry)
+            if pursuit := self._pursuit(conduct, record.what or ""):
+                self._begin(pursuit, entry)
         elif op == ("drop_goal" if self.of_goals else "drop_intention"):
-            commitment = self._pursuit(conduct, record.what or "").open
-            if commitment and not commitment.drop:
-                commitment.drop = entry
-                self._review(commitment)
+            pursuit = self._pursuit(conduct, record.what or "")
+            if pursuit and pursuit.open and not pursuit.open.drop:
+                pursuit.open.drop = entry
+                self._review(pursuit.open)
+        elif op == "desire" or op == "drop_desire":
+            self._follow_desire(conduct, entry, op == "desire")
         elif op == "do" and conduct.grounded:
             self._actions.append((conduct, entry))
         elif op == "end":
             conduct.end = entry
             self._ends.append(conduct)
 
-    def _pursuit(self, conduct: Conduct, text: str) -> Pursuit:
+    def _follow_desire(self, conduct: Conduct, entry: Entry, is_held: bool) -> None:
+        """A logged desire is the reason for a goal whose reason the spec does not give."""
+        goal = self._goal(entry[0].what or "")
+        was_held, pursuit = goal in conduct.desires, conduct.pursuits.get(goal)
+        (conduct.desires.add if is_held else conduct.desires.discard)(goal)
+        if pursuit and pursuit.open and not pursuit.reason and is_held != was_held:
+            # Some agents use up a desire as they commit to it.
+            lapses = not is_held and entry[0].t > pursuit.open.start[0].t
+            pursuit.open.undesired = Instant(entry, conduct.steps) if lapses else None
+
+    def _pursuit(self, conduct: Conduct, text: str) -> Pursuit | None:
         if text not in conduct.by_text:
             goal = self._goal(text)
             if goal not in conduct.pursuits:
@@ -205,9 +226,11 @@ class Audit:
         shape, atoms = self.world.claim(text)
         return Claim(shape.as_aim.target, atoms)
 
-    def _new_pursuit(self, conduct: Conduct, goal: Claim) -> Pursuit:
+    def _new_pursuit(self, conduct: Conduct, goal: Claim) -> Pursuit | None:
         agent, (shape, atoms), observer = conduct.agent, goal, self.observer
-        conditions = dict(self.rules.conditions(agent, atoms[0])) if self.rules and shape is ASSERTED else {}
+        conditions = self.rules.conditions(agent, atoms[0]) if self.rules and shape is ASSERTED else {}
+        if conditions is None:
+            return None
         pursuit = Pursuit(conduct, goal, conditions)
         hopeless = shape.opposite if shape.formula.looks_ahead else shape.never
         pursuit.grounds = [
@@ -364,6 +387,10 @@ class Audit:
         assert drop is not None
         if commitment.lapsed and lag(commitment.lapsed, drop[0].t, conduct.steps) > GRACE:
             self._withdraw_ground(commitment)
+        if commitment.undesired:
+            commitment.ground = commitment.ground or Ending.REASON_GONE
+            if lag(commitment.undesired, drop[0].t, conduct.steps) > GRACE:
+                conduct.clung_despite[Ending.REASON_GONE] += 1
         if not commitment.ground and self._is_still_entailed(pursuit):
             return
         pursuit.open = None

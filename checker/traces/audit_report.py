@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ...logic.nodes import Op
 from ...models.traces.records import Entry, show_time
 from ...models.traces.trace import Trace
 from ..results import Evidence, Report, Result, Table, Verdict
 from ..sentences import quoted
 from .audit import GRACE, Audit, Commitment, Conduct, Ending, Fault, clinging_fault, lag
+from .claims import Claim
 from .evidence import ClashGatherer, Label, gather
 from .verdicts import SO_FAR
 from .wording import BASE_NAMES, counted, moment_of, place
@@ -124,7 +124,9 @@ class AuditFindings:
             blind = any(conduct.endings[Ending.UNTOLD] for conduct in conducts)
         else:
             blind = any(
-                not pursuit.conditions for conduct in conducts for pursuit in conduct.pursuits.values()
+                pursuit and not pursuit.conditions
+                for conduct in conducts
+                for pursuit in conduct.pursuits.values()
             )
         if blind and "beliefs" in lacking:
             return (
@@ -171,11 +173,18 @@ class AuditFindings:
         binding, count = binding_of(fault.commitment), self.counts[result.name]
         others = f", and for {counted(count - 1, 'other')}" if count > 1 else ""
         result.notes.append(f"for {binding['agent']} and {binding['goal']}{others}")
-        believed = any(kind is Op.BEL and mask for kind, mask in self.audit.world.masks.items())
-        if not (believed or self.audit.rules or fault.ground):
-            result.notes.append("the log has no beliefs; a spec's goal statements can say what ends a goal")
+        if not (self.audit.rules or fault.ground or self._is_ever_believed(fault.commitment.pursuit.goal)):
+            result.notes.append(
+                f"the log never shows {binding['goal']} believed. A spec can say what ends it:"
+                " `goal PATTERN { achieved: ... }`, or `goal PATTERN { }` if it only names a procedure"
+            )
         result.evidence = evidence_of(fault, label)
         result.details |= {"binding": binding, "bindings": count, **_located(fault.entry)}
+
+    def _is_ever_believed(self, goal: Claim) -> bool:
+        """By any agent, with any arguments."""
+        head = goal.atoms[0].partition("(")[0]
+        return any(atom.partition("(")[0] == head for atom in self.audit.believed)
 
     def _blame_clash(self, result: Result, trace: Trace) -> None:
         clashes = self.audit.observer.clashes
@@ -191,6 +200,10 @@ class AuditFindings:
         endings = conduct.endings + Counter({Ending.OPEN: len(conduct.open)})
         overdue = [fault.ground for fault in self.overdue if fault.commitment.pursuit.conduct is conduct]
         kept = {*conduct.clung_despite, *overdue}
+        if conduct.end and any(
+            each.undesired and each.undesired.t < conduct.end[0].t for each in conduct.open
+        ):
+            kept.add(Ending.REASON_GONE)
         dropped = {*conduct.endings} - {Ending.UNTOLD}
         fits = [name for name, why in _STRATEGIES.items() if dropped <= {*why} and kept.isdisjoint(why)]
         known = not endings[Ending.UNTOLD] and bool(endings)

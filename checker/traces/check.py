@@ -66,11 +66,15 @@ def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
     from .audit_report import AuditFindings, blank_results
     from .goal_rules import GoalRules
 
-    audit, reading = Audit(GoalRules(spec), closed_world, trace.cannot_show), Reading(trace)
     report.results += (results := blank_results(trace.file))
-    for batch in reading:
-        audit.feed(batch)
-    audit.flush()
+    lacking = None
+    # A reader may find out only as it reads what its log cannot show.
+    while lacking != trace.cannot_show:
+        lacking = dict(trace.cannot_show)
+        audit, reading = Audit(GoalRules(spec), closed_world, lacking), Reading(trace)
+        for batch in reading:
+            audit.feed(batch)
+        audit.flush()
     reading.describe(audit.world, report)
     AuditFindings(audit).fill(results, report, trace)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,13 +12,27 @@ from weakref import WeakValueDictionary
 from ...logic.core import core
 from ...logic.errors import InputError
 from ...logic.names import RESERVED, canonical, quote
-from ...logic.nodes import ATTITUDES, FALSE, PAST, PATH_QUANTIFIERS, Formula, Op, atom, negation, node, walk
+from ...logic.nodes import (
+    ATTITUDES,
+    FALSE,
+    OF_GROUPS,
+    PAST,
+    PATH_QUANTIFIERS,
+    Formula,
+    Op,
+    atom,
+    negation,
+    node,
+    walk,
+)
 from ...logic.resolve import read_formula
 
 POSITIVE, NEGATIVE, EITHER = 1, 2, 3
 
 MOMENT = ""
 """A mock atom that all formulas about events or the past share: each bears on whether a run has just begun."""
+
+OF_OTHER_RUNS = PATH_QUANTIFIERS | OF_GROUPS | {Op.KNOW}
 
 _ARGUMENT = r"(?:[a-z]\w*|0|[1-9]\d*)"
 _LITERAL = re.compile(rf"(!|G !|)(([a-z]\w*)(?:\({_ARGUMENT}(?:, ?{_ARGUMENT})*\))?)", re.ASCII)
@@ -45,7 +60,7 @@ class Shape:
         self.formula = formula
         parts = list(walk(formula))
         self.slots = sum(part.op is Op.ATOM for part in parts)
-        self.modal = any(part.op in ATTITUDES or part.op in PATH_QUANTIFIERS for part in parts)
+        self.modal = any(part.op in ATTITUDES or part.op in OF_OTHER_RUNS for part in parts)
         self.timely = not self.slots or any(part.op in PAST or part.op is Op.EVENT for part in parts)
         """Its claims have MOMENT as their last atom."""
         self.solitary = self.slots == 1 and not self.modal and not self.timely
@@ -161,6 +176,7 @@ def read_claim(text: str) -> Claim:
         return Claim(
             _PREFIXED[literal[1]], (name.replace(", ", ",").replace(",", ", ") if "," in name else name,)
         )
+    text = unicodedata.normalize("NFC", text)
     try:
         return claim_of(read_formula(text))
     except InputError as error:

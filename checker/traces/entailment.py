@@ -1,16 +1,12 @@
 """Whether a base entails a claim. Only the members that can matter reach the prover, once for each shape."""
 
-import copy
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from ...logic.nodes import Op, conjunction, implication, node
-from ..budget import OutOfBudget, current_budget
 from .claims import ABSURD, ASSERTED, DENIED, MOMENT, NEGATIVE, POSITIVE, Claim, Shape, filled, flipped, slot
 
-_USUAL_MB = 4
 _UNITS = {POSITIVE: ASSERTED, NEGATIVE: DENIED}
 
 
@@ -103,9 +99,4 @@ def _valid(pattern: tuple[tuple[Shape, *tuple[int, ...]], ...], attitude: tuple[
     base = conjunction(members)
     if attitude:
         base, query = [node(attitude[0], side, data=attitude[1]) for side in (base, query)]
-    # The prover reserves address space for its whole budget, and gives it back only after a while.
-    modest = copy.copy(current_budget())
-    modest.memory_mb = _USUAL_MB
-    with suppress(OutOfBudget), modest.applied():
-        return valid(implication(base, query))
     return valid(implication(base, query))

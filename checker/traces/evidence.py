@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from ...logic.core import core
-from ...logic.names import canonical
 from ...logic.nodes import ANY_EVENT, ATTITUDES, COMPARISONS, Formula, Op, Window, node, walk
 from ...models.traces.records import Batch, Entry, Record, standard_op
 from ..blame import Fact, blame
@@ -22,7 +21,7 @@ from .observer import Clash, Observer
 from .plan import holdings
 from .skeleton import observations
 from .wording import BASE_NAMES, moment_of, place
-from .world import EFFECTS, FACT, World
+from .world import EFFECTS, FACT, World, standard_name
 
 MAX_RECORDS = 5_000
 """An explanation looks at no more than twice as many of the latest records that bear on it."""
@@ -168,9 +167,7 @@ class FormulaGatherer(Gatherer):
         if standard_op(record.op) != "do":
             return record.what in self.texts and self._holding(record) in self.holdings
         agent = self.world.spellings[record.agent].name
-        return not self.events.isdisjoint(
-            [(agent, ANY_EVENT), (agent, canonical((record.what or "").strip()))]
-        )
+        return not self.events.isdisjoint([(agent, ANY_EVENT), (agent, standard_name(record.what or ""))])
 
     def take(self, entries: list[Entry], records: list[Record]) -> None:
         self.entries += entries
@@ -237,11 +234,10 @@ class FormulaGatherer(Gatherer):
         if run.value(self.formula) is self.value and self._suffix_will_do(run):
             found = blame(run, self.formula)
             facts, notes = found.facts, binding_notes(found)
-            news = [
-                f
-                for f in facts
-                if f.position == last or not self._restates(f, steps.get(times[f.position], []))
-            ]
+            worth_telling = {
+                f.position for f in facts if not self._restates(f, steps.get(times[f.position], []))
+            }
+            news = [fact for fact in facts if fact.position == last or fact.position in worth_telling]
             reasons = reasons_by_position(run, found._replace(facts=news))
             shown = {last, *[at for fact in facts for at in _positions(run, fact)]}
         else:

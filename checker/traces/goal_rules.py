@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from ...logic.errors import InputError, did_you_mean
 from ...logic.names import spell_atom
-from ...logic.nodes import ATTITUDES, FUTURE, PAST, PATH_QUANTIFIERS, Formula, Op, walk
+from ...logic.nodes import ATTITUDES, FUTURE, PAST, Formula, Op, walk
 from ...logic.parser import parse_formula
 from ...logic.resolve import Bound
 from ...logic.sorts import name_node, name_of
 from ...logic.syntax import Syntax
 from ...logic.vocabulary import Vocabulary
 from ...models.spec import Spec
+from .claims import OF_OTHER_RUNS
 from .templates import DOMAINS, words
 
 KEYS = ("achieved", "impossible", "reason")
@@ -54,20 +55,21 @@ class GoalRules:
     def __bool__(self) -> bool:
         return bool(self._rules)
 
-    def conditions(self, agent: str, goal: str) -> dict[str, Formula]:
-        """For each key, that of the first statement that matches the goal and has the key."""
+    def conditions(self, agent: str, goal: str) -> dict[str, Formula] | None:
+        """For each key, that of the first matching statement to have it. None if the goal is a procedure."""
         found: dict[str, Formula] = {}
         for index, rule in enumerate(self._rules):
             head = rule.pattern.data if rule.pattern.kind == "call" else ""
             if goal.startswith(head) and (values := self._match(rule, goal)) is not None:
                 self._used.add(index)
+                if not rule.conditions and not found:
+                    return None
                 found = self._read(rule, agent, values) | found
         return found
 
     def unused(self) -> list[Syntax]:
-        patterns = {rule.pattern: index in self._used for index, rule in enumerate(self._rules)}
-        patterns.update({self._rules[index].pattern: True for index in self._used})
-        return [pattern for pattern, used in patterns.items() if not used]
+        used = {self._rules[index].pattern for index in self._used}
+        return [*dict.fromkeys(rule.pattern for rule in self._rules if rule.pattern not in used)]
 
     def _is_variable(self, part: Syntax, bound: Bound) -> bool:
         if part.kind != "name" or part.data in bound or part.data in self._resolver.scope.constants:
@@ -132,4 +134,4 @@ def _is_momentary(condition: Formula) -> bool:
     )
 
 
-_NOT_MOMENTARY = FUTURE | PAST | PATH_QUANTIFIERS | {Op.KNOW}
+_NOT_MOMENTARY = FUTURE | PAST | OF_OTHER_RUNS

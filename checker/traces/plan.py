@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...logic.errors import InputError
-from ...logic.nodes import ATTITUDES, PATH_QUANTIFIERS, Formula, Op, Window, atom, walk
+from ...logic.nodes import ATTITUDES, Formula, Op, Window, atom, walk
 from ...logic.resolve import Bound
 from ...logic.syntax import Syntax
 from ...logic.vocabulary import Scope, Vocabulary
 from ...models.spec import BoundSpec, Check, Spec
 from ..budget import tick
+from .claims import OF_OTHER_RUNS
 from .engine import Engine
 from .families import Family, start_families
 from .skeleton import observations
@@ -143,7 +144,7 @@ class Plan:
     def _read(self, spec: BoundSpec, syntax: Syntax, bound: Bound) -> Formula:
         formula = spec.resolver.formula(syntax, bound)
         for part in walk(formula):
-            if part.op in PATH_QUANTIFIERS or part.op is Op.KNOW:
+            if part.op in OF_OTHER_RUNS:
                 raise syntax.error(
                     f"{part.op} speaks of other runs than this one, so it has no meaning on a trace; "
                     + ("use Bel" if part.op is Op.KNOW else "leave it out, or check a model")

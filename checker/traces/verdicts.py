@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
@@ -239,12 +240,20 @@ def _unnamed_notes(formulas: Sequence[Formula], world: World) -> Iterator[str]:
                 yield f"warning: {who} {event.name}{hint(event.name, known)}"
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def world_notes(world: World, trace: Trace, last: float) -> list[str]:
     notes = [f"warning: {warning}" for warning in (*trace.warnings, *world.stray_drops)]
     if world.stray_count > len(world.stray_drops):
         notes.append(
             f"warning: {world.stray_count - len(world.stray_drops):,} more records drop what is not held"
         )
+    for kind, names in (("agents", world.agents), ("goals", islice(world.goals, _MAX_SUGGESTIONS))):
+        first: dict[str, str] = {}
+        alike = [(other, name) for name in names if (other := first.setdefault(_folded(name), name)) != name]
+        notes += [f"warning: {one} and {other} are different {kind}" for one, other in alike[:MAX_LISTED]]
     if world.end is not None and world.end < last:
         notes.append(
             f"warning: records follow the end at {trace.timeline.label(world.end)}, and were checked too"

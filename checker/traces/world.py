@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -87,6 +88,10 @@ _NOWHERE = Cell(Mind(""), "")
 _NOWHERE.state = _NOWHERE.before = State(Outlook((), (), ()), ())
 _NOWHERE.state.quick[0] = _NOWHERE.state
 _IDLE_ROUTE = (_NOWHERE, {"do": {0: 0}})
+
+
+def standard_name(text: str) -> str:
+    return canonical(unicodedata.normalize("NFC", text.strip()))
 
 
 class World:
@@ -199,7 +204,7 @@ class World:
         return _NOWHERE
 
     def _introduce(self, spelling: str | None) -> Mind:
-        mind = self.spellings[spelling] = self.mind(canonical(spelling.strip()) if spelling else "")
+        mind = self.spellings[spelling] = self.mind(standard_name(spelling or ""))
         self.routes[spelling] = mind.routes
         if mind.name and mind.name not in self.agents:
             self.agents[mind.name] = mind
@@ -208,7 +213,7 @@ class World:
         return mind
 
     def _carry(self, mind: Mind, text: str) -> None:
-        name = canonical(text.strip())
+        name = standard_name(text)
         cells = [mind.listens[key] for key in (name, ANY_EVENT) if key in mind.listens]
         if len(mind.events) < MAX_EVENT_NAMES or name in mind.listens:
             mind.events[name] = None

@@ -57,14 +57,19 @@ def _record(text: bytes, file: str, line: int) -> Record:
     except _UNREADABLE:
         where = Span(file, line)
     if text.lstrip().startswith(b"[") or text.strip() == b"{":
-        raise InputError("a trace has one JSON object on each line; `jq -c` can rewrite this file", where)
+        raise InputError(
+            "a trace has one JSON object on each line; `jq -c '.[]'` can rewrite this file", where
+        )
     try:
         return read_record(msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8).decode()), where)
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8; save it as UTF-8", where) from None
     except (msgspec.DecodeError, RecursionError) as error:
-        cause = re.sub(r"^JSON is malformed: | \(byte \d+\)$", "", str(error))
-        raise InputError(f"this line is not a JSON object: {cause}", where) from None
+        found = re.fullmatch(r"(?:JSON is malformed: )?(.*?)(?: \(byte (\d+)\))?", str(error), re.DOTALL)
+        assert found is not None
+        column = len(text[: int(found[2] or len(text))].decode(errors="replace")) + 1
+        where = Span(file, line, column, 1, text.decode().rstrip())
+        raise InputError(f"this line is not a JSON object: {found[1]}", where) from None
 
 
 def _is_cut_off(text: bytes) -> bool:

@@ -112,7 +112,7 @@ def read_time(t: object) -> tuple[float, bool]:
 
 def show_time(t: float, timestamps: bool) -> str:
     if not timestamps:
-        return str(t)
+        return str(t).removesuffix(".0")
     text = datetime.fromtimestamp(t, UTC).replace(tzinfo=None).isoformat()
     return (text.rstrip("0") if "." in text else text) + "Z"
 

@@ -68,6 +68,8 @@ class Trace:
                 whole.timeline.timestamps = True in kinds
                 whole.timeline.converted = True
                 yield batch
+            for trace in traces:
+                whole.cannot_show.update(trace.cannot_show)
 
         whole = cls(
             ", ".join(trace.file for trace in traces),

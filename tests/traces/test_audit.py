@@ -103,6 +103,20 @@ def test_strategies():
     }
 
 
+def test_a_dropped_desire_allows_a_drop_but_does_not_demand_one():
+    start = "0 a desire p; 0 a intend p; 1 a drop_desire p"
+    assert endings(f"{start}; 2 a drop_intention p") == ["reason gone"]
+    assert endings("0 a desire p; 0 a intend p; 0 a drop_desire p; 2 a drop_intention p") == ["no reason"]
+    stubborn = report_of(f"{start}; 2 a do x for p; 3 a do x for p; 4 end")
+    assert stubborn and stubborn.details["audit"]["agents"]["a"]["fits"] == ["blind", "single-minded"]
+
+
+def test_a_procedure_is_not_audited():
+    log = "0 a intend tour(1); 0 a intend p; 1 a drop_intention tour(1)"
+    assert "only names a procedure" in str(report_of(log))
+    assert endings(log, spec="goal tour(_) { }") == ["open"]
+
+
 def test_goal_statements():
     spec = """
     goal sent(Item, _) { achieved: on_step(Item) | signed(Item) impossible: lost(Item) reason: ordered(Item) }

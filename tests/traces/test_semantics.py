@@ -103,11 +103,14 @@ def test_warnings():
     )
     assert report.notes == ["warning: trace:2: drop_goal p, which a does not hold"]
     assert "did you mean parcel?" in str(report) and "did you mean move?" in str(report)
+    assert "robot and Robot are different agents" in str(report_of("0 robot do x; 1 Robot do x"))
     assert "no fact record names p" in str(result_of("0 a believe p", "G !p"))
     assert "no agent wilie; did you mean willie?" in str(result_of("0 willie believe p", "!Bel(wilie, p)"))
 
 
-@pytest.mark.parametrize("formula", ["A G p", "E F p", "Know(a, p)", "Bel(a, F[0,1s] p)", "F[0,5s] p"])
+@pytest.mark.parametrize(
+    "formula", ["A G p", "E F p", "CK({a, b}, p)", "Know(a, p)", "Bel(a, F[0,1s] p)", "F[0,5s] p"]
+)
 def test_what_has_no_meaning_on_the_trace_is_refused(formula):
     with pytest.raises(InputError, match="formula:1:1"):
         result_of("0 fact p", formula)
@@ -160,4 +163,4 @@ def test_evidence_from_the_end_of_a_long_busy_trace():
     log = ";".join([*rounds, "7000 fact p; 7005 fact !p"])
     result = result_of(log, "G(p -> F[0,2] q)")
     assert [moment.label for moment in result.evidence.moments][-2:] == ["t=7000", "t=7005"]
-    assert "q is not true" in str(result)
+    assert "q is false" in str(result)
