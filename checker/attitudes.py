@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Callable
 from enum import Enum
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
@@ -48,14 +50,23 @@ class Attitudes(Generic[S]):
         self.base = semantics.base
         self._accesses: dict[Link, Access[S]] = {}
 
-    def where(self, formula: Formula) -> S:
+    def where(self, formula: Formula, care: S | None = None) -> S:
+        """With `care`, the answer is right in those states only."""
+        space, doubt = self.space, negation(formula.args[0])
         if formula.op in (Op.MB, Op.CK):
-            return self._shared(formula, Op.BEL if formula.op is Op.MB else Op.KNOW)
+            return self._shared(formula, Op.BEL if formula.op is Op.MB else Op.KNOW, care)
         if formula.op is Op.DK:
-            doubts = self.semantics.somehow(self.base, negation(formula.args[0]))
-            return ~self.space.seeing_together(formula.data, doubts)
+            near = None if care is None else space.seeing_together(formula.data, care)
+            return ~space.seeing_together(formula.data, self.semantics.somehow(self.base, doubt, near))
         access = self.access((formula.data, formula.op))
-        return ~self.allowing(access, self.semantics.somehow(access.product, negation(formula.args[0])))
+        return ~self._doubting(
+            access, doubt, None if care is None else space.seen_from(access.relation, care)
+        )
+
+    def _doubting(self, access: Access[S], doubt: Formula, region: S | None) -> S:
+        """The states from which a point in the region that satisfies the doubt is accessible."""
+        near = None if region is None else access.product.adopt(self.base, region)
+        return self.allowing(access, self.semantics.somehow(access.product, doubt, near))
 
     def allowing(self, access: Access[S], nodes: S) -> S:
         """The states from which one of the nodes is accessible."""
@@ -68,20 +79,38 @@ class Attitudes(Generic[S]):
         tick()
         return self.space.seeing(access.relation, self.base.adopt(access.product, nodes))
 
-    def _shared(self, formula: Formula, attitude: Op) -> S:
+    def _shared(self, formula: Formula, attitude: Op, care: S | None) -> S:
         """Mutual belief or common knowledge: no chain of the members' doubts leads to a counterexample."""
         accesses = [self.access((agent, attitude)) for agent in formula.data]
-        doubted = ~self.base.graph.everything
-        for access in accesses:
-            doubted = doubted | self.allowing(
-                access, self.semantics.somehow(access.product, negation(formula.args[0]))
+        live, doubt = self.base.graph.nodes, negation(formula.args[0])
+        region = live
+        if care is not None:
+            region = self._spread(
+                care & live, live, accesses, lambda a, s: self.space.seen_from(a.relation, s)
             )
-        while True:
-            before = doubted
-            for access in accesses:
-                doubted = doubted | self.allowing(access, access.product.adopt(self.base, doubted))
-            if self.base.graph.is_empty(doubted ^ before):
-                return ~doubted
+        doubted = ~self.base.graph.everything
+        found: dict[Product[S], S] = {}
+        for access in accesses:
+            product = access.product
+            if product not in found:
+                found[product] = self.semantics.somehow(product, doubt, product.adopt(self.base, region))
+            doubted = doubted | (region & self.allowing(access, found[product]))
+        return ~self._spread(
+            doubted, region, accesses, lambda a, s: self.allowing(a, a.product.adopt(self.base, s))
+        )
+
+    def _spread(
+        self, states: S, within: S, accesses: list[Access[S]], step: Callable[[Access[S], S], S]
+    ) -> S:
+        """Close a set under a step of each access in turn."""
+        is_empty, idle = self.base.graph.is_empty, 0
+        for access in itertools.cycle(accesses):
+            if idle == len(accesses) or is_empty(states) or is_empty(within & ~states):
+                break
+            tick()
+            new = step(access, states) & within & ~states
+            states, idle = states | new, idle + 1 if is_empty(new) else 0
+        return states
 
     def access(self, link: Link) -> Access[S]:
         if link not in self._accesses:

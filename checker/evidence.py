@@ -73,7 +73,7 @@ class Narrator(Generic[S]):
         if formula.is_state_formula and not position:
             # One state settles it, so how the run goes on is of no account.
             graph = product.graph
-            state = graph.state(graph.pick(sources & self.semantics.possible(product, core(formula))))
+            state = graph.state(graph.pick(self.semantics.somehow(product, core(formula), sources)))
             lasso = Lasso(state, (Step((), state),), 0)
         else:
             trail.satisfy(self.semantics, product, core(formula), sources)
@@ -89,13 +89,15 @@ class Narrator(Generic[S]):
         return reading
 
     def _modal(self, formula: Formula, reading: Reading) -> Signal:
-        product = self.semantics.with_past(self.base, core(formula))
-        where, graph = self.semantics.value(product, core(formula)), product.graph
-        if product is self.base:
-            states = {step.target for step in reading.steps}
-            truth = {state: graph.contains(where, self.space.node(state)) for state in states}
+        if formula.is_state_formula:
+            graph, states = self.base.graph, {step.target for step in reading.steps}
+            nodes = {state: self.space.node(state) for state in states}
+            where = self.semantics.among(self.base, core(formula), graph.only(nodes.values()) & graph.nodes)
+            truth = {state: graph.contains(where, node) for state, node in nodes.items()}
             return [truth[step.target] for step in reading.steps]
-        return [not graph.is_empty(where & here) for here in self._followed(product, reading.steps)]
+        product = self.semantics.with_past(self.base, core(formula), any_path=True)
+        where = self.semantics.value(product, core(formula))
+        return [not product.graph.is_empty(where & here) for here in self._followed(product, reading.steps)]
 
     def _followed(self, product: Product[S], steps: Sequence[Step]) -> Iterator[S]:
         """The node that each position of a run is at, in a product whose testers only look back."""
@@ -172,7 +174,7 @@ class Narrator(Generic[S]):
             holder, content, source, accessible = self._doubt(fact.formula, state)
             wanted = negation(content)
             product = semantics.with_past(source, core(wanted))
-            here = product.adopt(source, accessible) & semantics.possible(product, core(wanted))
+            here = semantics.somehow(product, core(wanted), product.adopt(source, accessible))
             # A world that differs from the real one only where it must is the easiest to read.
             real = here & self._at(product, state)
             here = here if product.graph.is_empty(real) else real
@@ -203,9 +205,10 @@ class Narrator(Generic[S]):
             singles = (
                 node(attitude, part, data=agent) for part in (content, formula) for agent in formula.data
             )
-            contains = self.base.graph.contains
+            graph = self.base.graph
+            only = graph.only([here])
             formula = next(
-                one for one in singles if not contains(semantics.value(self.base, core(one)), here)
+                one for one in singles if graph.is_empty(semantics.among(self.base, core(one), only))
             )
         access = semantics.attitudes.access((formula.data, formula.op))
         accessible = semantics.attitudes.accessible_from(access, state)

@@ -6,15 +6,31 @@ is answered by a fixpoint on the graph as it is; for the rest, testers are added
 
 from __future__ import annotations
 
+from collections import Counter
 from enum import Enum, auto
 from typing import Generic, NamedTuple
 
 from ..logic.core import core, is_simple_path
-from ..logic.nodes import ENDLESS, PAST, TRUE, Formula, Op, conjunction, disjunction, negation, node
+from ..logic.nodes import (
+    ATTITUDES,
+    ENDLESS,
+    PAST,
+    TRUE,
+    Formula,
+    Op,
+    conjunction,
+    disjunction,
+    negation,
+    node,
+)
 from .attitudes import Attitudes
 from .budget import tick
 from .graph import CONNECTIVES, Graph, S, Space, combine, tester_inputs
 from .testers import TESTED, delayed, tester_for
+
+_MAX_VISITS = 4
+"""A formula that is asked about this often is worth working out everywhere, once."""
+_ABOUT_MINDS = ATTITUDES | {Op.DK, Op.CK}
 
 
 class Kind(Enum):
@@ -48,6 +64,7 @@ class Product(Generic[S]):
         self.graph = graph
         self.settled = settled
         self.values: dict[Formula, S] = {}
+        self.visits: Counter[Formula] = Counter()
         self.possible: dict[Formula, S] = {}
         self.extensions: dict[Formula, Product[S]] = {}
 
@@ -113,8 +130,34 @@ class Semantics(Generic[S]):
             return winning_states(self, formula)
         return self.space.condition(formula) if formula.is_propositional else self.attitudes.where(formula)
 
-    def somehow(self, product: Product[S], formula: Formula) -> S:
-        """The nodes at which some point satisfies the formula."""
+    def among(self, product: Product[S], formula: Formula, care: S) -> S:
+        """Those of the nodes at which a formula that the product settles is true.
+
+        An attitude is costly to work out everywhere, and `p & Know(a, q)` needs it only where p is true.
+        """
+        op, graph = formula.op, product.graph
+        if formula in product.values or formula.is_propositional or graph.is_empty(care):
+            return care if graph.is_empty(care) else care & self.value(product, formula)
+        product.visits[formula] += 1
+        if product.visits[formula] > _MAX_VISITS or not formula.is_state_formula:
+            return care & self.value(product, formula)
+        if op is Op.NOT:
+            return care & ~self.among(product, formula.args[0], care)
+        if op in (Op.AND, Op.OR):
+            open_ = care
+            for part in sorted(formula.args, key=lambda part: not part.is_propositional):
+                open_ = self.among(product, part if op is Op.AND else negation(part), open_)
+            return open_ if op is Op.AND else care & ~open_
+        if op in _ABOUT_MINDS and product is self.base and care is not graph.nodes:
+            return care & self.attitudes.where(formula, care)
+        return care & self.value(product, formula)
+
+    def somehow(self, product: Product[S], formula: Formula, care: S | None = None) -> S:
+        """The nodes at which some point satisfies the formula. With `care`, only those among it."""
+        if care is not None:
+            care = care & product.graph.nodes
+            local = formula.is_state_formula
+            return self.among(product, formula, care) if local else care & self.somehow(product, formula)
         history = self.with_past(product, formula)
         return product.adopt(history, self.possible(history, formula))
 
@@ -196,7 +239,9 @@ class Semantics(Generic[S]):
         if kind is Kind.EXTEND:
             extended = self.with_testers(product, condition)
             return product.adopt(extended, self.possible(extended, parts[0]))
-        local = self.value(product, condition) & graph.nodes
+        if kind is Kind.LOCAL:
+            return self.among(product, condition, graph.nodes)
+        local = self.possible(product, condition)
         match kind:
             case Kind.EITHER:
                 found = ~graph.everything
@@ -231,6 +276,8 @@ class Semantics(Generic[S]):
         kind, condition, parts, bound = shape_of(product, formula)
         if kind is Kind.EITHER:
             return any(self.is_possible(product, part, sources) for part in parts)
+        if kind is Kind.LOCAL and formula not in product.possible:
+            return not graph.is_empty(self.among(product, formula, sources & graph.nodes))
         if kind is Kind.UNTIL and condition is TRUE and bound is None:
             reaches_everything = graph.is_empty(graph.starts & graph.nodes & ~sources)
             if reaches_everything:

@@ -39,7 +39,7 @@ class Trail(Generic[S]):
                 product, here = extended, extended.adopt(product, here) & extended.graph.nodes
                 formula = parts[0]
                 continue
-            local = semantics.value(product, condition) & graph.nodes
+            local = semantics.possible(product, condition)
             if kind is Kind.EITHER:
                 parts = (next(part for part in parts if semantics.is_possible(product, part, here)),)
             elif kind is Kind.BOTH:

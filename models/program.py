@@ -110,6 +110,13 @@ class Program(Model):
     def is_initial(self, state: State) -> bool:
         return bool(evaluate(self.initial, dict(zip(self.variables, state, strict=True))))
 
+    def events_of(self, move: Move, inputs: Mapping[str, Value]) -> tuple[Event, ...]:
+        """What a step of the move carries, given the agents' choices."""
+        if not self.protocols or not move.events:
+            return tuple(move.events)
+        chosen = (Event(agent, str(inputs[choice_of(agent)])) for agent in self.protocols)
+        return tuple([event for event in chosen if event in move.events])
+
     def allows(self, sources: Sequence[State], steps: Sequence[Step]) -> bool:
         rows = [dict(zip(self.variables, source, strict=True)) for source in sources]
         next_names = list(map(primed, self.variables))
@@ -122,14 +129,12 @@ class Program(Model):
                 return False
         for event, members in groups.items():
             move = next(move for move in self.moves if event is None or event in move.events)
-            values = evaluate_all([*move.constraints, *move.events.values()], [rows[at] for at in members])
-            if not all(all(values[constraint]) for constraint in move.constraints):
-                return False
+            values = evaluate_all(move.constraints, [rows[at] for at in members])
             kept = self.variables.keys() - set(move.writes)
-            for index, at in enumerate(members):
-                carried = tuple([event for event, when in move.events.items() if values[when][index]])
-                if carried != steps[at].events or any(
-                    rows[at][name] != rows[at][primed(name)] for name in kept
-                ):
-                    return False
+            if not all(all(values[constraint]) for constraint in move.constraints) or any(
+                steps[at].events != self.events_of(move, rows[at])
+                or any(rows[at][name] != rows[at][primed(name)] for name in kept)
+                for at in members
+            ):
+                return False
         return True

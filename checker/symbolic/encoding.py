@@ -11,10 +11,15 @@ from ...models.program import Program, primed
 from ..bdd import Bdd, Manager
 from ..graph import combine
 from .arithmetic import Arithmetic, Number
+from .dependencies import Supports
+from .linear import Sums
 from .order import variable_order
 
 _TESTER_VARIABLES = 256
 """Kept free at the top of the order, where adding or removing a tester's bits touches few nodes."""
+
+Solution = Sequence[bool | None] | Mapping[int, bool]
+"""A value for each BDD variable. None, for "either", is taken as false."""
 
 
 def _width(domain: Domain) -> int:
@@ -29,8 +34,9 @@ class Encoding:
         self.domains: dict[str, Domain] = {**program.variables, **program.inputs}
         self.bits: dict[str, list[int]] = {name: [] for name in self.domains}
         """Least significant first."""
+        self.supports = Supports()
         level = _TESTER_VARIABLES
-        for group in variable_order(program):
+        for group in variable_order(program, self.supports):
             for significance in reversed(range(max(_width(self.domains[name]) for name in group))):
                 for name in group:
                     if significance < _width(self.domains[name]):
@@ -39,14 +45,18 @@ class Encoding:
         for name, domain in program.variables.items():
             self.domains[primed(name)] = domain
             self.bits[primed(name)] = [bit + 1 for bit in self.bits[name]]
-        self.state_bits = self.bits_of(program.variables)
-        self.manager = Manager(level, min(22, 14 + len(self.state_bits) // 6), max_nodes)
+        self.state_bits = sorted(self.bits_of(program.variables), reverse=True)
+        self.manager = Manager(level, min(20, 14 + len(self.state_bits) // 6), max_nodes)
+        self.swap = self.manager.renaming(pair for b in self.state_bits for pair in ((b, b + 1), (b + 1, b)))
+        """Exchanges the state and the next state."""
         self.arithmetic = Arithmetic(self.manager)
+        self._sums = Sums(self.manager, self._addends)
         self._spare = iter(range(0, _TESTER_VARIABLES, 2))
         self._tester_bits: dict[Formula, int] = {}
         self._conditions: dict[Formula, Bdd] = {}
         self._numbers: dict[Formula, Number] = {}
         self._equalities: dict[tuple[Formula, Formula], Bdd] = {}
+        self._literals: dict[int, tuple[Bdd, Bdd]] = {}
         self._indices: dict[int, dict[Value, int]] = {}
 
     def bits_of(self, names: Iterable[str]) -> list[int]:
@@ -71,26 +81,31 @@ class Encoding:
         var = self.manager.var
         return self.manager.all_of([var(bit).equiv(var(bit + 1)) for bit in sorted(self.bits_of(names))])
 
-    def pattern(self, values: Mapping[str, Value]) -> dict[int, bool]:
-        """The bits that spell these values."""
-        pattern: dict[int, bool] = {}
-        for name, value in values.items():
-            index = self._index_of(name, value)
-            assert index is not None
-            pattern |= {bit: bool(index >> at & 1) for at, bit in enumerate(self.bits[name])}
-        return pattern
-
-    def cube(self, pattern: Mapping[int, bool]) -> Bdd:
-        cube, var = self.manager.true, self.manager.var
-        for bit in sorted(pattern, reverse=True):
-            cube = (var(bit) if pattern[bit] else ~var(bit)) & cube
+    def cube(self, bits: Iterable[int], solution: Solution) -> Bdd:
+        """The solution's values of these bits, which are given from the bottom of the order up."""
+        cube, literals = self.manager.true, self._literals
+        for bit in bits:
+            if bit not in literals:
+                literals[bit] = ~self.manager.var(bit), self.manager.var(bit)
+            cube = literals[bit][solution[bit] is True] & cube
         return cube
 
-    def decode(self, names: Iterable[str], solution: Sequence[bool | None]) -> dict[str, Value]:
-        return {
-            name: self.domains[name][sum(1 << at for at, bit in enumerate(self.bits[name]) if solution[bit])]
-            for name in names
-        }
+    def state_cube(self, values: Sequence[Value]) -> Bdd:
+        solution: list[bool | None] = [False] * (self.state_bits[0] + 1 if self.state_bits else 0)
+        for name, value in zip(self.program.variables, values, strict=True):
+            index = self._index_of(name, value) or 0
+            for at, bit in enumerate(self.bits[name]):
+                solution[bit] = bool(index >> at & 1)
+        return self.cube(self.state_bits, solution)
+
+    def decode(self, names: Iterable[str], solution: Solution) -> tuple[Value, ...]:
+        values = []
+        for name in names:
+            index = 0
+            for bit in reversed(self.bits[name]):
+                index += index + (solution[bit] is True)
+            values.append(self.domains[name][index])
+        return tuple(values)
 
     def _index(self, name: str) -> Number:
         bits = tuple(map(self.manager.var, self.bits[name]))
@@ -105,8 +120,10 @@ class Encoding:
         return self._indices[id(domain)].get(value)
 
     def _has(self, name: str, value: Value) -> Bdd:
-        known = self._index_of(name, value) is not None
-        return self.cube(self.pattern({name: value})) if known else self.manager.false
+        index, bits = self._index_of(name, value), self.bits[name]
+        if index is None:
+            return self.manager.false
+        return self.cube(bits, {bit: bool(index >> at & 1) for at, bit in enumerate(bits)})
 
     def _leaf(self, formula: Formula) -> Bdd:
         op = formula.op
@@ -115,6 +132,8 @@ class Encoding:
                 return self.manager.var(self.bits[formula.data][0])
             return self.condition(self.program.atoms[formula.data])
         self.manager.tick()
+        if (counted := self._sums.compare(formula)) is not None:
+            return counted
         if op in (Op.EQUAL, Op.UNEQUAL):
             same = self._equal(*formula.args)
             return same if op is Op.EQUAL else ~same
@@ -123,6 +142,12 @@ class Encoding:
             left, right = right, left
         ordered = self.arithmetic.at_most(left, right)
         return ordered if op in (Op.AT_MOST, Op.AT_LEAST) else ~ordered
+
+    def _addends(self, term: Formula) -> Number | None:
+        """A term's bits, unless it may be a name."""
+        if term.op is Op.VARIABLE and not isinstance(self.domains[term.data], range):
+            return None
+        return self._number(term)
 
     def _equal(self, left: Formula, right: Formula) -> Bdd:
         if (left, right) not in self._equalities:

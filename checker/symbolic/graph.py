@@ -9,10 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
 
 from ...logic.nodes import Formula, Op
-from ...logic.terms import evaluate
+from ...logic.vocabulary import Value
 from ...models.explicit import ExplicitModel
 from ...models.model import Model, State, Step
-from ...models.program import primed
 from ..bdd import Bdd, and_exists
 from ..graph import Events, Graph, Node, combine
 from ..testers import Tester
@@ -50,6 +49,9 @@ class BddGraph(Graph[Bdd]):
         self._behind: tuple[_Link, ...] = ()
         self._swapped: tuple[int, ...] = ()
         self._swap = self.manager.renaming([])
+        # Shared by all the products of a model.
+        self._cubes: dict[tuple[Value, ...], Bdd] = {}
+        self._decoded: dict[Bdd, tuple[Value, ...]] = {}
 
     def is_empty(self, nodes: Bdd) -> bool:
         return not nodes.satisfiable()
@@ -87,9 +89,15 @@ class BddGraph(Graph[Bdd]):
         idle = at = 0
         while idle < len(pieces):
             idle += 1
-            while (grown := nodes | (self._image(nodes, [pieces[at]], forwards) & within)) != nodes:
-                nodes, idle = grown, 1
+            frontier, size = nodes, 0
+            while (new := self._image(frontier, [pieces[at]], forwards) & within & ~nodes).satisfiable():
+                nodes, frontier, idle = nodes | new, new, 1
                 yield nodes, pieces[at]
+                if not (within & ~nodes).satisfiable():
+                    return
+                # Any set between the new nodes and all of them will do, so take the smaller BDD.
+                if (small := new.node_count()) > size and small > (size := nodes.node_count()):
+                    frontier = nodes
             at = (at + 1) % len(pieces)
 
     def _closure(self, nodes: Bdd, within: Bdd, forwards: bool) -> Bdd:
@@ -115,10 +123,13 @@ class BddGraph(Graph[Bdd]):
     def forever(self, hold: Bdd) -> Bdd:
         """Emerson and Lei's fixpoint."""
         kept, before = hold & self.nodes, None
+        # What one condition rules out often lets its neighbour rule out more, so sweep to and fro.
+        conditions = sorted(self.fair, key=lambda fair: fair.node_level() or 0)
         while kept != before:
             before, kept = kept, kept & self.pre(kept)
-            for fair in self.fair:
-                kept = self.until(kept, kept & fair)
+            conditions.reverse()
+            for fair in conditions:
+                kept &= self.pre(self.until(kept, kept & fair))
             for events in self.fair_events:
                 kept = self.until(kept, kept & self.pre(kept, events))
         return kept
@@ -161,9 +172,10 @@ class BddGraph(Graph[Bdd]):
 
     def pick(self, nodes: Bdd) -> Node:
         solution = _solution(nodes)
-        return self.encoding.cube(
-            {bit: bool(solution[bit]) for bit in (*self.encoding.state_bits, *self._bits)}
-        )
+        values = self.encoding.decode(self.encoding.program.variables, solution)
+        if values not in self._cubes:
+            self._cubes[values] = self.encoding.cube(self.encoding.state_bits, solution)
+        return self._cubes[values] & self.encoding.cube(sorted(self._bits, reverse=True), solution)
 
     def only(self, nodes: Iterable[Node]) -> Bdd:
         return self.manager.any_of(nodes)
@@ -225,20 +237,26 @@ class BddGraph(Graph[Bdd]):
             path.append(self.pick(self._across(path[-1], pieces, True) & back.pop()))
         return path
 
-    def _values(self, node: Node) -> dict[str, bool | int | str]:
-        return self.encoding.decode(self.encoding.program.variables, _solution(node))
+    def _values(self, node: Node) -> tuple[Value, ...]:
+        if node not in self._decoded:
+            self._decoded[node] = self.encoding.decode(self.encoding.program.variables, _solution(node))
+        return self._decoded[node]
+
+    def node(self, values: tuple[Value, ...]) -> Bdd:
+        if values not in self._cubes:
+            self._cubes[values] = self.encoding.state_cube(values)
+        return self._cubes[values]
 
     def state(self, node: Node) -> State:
-        values = tuple(self._values(node).values())
-        return values[0] if self._is_listed else values
+        return self._values(node)[0] if self._is_listed else self._values(node)
 
     def step(self, source: Node, target: Node, events: Events | None = None) -> Step:
-        encoding = self.encoding
+        encoding, program = self.encoding, self.encoding.program
         before, after = self._values(source), self._values(target)
-        changed = {name for name, value in after.items() if value != before[name]}
-        both = encoding.cube(
-            encoding.pattern(before | {primed(name): value for name, value in after.items()})
-        )
+        changed = {
+            name for name, old, new in zip(program.variables, before, after, strict=True) if old != new
+        }
+        both = self.node(before) & self.node(after).substitute(encoding.swap)
         demands = [(did.data, self.contains(self.bit(did), target)) for did in self._tracked]
         demands += [(events, True)] if events else []
         for move, factors in self.transitions.moves:
@@ -251,9 +269,10 @@ class BddGraph(Graph[Bdd]):
                 condition = encoding.condition(carrying(move, wanted))
                 choices &= condition if carried else ~condition
             if choices.satisfiable():
-                inputs = encoding.decode(encoding.program.inputs, _solution(choices))
-                carried_events = tuple(event for event, when in move.events.items() if evaluate(when, inputs))
-                return Step(carried_events, self.state(target), tuple(inputs.items()))
+                inputs = dict(
+                    zip(program.inputs, encoding.decode(program.inputs, _solution(choices)), strict=True)
+                )
+                return Step(program.events_of(move, inputs), self.state(target), tuple(inputs.items()))
         raise AssertionError("the image promised a step")
 
 

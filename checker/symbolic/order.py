@@ -2,45 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
-from ...logic.nodes import COMPARISONS, Formula, Op, names_in, walk
+from ...logic.nodes import COMPARISONS, Op, walk
 from ...models.program import Program
+from .dependencies import Supports, groups
 
 _WIDE = 32
 """Variables with more values than this are interleaved bit by bit with those that they are compared to."""
 _FORCE_ROUNDS = 30
+_HUB_DEGREE, _HUB_RATIO = 6, 2.5
 
 Edges = dict[tuple[int, ...], float]
 """Sets of variables that should lie close together, and how much that matters."""
 
 
-def conjuncts(formulas: Iterable[Formula]) -> list[Formula]:
-    return [part for formula in formulas for part in (formula.args if formula.op is Op.AND else (formula,))]
-
-
-def variable_order(program: Program) -> list[list[str]]:
+def variable_order(program: Program, supports: Supports) -> list[list[str]]:
     """Variables and inputs from the top down. Those in one inner list have their bits interleaved."""
     names = [*program.variables, *program.inputs]
     number = {name: index for index, name in enumerate(names)}
+    ties = sorted({tuple(sorted([number[name] for name in group])) for group in groups(program, supports)})
+    top = _hubs(len(names), ties)
     edges: Edges = {}
-    for group in _dependencies(program):
-        edge = tuple(sorted({number[name.rstrip("'")] for name in group}))
-        if len(edge) > 1:
-            edges[edge] = edges.get(edge, 0) + 1 / (len(edge) - 1)
+    for tie in ties:
+        if len(edge := tuple([variable for variable in tie if variable not in top])) > 1:
+            edges[edge] = 1 / (len(edge) - 1)
     starts = [list(range(len(names))), _by_affinity(len(names), edges)]
     best = min([_settled(order, edges) for order in starts], key=lambda order: _cost(order, edges))
-    return _with_wide_interleaved(program, [names[index] for index in best])
+    # What has no neighbours is touched by wide constraints, if at all, and is best decided early.
+    tied = {variable for edge in edges for variable in edge}
+    order = [*top, *sorted([variable for variable in best if variable not in top], key=tied.__contains__)]
+    return _with_wide_interleaved(program, [names[index] for index in order])
 
 
-def _dependencies(program: Program) -> Iterator[Sequence[str]]:
-    for move in program.moves:
-        # A step that writes few variables ties each of them to everything that it reads.
-        tied = move.writes if not program.inputs else ()
-        for constraint in conjuncts(move.constraints):
-            yield [*names_in(constraint), *tied]
-    for condition in conjuncts([program.initial]):
-        yield names_in(condition)
+def _hubs(count: int, ties: list[tuple[int, ...]]) -> dict[int, None]:
+    """Variables that are tied to far more others than most are. Once they are read, the rest falls apart."""
+    neighbours: list[set[int]] = [set() for _ in range(count)]
+    for tie in ties:
+        for variable in tie:
+            neighbours[variable].update(tie)
+    degrees = [len(around) for around in neighbours]
+    least = max(_HUB_DEGREE, _HUB_RATIO * sorted(degrees)[count // 2]) if count else 0
+    return dict.fromkeys(sorted([v for v in range(count) if degrees[v] > least], key=lambda v: -degrees[v]))
 
 
 def _cost(order: Sequence[int], edges: Edges) -> float:

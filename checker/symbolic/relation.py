@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...logic.nodes import FALSE, Formula, disjunction, names_in
+from ...logic.nodes import FALSE, Formula, disjunction
 from ...models.program import Move, primed
 from ..bdd import Bdd, and_exists
 from ..graph import Events
+from .dependencies import conjuncts
 from .encoding import Encoding
-from .order import conjuncts
 
-_CLUSTER_NODES = 2500
+_SMALL_NODES = 5000
+_CLUSTER_NODES = 300_000
+_GROWTH = 4
+"""Past `_SMALL_NODES`, two factors are joined only if that makes them at most this much larger."""
 
 
 class Factor(NamedTuple):
@@ -26,12 +30,18 @@ class Piece:
     def __init__(
         self, encoding: Encoding, factors: Sequence[Factor], written: Iterable[int], kept: Iterable[str] = ()
     ) -> None:
-        self.factors = factors
         self.written = frozenset(written)
         self._manager = manager = encoding.manager
         self._to_next = manager.renaming((bit, bit + 1) for bit in self.written)
         self._to_now = manager.renaming((bit + 1, bit) for bit in self.written)
         inputs = frozenset(encoding.bits_of(encoding.program.inputs.keys() - set(kept)))
+        # An input that only one factor mentions need not wait for an image to be quantified.
+        uses = Counter([bit for factor in factors for bit in factor.support & inputs])
+        self.factors = [
+            Factor(relation.exists(manager.cube(bit for bit in support if uses[bit] == 1)), support)
+            for relation, support in factors
+        ]
+        inputs = frozenset(bit for bit in uses if uses[bit] > 1)
         self._forwards = self._schedule(self.written | inputs)
         self._backwards = self._schedule({bit + 1 for bit in self.written} | inputs)
 
@@ -75,25 +85,43 @@ class Transitions:
             self._pieces.clear()
 
     def _factor(self, condition: Formula) -> Factor:
+        encoding = self.encoding
         return Factor(
-            self.encoding.condition(condition), frozenset(self.encoding.bits_of(names_in(condition)))
+            encoding.condition(condition), frozenset(encoding.bits_of(encoding.supports[condition]))
         )
 
     def _factors(self, move: Move) -> list[Factor]:
-        """The move's constraints, from the top of the order down, joined while the result stays small."""
         encoding = self.encoding
         singles = [self._factor(constraint) for constraint in conjuncts(move.constraints)]
         for name in (*map(primed, move.writes), *encoding.program.inputs):
             singles.append(Factor(encoding.in_domain([name]), frozenset(encoding.bits[name])))
-        singles.sort(key=lambda factor: max(factor.support, default=0))
-        clusters = [Factor(encoding.manager.true, frozenset())]
-        for factor in singles:
-            joined = clusters[-1].relation & factor.relation
-            if joined.node_count() <= _CLUSTER_NODES or not clusters[-1].support:
-                clusters[-1] = Factor(joined, clusters[-1].support | factor.support)
-            else:
-                clusters.append(factor)
-        return clusters
+        return self._clustered([factor for factor in singles if not factor.relation.valid()])
+
+    def _clustered(self, factors: list[Factor]) -> list[Factor]:
+        """Join neighbours in the order, pair by pair, for as long as the results stay small."""
+        manager = self.encoding.manager
+        # Hubs lie at the top and occur everywhere, so a factor's place is where it ends.
+        level = sorted(factors, key=lambda factor: max(factor.support, default=0))
+        sizes = {factor: factor.relation.node_count() for factor in level}
+        refused: set[tuple[Factor, Factor]] = set()
+        while True:
+            joined: list[Factor] = []
+            fresh = False
+            for factor in level:
+                pair = (joined[-1], factor) if joined and not fresh else None
+                fresh = False
+                if pair and pair not in refused and max(sizes[pair[0]], sizes[factor]) <= _CLUSTER_NODES:
+                    manager.tick()
+                    both = Factor(pair[0].relation & factor.relation, pair[0].support | factor.support)
+                    sizes[both] = both.relation.node_count()
+                    if sizes[both] <= max(_SMALL_NODES, _GROWTH * (sizes[pair[0]] + sizes[factor])):
+                        joined[-1], fresh = both, True
+                        continue
+                    refused.add(pair)
+                joined.append(factor)
+            if len(joined) == len(level):
+                return joined or [Factor(manager.true, frozenset())]
+            level = joined
 
     def pieces(self, tracked: tuple[Formula, ...] = (), events: Events | None = None) -> list[Piece]:
         """The steps that carry one of the events, if any are given. They also set the tracked DID bits."""
@@ -118,7 +146,7 @@ class Transitions:
             for did, flag in zip(tracked, flags, strict=True):
                 condition, support = self._factor(carrying(move, did.data))
                 extra.append(Factor(encoding.manager.var(flag + 1).equiv(condition), support | {flag + 1}))
-            if len(factors) == 1 and move.events:
+            if len(factors) == 1 and move.events and not encoding.program.inputs:
                 whole = encoding.manager.all_of(factor.relation for factor in (*extra, *factors))
                 mergeable.setdefault(next(iter(move.events)).agent, []).append(
                     (whole, frozenset(move.writes))
@@ -140,7 +168,7 @@ class Transitions:
         for relation, writes in moves[1:]:
             so_far, written = merged[-1]
             union = (so_far & unchanged(writes - written)) | (relation & unchanged(written - writes))
-            if union.node_count() <= _CLUSTER_NODES:
+            if union.node_count() <= _SMALL_NODES:
                 merged[-1] = union, written | writes
             else:
                 merged.append((relation, writes))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ...logic.nodes import Event, Formula, Op, disjunction
 from ...models.explicit import ExplicitModel
 from ...models.model import Link, State
-from ...models.program import Program, primed, takes
+from ...models.program import Program, choice_of, primed, takes
 from ..bdd import Bdd, and_exists
 from ..budget import report_progress
 from ..graph import Node, Space
@@ -27,7 +27,7 @@ class BddSpace(Space[Bdd]):
         origins = self.initial if program.origins is None else encoding.condition(program.origins) & valid
         transitions = Transitions(encoding)
         report_progress("exploring the states")
-        whole = BddGraph(model, transitions, origins)
+        self._whole = whole = BddGraph(model, transitions, origins)
         self.graph = whole.restricted(whole.reach(origins))
         if program.guards:
             self.dead_ends = self.graph.nodes & ~encoding.condition(disjunction(program.guards.values()))
@@ -37,25 +37,23 @@ class BddSpace(Space[Bdd]):
             transitions.repeat_in(self.dead_ends)
         self._now = manager.cube(encoding.state_bits)
         self._next = manager.cube(bit + 1 for bit in encoding.state_bits)
-        self._swap = manager.renaming(pair for b in encoding.state_bits for pair in ((b, b + 1), (b + 1, b)))
         self._hidden: dict[tuple[str, ...], Bdd] = {}
 
     def condition(self, formula: Formula) -> Bdd:
         return self.encoding.condition(formula)
 
     def node(self, state: State) -> Node:
-        values = zip(self.program.variables, state if isinstance(state, tuple) else (state,), strict=True)
-        return self.encoding.cube(self.encoding.pattern(dict(values)))
+        return self._whole.node(state if isinstance(state, tuple) else (state,))
 
     def seeing(self, link: Link, targets: Bdd) -> Bdd:
         if link not in self.program.relations:
             return self.seeing_together(link[:1], targets)
-        return and_exists(self._relation(link), targets.substitute(self._swap), self._next)
+        return and_exists(self._relation(link), targets.substitute(self.encoding.swap), self._next)
 
     def seen_from(self, link: Link, sources: Bdd) -> Bdd:
         if link not in self.program.relations:
             return self.seeing_together(link[:1], sources)
-        return and_exists(self._relation(link), sources, self._now).substitute(self._swap)
+        return and_exists(self._relation(link), sources, self._now).substitute(self.encoding.swap)
 
     def _relation(self, link: Link) -> Bdd:
         in_domain = self.encoding.in_domain(map(primed, self.program.variables))
@@ -65,7 +63,7 @@ class BddSpace(Space[Bdd]):
         links = [(agent, Op.KNOW) for agent in agents]
         if agents and all(link in self.program.relations for link in links):
             alike = self.manager.all_of(map(self._relation, links))
-            return and_exists(alike, targets.substitute(self._swap), self._next)
+            return and_exists(alike, targets.substitute(self.encoding.swap), self._next)
         if not all(agent in self.program.observes for agent in agents):
             return targets
         if (key := tuple(agents)) not in self._hidden:
@@ -77,20 +75,16 @@ class BddSpace(Space[Bdd]):
 
     def enabled_events(self) -> set[Event]:
         """The actions that some reachable state allows."""
-        encoding, reachable = self.encoding, self.graph.nodes
-        if not self.program.protocols:
-            return {
-                e
-                for e, guard in self.program.guards.items()
-                if (self.condition(guard) & reachable).satisfiable()
-            }
-        enabled = set()
+        encoding, guards = self.encoding, {}
         for agent, protocol in self.program.protocols.items():
-            choices = and_exists(reachable, encoding.condition(protocol), self._now)
+            choice = self.manager.cube(encoding.bits[choice_of(agent)])
             for name in self.program.vocabulary.events[agent]:
-                if (choices & encoding.condition(takes(agent, name))).satisfiable():
-                    enabled.add(Event(agent, name))
-        return enabled
+                taken = encoding.condition(takes(agent, name))
+                guards[Event(agent, name)] = and_exists(encoding.condition(protocol), taken, choice)
+        guards = guards or {event: self.condition(guard) for event, guard in self.program.guards.items()}
+        # The initial states are a far smaller BDD, and often enough.
+        sets = (self.initial, self.graph.nodes)
+        return {event for event, guard in guards.items() if any((guard & s).satisfiable() for s in sets)}
 
     def count(self, states: Bdd) -> int:
         return self.manager.count(states, len(self.encoding.state_bits))

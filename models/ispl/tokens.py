@@ -1,4 +1,4 @@
-"""ISPL text as a list of words. Large generated models are common, so places are worked out only on demand."""
+"""ISPL text as a list of words. Large models are common, so places are worked out only on demand."""
 
 import itertools
 import re

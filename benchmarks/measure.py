@@ -1,0 +1,49 @@
+"""Whole-process CPU time, for benchmarks that run commands."""
+
+import compileall
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).parent.parent
+INTENTLY = [sys.executable, "-m", "intently"]
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+    finished: bool
+
+
+def compile_sources() -> None:
+    """As an installed package would be, so that start-up is not spent compiling."""
+    for folder in ("logic", "models", "checker", "app"):
+        compileall.compile_dir(ROOT / folder, quiet=1)
+    compileall.compile_dir(ROOT, maxlevels=0, quiet=1)
+
+
+def run(command: list[str], limit: float = 120) -> Run:
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+        timer = threading.Timer(limit, process.kill)
+        timer.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        timer.cancel()
+        output.seek(0)
+        return Run(
+            usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read(), process.returncode != -9
+        )
+
+
+def best(command: list[str], repeats: int = 3, limit: float = 120) -> Run:
+    """Short runs are repeated, since noise only ever adds time."""
+    runs = [run(command, limit)]
+    while len(runs) < repeats and runs[0].seconds < 2:
+        runs.append(run(command, limit))
+    return min(runs)
