@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import queue
 import threading
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..checker.budget import report_progress, tick
-from ..checker.results import Report
+from ..checker.results import Report, Result
 from ..logic.errors import InputError, Span
 from .jobs import Job, spoil
 
@@ -28,6 +29,8 @@ def on_cluster(job: Job, paths: Sequence[str], address: str) -> Iterator[tuple[i
     except ImportError:
         raise InputError("this needs Dask; install the extra, dask", option) from None
     dask: Any = distributed
+    # What goes wrong is in the reports, and Dask would add a traceback.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
@@ -52,19 +55,25 @@ def on_cluster(job: Job, paths: Sequence[str], address: str) -> Iterator[tuple[i
                 # The worker died with the result, which another is now working out again.
                 future.add_done_callback(finished.put)
                 continue
+            except dask.KilledWorker:
+                report = spoil(Report(path), InputError("it killed each worker that tried it", Span(path)))
             except Exception as error:
-                cause = (
-                    "it killed each worker that tried it"
-                    if isinstance(error, dask.KilledWorker)
-                    else repr(error)
-                )
-                report = spoil(Report(path), InputError(f"the cluster did not check it: {cause}", Span(path)))
+                cause = "the scheduler went away" if future.cancelled() else f"a worker failed: {error!r}"
+                report = spoil(Report(path), InputError(f"{cause}, so some logs were not checked", option))
             del places[future.key]
             future.release()
-            report.file = path
-            for result in report.results:
-                result.file = path
-            yield index, report
+            yield index, _renamed(report, os.path.abspath(path), path)
+
+
+def _renamed(value: Any, old: str, new: str) -> Any:
+    """So that a report names its log as the user did, wherever it was checked."""
+    if type(value) is str:
+        return value.replace(old, new)
+    if isinstance(value, dict):
+        return {key: _renamed(item, old, new) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))([_renamed(item, old, new) for item in value])
+    return type(value)(**_renamed(vars(value), old, new)) if isinstance(value, Report | Result) else value
 
 
 class _Parcel:

@@ -83,8 +83,8 @@ class Cutter:
         self._failure = _failure(self.result)
         # Taking a record away can make a failure of its own, whose explanation would name something new.
         texts = {entry[0].what for entry in self.entries if entry[0].op != "send"}
-        names = {found[0] for text in texts if text and (found := re.search(r"\b[a-z]\w*", text))}
-        self._innocent = names - _blamed(self.result)
+        named = {found[0] for text in texts if text and (found := re.search(r"\b[a-z]\w*", text))}
+        self._innocent = named - _blamed(self.result)
         self._claims: dict[str, Any] = {}
 
     def run(self) -> None:
@@ -146,8 +146,9 @@ class Cutter:
         held = set()
         for entry in entries:
             record = entry[0]
-            kind, adds = EFFECTS.get(record.op) or EFFECTS.get(standard_op(record.op), (None, True))
-            if kind and record.what:
+            effect = EFFECTS.get(record.op) or EFFECTS.get(standard_op(record.op))
+            if effect and record.what:
+                kind, adds = effect
                 if record.what not in self._claims:
                     self._claims[record.what] = read_claim(record.what)
                 shape, atoms = self._claims[record.what]

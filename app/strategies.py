@@ -24,9 +24,10 @@ _USUAL_STEPS = 200
 Values = Sequence[Any] | strategies.SearchStrategy[Any]
 
 
+@strategies.composite
 def environments(
-    variables: Mapping[str, Values], *, max_steps: int = 30
-) -> strategies.SearchStrategy[list[dict[str, Any]]]:
+    draw: strategies.DrawFn, variables: Mapping[str, Values], *, max_steps: int = 30
+) -> list[dict[str, Any]]:
     """For an agent of your own: each variable's value at each step.
 
     A variable's values are a sequence, the most ordinary first, or a strategy. A scenario shrinks to the
@@ -41,14 +42,10 @@ def environments(
     change = strategies.one_of(
         [strategies.tuples(strategies.just(name), each) for name, each in values.items()]
     )
-    steps = strategies.lists(strategies.lists(change, max_size=len(values)), max_size=max_steps - 1)
-    return strategies.builds(_unrolled, strategies.fixed_dictionaries(values), steps)
-
-
-def _unrolled(first: dict[str, Any], steps: list[list[tuple[str, Any]]]) -> list[dict[str, Any]]:
-    states = [first]
-    for changes in steps:
-        states.append(states[-1] | dict(changes))
+    changes = strategies.lists(change, max_size=len(values))
+    state, states = draw(strategies.fixed_dictionaries(values)), []
+    for step in draw(strategies.lists(changes, min_size=1, max_size=max_steps)):
+        states.append(state := state | dict(step))
     return states
 
 

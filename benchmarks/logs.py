@@ -66,9 +66,7 @@ def formats(folder: Path) -> None:
             trace = intently.load(folder / name, format=mapping)
             spent = seconds(lambda trace=trace: intently.assert_holds(trace, FORMULA), 2)
             base = base or spent
-            print(
-                f"{name:12} {'mapped' if mapping else 'plain':7} {spent:5.2f} s  {spent / base:4.1f} times JSONL"
-            )
+            print(f"{name:12} {'mapped' if mapping else 'plain':7} {spent:5.2f} s  {spent / base:4.1f} x")
 
 
 def jason(folder: Path) -> None:
@@ -78,9 +76,8 @@ def jason(folder: Path) -> None:
     audit = seconds(lambda: intently.check_all(intently.load(folder / "rover" / "mind", format="jason")))
     parse = seconds(lambda: sum(len(ElementTree.parse(file).getroot()) for file in files))
     size = sum(file.stat().st_size for file in files) / len(files) / 1000
-    print(
-        f"Jason: {len(files) / audit:,.0f} snapshots of {size:.0f} kB a second, {parse / audit:.1f} times ElementTree"
-    )
+    print(f"Jason: {len(files) / audit:,.0f} snapshots of {size:.0f} kB a second")
+    print(f"  {parse / audit:.1f} times as fast as merely parsing them with ElementTree")
 
 
 def recording(folder: Path) -> None:
@@ -95,7 +92,7 @@ def recording(folder: Path) -> None:
     print(f"Recorder: {seconds(record) * 10:.1f} µs a step")
 
     def count(beliefs: int, attached: bool) -> None:
-        text = "".join(f"b({n})." for n in range(beliefs))
+        text = "".join(f"b({n}). " for n in range(beliefs))
         text += "n(0). !done. +!done : n(3000) <- +done. +!done : n(N) <- -+n(N + 1); !done."
         environment = agentspeak.runtime.Environment()
         environment.build_agent(agentspeak.StringSource("a", text), agentspeak.stdlib.actions)
@@ -106,9 +103,7 @@ def recording(folder: Path) -> None:
 
     for beliefs in (10, 1000):
         bare, attached = (seconds(lambda on=on, n=beliefs: count(n, on)) for on in (False, True))
-        print(
-            f"python-agentspeak, {beliefs} beliefs: {bare:.2f} s, and {attached / bare:.1f} times that if recorded"
-        )
+        print(f"python-agentspeak, {beliefs} beliefs: {bare:.2f} s, {attached / bare:.1f} x if recorded")
 
 
 def cutting(folder: Path) -> None:

@@ -76,7 +76,7 @@ def command(
         loaded = {
             name: read(name, constants) for name in names if not is_trace_file(name, has_format=bool(form))
         }
-        parts = [*loaded.values(), *[read_spec(name, constants) for name in specs]]
+        parts = [*loaded.values(), *[_spec(name, constants) for name in specs]]
         refuse_unknown_constants(constants, parts)
         spec = Spec()
         for part in [*parts, Spec.of_formulas(formulas)]:
@@ -118,6 +118,13 @@ def command(
     if any("error" in report.details for report in reports):
         sys.exit(BAD_INPUT)
     sys.exit(exit_status(result for report in reports for result in report.results))
+
+
+def _spec(name: str, constants: dict[str, str]) -> Spec:
+    spec = read_spec(name, constants)
+    if not spec.statements:
+        raise InputError("this spec is empty", Span(name))
+    return spec
 
 
 def _format(name: str | None) -> Format:

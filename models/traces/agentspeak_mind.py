@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
@@ -89,18 +90,31 @@ class LoggedMind:
     """What a trace says so far of one agent. Each method gives the changes that bring it up to date."""
 
     def __init__(self) -> None:
-        self.beliefs: dict[str, None] = {}
+        self.beliefs: Counter[str] = Counter()
+        """How often each is held, for literals that differ only in their annotations are one belief."""
         self.goals: dict[str, None] = {}
 
-    def believing(self, beliefs: Iterable[str]) -> Iterator[Change]:
-        before, now = self.beliefs, dict.fromkeys(beliefs)
-        # These platforms can hold both p and ~p, where a second record would quietly undo the first.
-        for denied in [text for text in now if text[0] == "!" and text[1:] in now]:
-            del now[denied], now[denied[1:]]
-            now[f"{denied[1:]} & {denied}"] = None
-        self.beliefs = now
-        yield from [("forget", text) for text in before if text not in now]
-        yield from [("believe", text) for text in now if text not in before]
+    def believing(self, beliefs: Iterable[str]) -> list[Change]:
+        now = Counter(beliefs)
+        return self.revising([*(now - self.beliefs).elements()], [*(self.beliefs - now).elements()])
+
+    def revising(self, added: list[str], removed: list[str]) -> list[Change]:
+        touched = dict.fromkeys(text.removeprefix("!") for text in removed + added)
+        before = [self._stance(text) for text in touched]
+        for text in added:
+            self.beliefs[text] += 1
+        for text in removed:
+            self.beliefs[text] -= 1
+            if not self.beliefs[text]:
+                del self.beliefs[text]
+        moves = [
+            (old, new) for old, new in zip(before, map(self._stance, touched), strict=True) if old != new
+        ]
+        return [("forget", old) for old, _ in moves if old] + [("believe", new) for _, new in moves if new]
+
+    def _stance(self, text: str) -> str:
+        """These platforms can hold both p and ~p, where a second record would quietly undo the first."""
+        return " & ".join([each for each in (text, "!" + text) if each in self.beliefs])
 
     def pursuing(self, started: Iterable[str], ended: Iterable[str]) -> Iterator[Change]:
         """A goal and its intention come and go together."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -27,6 +26,7 @@ from .agentspeak_mind import (
 from .recorder import Recorder
 
 OBSERVER = "_intently_observer"
+_ENDS = 16
 _STANDARD_ACTIONS = frozenset(
     """.abolish .atom .broadcast .ceil .concat .control_flow .count .csv .date .dump .fail .findall .floor
     .geometric .ground .length .list .literal .max .member .min .my_name .nth .number .print .raise .randint
@@ -41,7 +41,6 @@ class Observer:
         self._recorder = recorder
         self._mind = LoggedMind()
         self._stored: dict[object, set[Any]] = {}
-        self._texts: dict[object, list[str]] = {}
         self._concluded: list[Structure] = []
         self._stacks: dict[int, list[tuple[Any, str | None]]] = {}
         """The frames of each intention when it was last seen, with their goals."""
@@ -95,46 +94,45 @@ class Observer:
                 self._recorder.send(belief_text(content), to=others[0] if len(others) == 1 else others)
         elif term.functor not in _STANDARD_ACTIONS:
             stack = next((known for known in self._stacks.values() if known and known[-1][0] is frame), [])
+            # Recursion repeats the same goals, so the middle of a deep stack is left unread.
+            stack = stack[:_ENDS] + stack[-_ENDS:]
             serves = self._mind.served(dict.fromkeys(goal for _, goal in stack if goal))
             self._recorder.do(term.functor.removeprefix("."), serves=serves)
 
     def catch_up(self) -> None:
-        if self._recorder.closed:
-            return
         touched = dict.fromkeys(self._move_stacks())
+        # `.abolish` and users' actions change the sets directly, so only a comparison sees every change.
+        if (not touched and self.agent.beliefs == self._stored) or self._recorder.closed:
+            return
         started = [goal for goal in touched if self._holders[goal] and goal not in self._mind.goals]
         ended = [goal for goal in touched if not self._holders[goal] and goal in self._mind.goals]
-        changes = [*self._believing(started), *self._mind.pursuing(started, ended)]
+        for op, what in [*self._revising(started), *self._mind.pursuing(started, ended)]:
+            self._recorder.record(op, what)
         for goal in touched:
             if not self._holders[goal]:
                 del self._holders[goal]
                 self._askable.pop(goal, None)
-        for op, what in changes:
-            self._recorder.record(op, what)
 
-    def _believing(self, started: list[str]) -> Iterable[Change]:
-        changed = self._beliefs_changed()
-        if not changed and self._askable.keys().isdisjoint(started):
-            return ()
-        self._concluded = concluded(self._askable.values(), self._concluded, self._ruled(), self._entails)
-        stored = [text for texts in self._texts.values() for text in texts]
-        return self._mind.believing([*stored, *map(belief_text, self._concluded)])
+    def _revising(self, started: list[str]) -> list[Change]:
+        added: list[str] = []
+        removed: list[str] = []
+        beliefs = self.agent.beliefs
+        for group in [*beliefs, *self._stored.keys() - beliefs.keys()]:
+            now, before = beliefs.get(group, set()), self._stored.setdefault(group, set())
+            if now != before:
+                added += sorted([belief_text(_literal(belief)) for belief in now - before])
+                removed += sorted([belief_text(_literal(belief)) for belief in before - now])
+                self._stored[group] = set(now)
+            if group not in beliefs:
+                del self._stored[group]
+        if (added or removed or started) and (self._askable or self._concluded):
+            removed += map(belief_text, self._concluded)
+            self._concluded = concluded(self._askable.values(), self._concluded, self._ruled(), self._entails)
+            added += map(belief_text, self._concluded)
+        return self._mind.revising(added, removed)
 
     def _ruled(self) -> set[tuple[str, int]]:
         return {group for group, rules in self.agent.rules.items() if rules}
-
-    def _beliefs_changed(self) -> bool:
-        """`.abolish` and users' actions change the sets directly, so only a comparison sees every change."""
-        beliefs = self.agent.beliefs
-        if beliefs == self._stored:
-            return False
-        for group in [*beliefs, *self._stored.keys() - beliefs.keys()]:
-            if group not in beliefs:
-                del self._stored[group], self._texts[group]
-            elif beliefs[group] != self._stored.get(group):
-                self._stored[group] = set(beliefs[group])
-                self._texts[group] = sorted(map(_belief_text, beliefs[group]))
-        return True
 
     def _move_stacks(self) -> Iterator[str]:
         """The goals that gained or lost a frame. Recursion makes stacks deep, so only their tops are read."""
@@ -182,11 +180,6 @@ def _instructions(starts: Iterable[Any]) -> Iterator[Any]:
             seen.add(instruction)
             yield instruction
             queue += [instruction.success, instruction.failure]
-
-
-@functools.lru_cache(maxsize=1 << 16)
-def _belief_text(belief: Any) -> str:
-    return belief_text(_literal(belief))
 
 
 def _literal(literal: Any) -> Structure:

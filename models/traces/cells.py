@@ -3,26 +3,65 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
 import msgspec
 
 from ...logic.errors import InputError, Span, did_you_mean
-from .tables import Block
+from ...logic.names import canonical
+from .tables import Block, folded
+from .trace import Warn
 
 EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 
+_MAX_SPELLINGS = 20_000
+_MAX_WARNINGS = 3
+_DATED = re.compile(r"(.+?),? (\d\d?:\d\d.*)|(.+)")
+_PLAIN_DATES = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 _NOTHING = frozenset(["", "NA", "N/A", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N"])
+
+
+def whole(value: Any) -> Any:
+    """A spreadsheet or a data frame turns 3 into 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def text_of(cell: object) -> str | None:
     """None for each of the ways in which tables say that there is no value."""
     if isinstance(cell, bool):
         return str(cell).lower()
-    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    text = str(whole(cell)).strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     return None if text in _NOTHING else text
+
+
+class LookAlikes:
+    """Names that a person would take for one are two to the checker, which could hide a broken commitment."""
+
+    def __init__(self, file: str, warn: Warn) -> None:
+        self._file = file
+        self._warn = warn
+        self._seen: set[str | None] = {None}
+        self._spellings: dict[str, str] = {}
+        self._warnings = 0
+
+    def notice(self, names: Iterable[str | None]) -> None:
+        if len(self._seen) > _MAX_SPELLINGS:
+            return
+        for name in sorted(map(str, set(names) - self._seen)):
+            self._seen.add(name)
+            first = self._spellings.setdefault(re.sub(r'[\s"]|\.(?=[")]*$)', "", folded(name)), name)
+            if canonical(first) != canonical(name) and self._warnings < _MAX_WARNINGS:
+                self._warnings += 1
+                self._warn(
+                    f"{self._file}: {first} and {name} count as two names; if they are one, spell it one way"
+                )
 
 
 def no_such_column(name: str, block: Block, where: Span, remedy: str = "") -> InputError:
@@ -35,11 +74,14 @@ def times_of(cells: Sequence[Any], block: Block, file: str, form: str | None = N
     """As a `Trace` takes them. `form` is a unit since 1970, or a pattern for `strptime`."""
     if form is None:
         with contextlib.suppress(msgspec.ValidationError):
-            return msgspec.convert(cells, list[int | float], strict=False)
+            numbers = msgspec.convert(cells, list[int | float], strict=False)
+            return numbers if float not in map(type, numbers) else list(map(whole, numbers))
     times = []
     for cell, line in zip(cells, block.lines, strict=True):
         try:
             times.append(_time(cell, form, block.decimal_comma))
+        except InputError as error:
+            raise InputError(error.message, Span(file, line)) from None
         except (ValueError, OverflowError, OSError):
             cause = (
                 "this row has no time" if text_of(cell) is None else f"{cell!r:.80} is not a time in {form}"
@@ -56,6 +98,26 @@ def _time(cell: object, form: str | None, decimal_comma: bool) -> object:
         raise ValueError
     if form is not None and form not in EPOCH_UNITS:
         return datetime.strptime(text, form)
-    if decimal_comma and "." not in text:
+    if decimal_comma and re.fullmatch(r"-?\d+,\d+", text):
         text = text.replace(",", ".")
-    return text if form is None else datetime.fromtimestamp(float(text) / EPOCH_UNITS[form], UTC)
+    if form is not None:
+        return datetime.fromtimestamp(float(text) / EPOCH_UNITS[form], UTC)
+    with contextlib.suppress(ValueError):
+        return datetime.fromisoformat(text) if text[4:5] == "-" else whole(float(text))
+    day, clock, day_alone = _DATED.match(text).groups()  # type: ignore[union-attr]
+    if iso := _iso_date(day or day_alone):
+        return f"{iso} {'0' * (clock[1] == ':')}{clock}" if clock else iso
+    if re.match(r"\d\d?[/-]\d\d?[/-]\d\d", text):
+        raise InputError(
+            f"the day or the month could come first in {text[:40]}. Write dates as 2026-03-01,"
+            ' or say which in a mapping, as with t_format = "%d/%m/%Y %H:%M"'
+        )
+    return text
+
+
+@functools.lru_cache(maxsize=64)
+def _iso_date(text: str) -> str | None:
+    for pattern in _PLAIN_DATES:
+        with contextlib.suppress(ValueError):
+            return datetime.strptime(text, pattern).date().isoformat()
+    return None

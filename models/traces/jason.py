@@ -9,10 +9,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from ...logic.errors import InputError, Span
-from ...logic.names import canonical
 from .agentspeak_mind import CANNOT_SHOW, LoggedMind, Structure, belief_text, concluded, literal_text
 from .jason_rules import BeliefBase, CannotTell
-from .jason_snapshot import OPTION, CutOff, Snapshot, SnapshotReader, read_cycle
+from .jason_snapshot import OPTION, CutOff, Snapshot, SnapshotReader, read_head
 from .records import Batch, Entry, Record, batched
 from .trace import Aspect, Trace, Warn
 
@@ -51,7 +50,7 @@ def read_jason(folder: Path) -> Trace:
         )
         raise InputError(f"{what}; Jason writes them for agents with the option {OPTION}", Span(str(folder)))
     cannot_show: dict[Aspect, str] = {**CANNOT_SHOW, "facts": "snapshots hold only beliefs; use Bel"}
-    logs = [_AgentLog(home.resolve().name, runs, cannot_show) for home, runs in by_agent.items()]
+    logs = [_AgentLog(runs, cannot_show) for runs in by_agent.values()]
     # Under an execution controller, cycles count from 0 and all agents share them.
     in_step = any(log.first_cycle == 0 for log in logs)
     for log in logs:
@@ -71,10 +70,8 @@ def _number(path: Path) -> int:
 
 
 class _AgentLog:
-    def __init__(self, agent: str, runs: list[Path], cannot_show: dict[Aspect, str]) -> None:
-        self.agent = canonical(agent)
+    def __init__(self, runs: list[Path], cannot_show: dict[Aspect, str]) -> None:
         self.run = max(runs, key=_number)
-        self.warnings = [f"{agent} has {len(runs)} runs; the latest, {self.run}, was read"] * (len(runs) > 1)
         self._cannot_show = cannot_show
         self._files = sorted((f for f in self.run.iterdir() if _SNAPSHOT.fullmatch(f.name)), key=_number)
         for earlier, later in pairwise(self._files):
@@ -82,14 +79,15 @@ class _AgentLog:
                 raise InputError(
                     f"the snapshots between {earlier.name} and this are missing", Span(str(later))
                 )
-        self.first_cycle = read_cycle(self._files[0])
+        self.first_cycle, self.agent = read_head(self._files[0])
+        self.warnings = [f"of {len(runs)} runs, the latest was read: {self.run}"] * (len(runs) > 1)
         self._start = _number(self._files[0])
         self._ended = True
         try:
-            self._last_cycle = read_cycle(self._files[-1])
+            self._last_cycle = read_head(self._files[-1])[0]
         except CutOff:
             self.warnings.append(f"{self._files.pop()}: the last snapshot is cut off, and was left out")
-            self._last_cycle, self._ended = read_cycle(self._files[-1]), False
+            self._last_cycle, self._ended = read_head(self._files[-1])[0], False
         self._entries: list[Entry] | None = None
         self._mind = LoggedMind()
         self._goals: list[Structure] = []

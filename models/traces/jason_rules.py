@@ -22,9 +22,17 @@ _ORDER: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
 }
 _ARITHMETIC: dict[tuple[str, int], Callable[..., float]] = {
-    **{("+", 2): operator.add, ("-", 2): operator.sub, ("*", 2): operator.mul, ("/", 2): operator.truediv},
-    **{("-", 1): operator.neg, ("+", 1): operator.pos, ("**", 2): math.pow, ("math.abs", 1): abs},
-    **{("math.min", 2): min, ("math.max", 2): max, ("math.sqrt", 1): math.sqrt},
+    ("+", 1): operator.pos,
+    ("-", 1): operator.neg,
+    ("+", 2): operator.add,
+    ("-", 2): operator.sub,
+    ("*", 2): operator.mul,
+    ("/", 2): operator.truediv,
+    ("**", 2): math.pow,
+    ("math.abs", 1): abs,
+    ("math.sqrt", 1): math.sqrt,
+    ("math.min", 2): min,
+    ("math.max", 2): max,
     ("div", 2): lambda a, b: math.trunc(math.trunc(a) / math.trunc(b)),
     ("mod", 2): lambda a, b: math.fmod(math.trunc(a), math.trunc(b)),
 }

@@ -46,8 +46,10 @@ class Snapshot(NamedTuple):
     """The name of the last cycle's action, and its intention."""
 
 
-def read_cycle(path: Path) -> int:
-    return int(_head(_content(path), str(path))[1])
+def read_head(path: Path) -> tuple[int, str]:
+    """The number of the cycle, and the agent's name."""
+    head = _head(_content(path), str(path))
+    return int(head[1]), head[2].decode(errors="replace")
 
 
 def _content(path: Path) -> bytes:

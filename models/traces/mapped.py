@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ...logic.errors import InputError, Span, did_you_mean
-from .cells import no_such_column, text_of, times_of
+from .cells import LookAlikes, no_such_column, text_of, times_of
 from .mapping import DROPS, Condition, Mapping, Rule
 from .placeholders import Template
 from .records import Batch, Record, standard_op
@@ -25,9 +25,10 @@ Fields = tuple[str, str | None, str | None, str | None, str | None]
 
 def read_mapped(file: LogFile, mapping: Mapping, warn: Warn) -> Iterator[Batch]:
     used = [*dict.fromkeys(name for rule in mapping.rules for path in rule.columns for name in _roots(path))]
-    translator, rows, last = _Translator(mapping), 0, None
+    translator, rows, last = _Translator(mapping, file.name, warn), 0, None
     seen: set[str] = set()
-    for block in read_rows(file, {*used, *_roots(mapping.t or "")} - {""}, warn):
+    damage: list[str] = []
+    for block in read_rows(file, {*used, *_roots(mapping.t or "")} - {""}, damage.append):
         seen |= block.columns.keys()
         names = [name for name in used if name in block.columns]
         cells = (
@@ -46,7 +47,10 @@ def read_mapped(file: LogFile, mapping: Mapping, warn: Warn) -> Iterator[Batch]:
         if records:
             last = records[-1].t, block.lines[kept[-1]]
             yield Batch(records, file.name, [block.lines[index] for index in kept for _ in meant[index]])
-    if mapping.ended and last:
+    for warning in damage:
+        warn(warning)
+    # A log that is cut off did not reach its end, whatever logs of its kind usually do.
+    if mapping.ended and last and not damage:
         yield Batch([Record(last[0], "end")], file.name, [last[1]])
     if translator.unmatched:
         warn(f"{translator.first_unmatched}; no rule fits {translator.unmatched:,} of the {rows:,} rows")
@@ -114,7 +118,8 @@ def _described(conditions: Sequence[Condition], holder: object) -> str:
 
 
 class _Translator:
-    def __init__(self, mapping: Mapping) -> None:
+    def __init__(self, mapping: Mapping, file: str, warn: Warn) -> None:
+        self._agents, self._texts = LookAlikes(file, warn), LookAlikes(file, warn)
         self.unmatched = 0
         self.first_unmatched = ""
         self._rules = mapping.rules
@@ -168,6 +173,8 @@ class _Translator:
             if not self._listers[fields]:
                 del self._listers[fields]
                 found.append((DROPS[fields[0]], *fields[1:]))
+        self._agents.notice([fields[1] for fields in found])
+        self._texts.notice([fields[2] for fields in found])
         # True equals 1, and yet is another name.
         is_plain = all(cell is None or type(cell) in (str, int) for cell in cells)
         if is_plain and not any(rule.complete for _, rule in rules):
@@ -193,7 +200,7 @@ class _Translator:
 
     def _fields(self, rule: Rule, item: Row, row: Row) -> Iterator[Fields]:
         def filled(template: Template | None, needed: bool) -> str | None:
-            return template and self._filled(rule, template, item, row, needed)
+            return self._filled(rule, template, item, row, needed) if template else None
 
         for written in rule.ops:
             op = written if isinstance(written, str) else standard_op(filled(written, True) or "")

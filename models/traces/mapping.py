@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
 from ...logic.errors import InputError, Source, Span, did_you_mean
-from .cells import EPOCH_UNITS, text_of
+from .cells import EPOCH_UNITS, text_of, whole
 from .placeholders import Template
 from .records import OPS, standard_op
 from .tables import folded
@@ -38,12 +38,8 @@ class Condition(NamedTuple):
     values: frozenset[str]
 
     def admits(self, cell: object) -> bool:
-        text = "" if cell is None else folded(_plain(cell))
+        text = "" if cell is None else folded(whole(cell))
         return text in self.values or (_ANYTHING in self.values and text_of(cell) is not None)
-
-
-def _plain(value: object) -> object:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class Rule(NamedTuple):
@@ -91,6 +87,8 @@ def read_mapping(source: Source) -> Mapping:
         sections = [top] * len(tables)
     rules = tuple(_rule(table, defaults, section) for table, section in zip(tables, sections, strict=True))
     t, form = settings.get("t"), settings.get("t_format")
+    if t is not None and not t.strip("{} "):
+        raise top.error("t", "t names the column of times; leave it out to make each row a step")
     if form is not None and (t is None or (form not in EPOCH_UNITS and "%" not in form)):
         forms = f'{", ".join(EPOCH_UNITS)}, or a pattern such as "%d/%m/%Y %H:%M"'
         raise top.error("t_format", f"t_format goes with t, and is {forms}")
@@ -163,7 +161,7 @@ def _conditions(table: dict[str, Any], prefix: str = "") -> Iterator[Condition]:
         if isinstance(value, dict):
             yield from _conditions(value, f"{prefix}{key}.")
         else:
-            yield Condition(folded(prefix + key), frozenset(folded(_plain(each)) for each in _listed(value)))
+            yield Condition(folded(prefix + key), frozenset(folded(whole(each)) for each in _listed(value)))
 
 
 class _Section(NamedTuple):

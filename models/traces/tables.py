@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -35,7 +36,8 @@ class Block(NamedTuple):
 
 
 def folded(name: object) -> str:
-    return str(name).strip().casefold()
+    text = str(name).strip()
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
 def read_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Block]:

@@ -30,12 +30,6 @@ def logs(tmp_path, monkeypatch):
     return tmp_path / "logs"
 
 
-def outcome(output):
-    return [
-        (result["file"], result["name"], result["verdict"], result.get("t")) for result in output["results"]
-    ]
-
-
 def test_a_folder_has_one_summary(logs):
     done = invoke("check", "logs", "-f", SINGLE_MINDED)
     assert done.exit_code == 1 and done.stdout.count("broken here") == 1
@@ -120,8 +114,10 @@ def test_a_cluster_outlasts_a_worker_that_dies(logs):
         victim.kill()
         status, output = running.result(timeout=60)
     assert 0 < done_by_then < 42
-    assert (status, outcome(output)) == (expected[0], outcome(expected[1]))
-    assert sum("error" in file for file in output["files"]) == 1
+    assert (status, output["results"]) == (expected[0], expected[1]["results"])
+    assert [file.get("error") for file in output["files"]] == [
+        file.get("error") for file in expected[1]["files"]
+    ]
 
 
 def test_junit(logs):
@@ -170,3 +166,8 @@ finally:
     assert b"checks:" in done.stdout
     heavy = {"msgspec", "multiprocessing", "traces", "tomllib", "xml"}
     assert not [name for name in json.loads(done.stderr) if heavy & {*name.split(".")}]
+
+
+def test_an_empty_spec_is_refused(logs):
+    (logs / "spec.bdi").write_text("")
+    assert "this spec is empty" in invoke("check", "logs", "--spec", "logs/spec.bdi").stderr

@@ -81,7 +81,7 @@ def test_the_to_do_list_cannot_say_what_is_true():
 
 def test_an_unknown_status_is_not_guessed_at(mapped):
     log = json.loads(json.dumps(EVENTS).replace("blocked", "deferred"))
-    with pytest.raises(InputError, match="log.json:6: no rule fits the item with status = 'deferred'"):
+    with pytest.raises(InputError, match=r"log.json:6: no rule fits the item with status = 'deferred'"):
         rows(mapped((TODO / "todo.toml").read_text(), log))
 
 
@@ -148,7 +148,7 @@ def test_what_passes_from_one_complete_rule_to_another_is_not_dropped(mapped):
 def test_times_in_other_forms(mapped, form, cells):
     mapping = f't = "at"\nt_format = "{form}"\nop = "fact"\nwhat = "{{p}}"'
     assert intently.check(mapped(mapping, "at,p\n{},p\n{},q\n".format(*cells)), "F[1d,1d] q")
-    with pytest.raises(InputError, match="log.csv:2: 'noon' is not a time in"):
+    with pytest.raises(InputError, match=r"log.csv:2: 'noon' is not a time in"):
         rows(mapped(mapping, "at,p\nnoon,p\n"))
 
 
@@ -187,4 +187,5 @@ def test_a_last_line_that_is_cut_off_and_standard_input():
     text = (TODO / "session.jsonl").read_text()
     done = invoke("check", "-", "--from", TODO / "todo.toml", input=text[:-9])
     assert done.exit_code == 1 and "<stdin>:7: the last line is cut off" in done.stdout
+    assert "not ended" in done.stdout
     assert "did you mean jason" in invoke("check", "-", "--from", "json").stderr

@@ -45,6 +45,20 @@ def test_a_table_as_people_save_it(tmp_path, text):
     assert rows(trace) == ROWS and not trace.warnings
 
 
+@pytest.mark.parametrize(
+    "stamp", ["2026/03/01 9:05", "01.03.2026 09:05:00", "1 Mar 2026 09:05", "March 1, 2026, 09:05Z"]
+)
+def test_dates_that_can_be_read_in_only_one_way(tmp_path, stamp):
+    assert rows(table(tmp_path, f't,op,what\n"{stamp}",fact,p\n'))[0][0] == 1772355900
+
+
+def test_names_that_look_alike(tmp_path):
+    trace = table(tmp_path, "t,agent,op,what\n1.0,zoë,intend,café\n2.0,zoe\u0308,drop_intention,cafe\u0301\n")
+    assert repr(rows(trace)) == repr([(1, "zoë", "intend", "café"), (2, "zoë", "drop_intention", "café")])
+    rows(trace := table(tmp_path, CSV.replace("2,a,", "2,A,").replace("a, b", "a,b", 1)))
+    assert [warning.partition(": ")[2][:28] for warning in trace.warnings] == ["A and a count as two names; "]
+
+
 def test_gzip_and_lines(tmp_path):
     trace = table(tmp_path, gzip.compress(b"Title\n\n" + CSV.encode()), "RUN.CSV.gz")
     assert [line for _, _, line in trace.entries()] == [4, 5, 6, 7]
@@ -69,7 +83,8 @@ def test_a_last_line_that_is_cut_off_is_left_out(tmp_path, rest):
         (CSV.replace("t,", "time,", 1), "no column t; the columns are time, agent, op, what.*mapping"),
         (CSV.replace("what", "what,Op"), "two columns are named op"),
         (CSV.replace("1.5", ""), "run.csv:3: this row has no time"),
-        (CSV.replace("1.5", "01/02/2026"), "run.csv:3: t must be a number or a timestamp"),
+        (CSV.replace("1.5", "01/02/2026"), "run.csv:3: the day or the month could come first"),
+        (CSV.replace("1.5", "soon"), "run.csv:3: t must be a number or a timestamp"),
         (CSV.replace("1.5", "9"), "run.csv:4: the records are out of order"),
         (CSV.replace("fact", ""), "run.csv:3: this row has no op"),
         (CSV.encode("utf-16"), "not UTF-8"),

@@ -107,7 +107,8 @@ TESTS = """
 import sys
 
 def test_nothing_is_loaded_until_used():
-    assert {name for name in sys.modules if name.startswith("intently.")} == {"intently.app", "intently.app.pytest_plugin"}
+    loaded = {name for name in sys.modules if name.startswith("intently.")}
+    assert loaded == {"intently.app", "intently.app.pytest_plugin"}
 
 def test_fickle(recorder):
     import intently
