@@ -95,6 +95,7 @@ class Circuit:
 
     def true_among(self, variables: Sequence[int]) -> set[int]:
         """Those that are true in the solution just found."""
+        self._effort.spend(self._count * _GATE_COST // 10)
         model, context = self._solver.model(), self._context.ref()
         true, yes = set(), z3.BoolVal(True, self._context)
         for variable in variables:

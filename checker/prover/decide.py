@@ -7,11 +7,11 @@ from ...logic.nodes import Formula, negation
 from ..bdd import within_memory
 from ..budget import OutOfBudget
 from .elimination import Elimination
-from .space import with_growing_room
+from .space import Room, with_growing_room
 from .tableau import Question, Tableau
 
 _GLANCE_VARIABLES = 200
-_GLANCE_NODES = 1 << 15
+_GLANCE_NODES = 20_000
 _GLANCE_IMAGES = 500
 
 
@@ -21,7 +21,7 @@ def satisfiable(formula: Formula, frame: Frame = BDI) -> bool:
     Raises OutOfBudget if the budget ends, or if the formula is outside what can be decided.
     """
     tableau = Tableau(Question(formula, frame))
-    if not with_growing_room(lambda max_nodes: Elimination(tableau, max_nodes).survivors().satisfiable()):
+    if not with_growing_room(lambda room: Elimination(tableau, room).survivors().satisfiable()):
         return False
     if tableau.gap:
         raise OutOfBudget(f"this is outside the fragment that is decided: {tableau.gap}")
@@ -37,13 +37,15 @@ def surely_valid(formula: Formula, frame: Frame = BDI) -> bool:
     """A short attempt at `valid`, with the same outcome on every machine. False means "not proved"."""
     images = itertools.count()
 
-    def count_image() -> None:
-        if next(images) > _GLANCE_IMAGES:
+    def check_effort() -> None:
+        if next(images) > _GLANCE_IMAGES or types.nodes_made() > _GLANCE_NODES:
             raise OutOfBudget("a glance is not enough")
 
     try:
         tableau = Tableau(Question(negation(formula), frame), _GLANCE_VARIABLES)
         with within_memory():
-            return not Elimination(tableau, _GLANCE_NODES, count_image).survivors().satisfiable()
+            # With this much room nothing is collected, so the nodes that exist measure the work done.
+            types = Elimination(tableau, Room(3 * _GLANCE_NODES), check_effort)
+            return not types.survivors().satisfiable()
     except OutOfBudget:
         return False

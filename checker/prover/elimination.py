@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ...logic.nodes import Formula, Op
 from ..bdd import Bdd
-from .space import Relation, Types, spread
+from .space import Relation, Room, Types, spread
 from .tableau import Tableau
 
 
@@ -22,10 +22,8 @@ def on_runs_from_the_goal(types: Types) -> Bdd:
 class Elimination(Types):
     tableau: Tableau
 
-    def __init__(
-        self, tableau: Tableau, max_nodes: int | None = None, pause: Callable[[], None] = lambda: None
-    ) -> None:
-        super().__init__(tableau, max_nodes, pause)
+    def __init__(self, tableau: Tableau, room: Room, pause: Callable[[], None] = lambda: None) -> None:
+        super().__init__(tableau, room, pause)
         self._hops: dict[tuple[str, tuple[Op, ...]], Relation] = {}
 
     def survivors(self) -> Bdd:
@@ -68,7 +66,9 @@ class Elimination(Types):
 def _with_a_fair_future(types: Types, alive: Bdd) -> Bdd:
     for condition in types.tableau.fair:
         alive = spread(types.where(condition), types.step.before, alive)
-    return alive & types.step.before(alive)
+    while (going_on := alive & types.step.before(alive)) != alive:
+        alive = going_on
+    return alive
 
 
 def _sifted(alive: Bdd, goal: Bdd, sieves: Sequence[Callable[[Bdd], Bdd]]) -> Bdd:

@@ -1,13 +1,17 @@
 """What a proof needs: minimal sets of premises and frame conditions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeVar
 
-from ...logic.frames import COHEN_LEVESQUE, SWITCHES, Frame
+from ...logic.frames import COHEN_LEVESQUE, SWITCHES, Frame, holders_in
+from ...logic.nodes import walk
 from .problem import Problem
 from .solve import is_refuted
 
 T = TypeVar("T")
+
+PATIENCE = 30.0
+"""Seconds for each try. With less to go on, a question can be much harder than the one that was asked."""
 
 
 def minimal(items: Sequence[T], suffice: Callable[[list[T]], bool]) -> list[T]:
@@ -59,10 +63,13 @@ def weakest_frames(problem: Problem) -> Iterator[Frame | None]:
         queue += branches
 
 
-def _fewest_conditions(problem: Problem, conditions: Iterable[str]) -> list[str]:
-    unusual_first = sorted(conditions, key=lambda name: (name in COHEN_LEVESQUE.conditions, name))
+def _fewest_conditions(problem: Problem, conditions: Collection[str]) -> list[str]:
+    if not holders_in(walk(problem.statement, *problem.global_premises)):
+        return []
+    listed = [name for name in reversed(SWITCHES) if name in conditions]
+    unusual_first = sorted(listed, key=lambda name: name in COHEN_LEVESQUE.conditions)
     return minimal(unusual_first, lambda kept: _settled(problem._replace(frame=Frame.of(kept))))
 
 
 def _settled(problem: Problem) -> bool:
-    return is_refuted(problem.question)
+    return is_refuted(problem.question, PATIENCE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from ...logic.frames import BDI, Frame, holders_in
@@ -116,9 +116,10 @@ def _with_another(events: Sequence[str]) -> list[str]:
     return [*events, fresh("other", events)]
 
 
-def rewritten(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
-    """The formula with each part changed, operands first."""
+def rewritten(formula: Formula, change: Callable[[Formula], Formula], whole: Collection[Op] = ()) -> Formula:
+    """The formula with each part changed, operands first. Those of the operators in `whole` are left."""
     done: dict[Formula, Formula] = {}
-    for part in walk(formula):
-        done[part] = change(node(part.op, *[done[arg] for arg in part.args], data=part.data))
+    for part in walk(formula, enter=lambda part: part.op not in whole):
+        args = part.args if part.op in whole else [done[arg] for arg in part.args]
+        done[part] = change(node(part.op, *args, data=part.data))
     return done[formula]

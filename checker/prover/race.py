@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from ..budget import OutOfBudget, current_budget
-from .space import with_growing_room
+from .space import Room, with_growing_room
 
 T = TypeVar("T")
 
 HEAD_START = 0.1
 """Seconds. Most questions are settled by then, and z3 need not even be loaded."""
 
-Attempt = Callable[[int | None, Callable[[], None]], T]
-"""It is given a limit on nodes, and something to call between operations."""
+Attempt = Callable[[Room, Callable[[], None]], T]
+"""It is given its room, and something to call between operations."""
 
 
 class _Overtaken(Exception):
@@ -29,7 +29,7 @@ class Race(Generic[T]):
 
     def run(self, attempt: Attempt[T]) -> T:
         try:
-            return with_growing_room(lambda max_nodes: self._after_pause(attempt, max_nodes))
+            return with_growing_room(lambda room: self._after_pause(attempt, room))
         except _Overtaken:
             pass
         except OutOfBudget:
@@ -40,9 +40,9 @@ class Race(Generic[T]):
         assert self._answer is not None
         return self._answer
 
-    def _after_pause(self, attempt: Attempt[T], max_nodes: int | None) -> T:
+    def _after_pause(self, attempt: Attempt[T], room: Room) -> T:
         self._pause()
-        return attempt(max_nodes, self._pause)
+        return attempt(room, self._pause)
 
     def _pause(self) -> None:
         """Give the rival as much time as the attempt has had."""

@@ -29,14 +29,14 @@ from .effort import Effort, Search
 from .elimination import on_runs_from_the_goal
 from .runs import MODAL, RunTableau, Step, did
 from .simplify import simplified
-from .space import Types
+from .space import Room, Types
 from .structure import Structure, atoms_in, events_in
 from .tableau import Question
 from .unrolling import Loop, Unrolling
 from .walks import Walker
 
 _CHECK_COST = 30_000
-_CHECK_NODES = 1 << 20
+_CHECK_ROOM = Room(1 << 18)
 _LONGEST_SLACK = 24
 _MOST_UNROLLINGS = 4
 
@@ -264,7 +264,7 @@ class ModelSearch:
             denied = [state for state in self.states if self.possible[formula][state] not in true]
             if denied and not witnessed and not _is_timeless(tableau):
                 self.effort.spend(_CHECK_COST)
-                types = Types(self._runs_of_candidate(tableau, denied, true), _CHECK_NODES)
+                types = Types(self._runs_of_candidate(tableau, denied, true), _CHECK_ROOM)
                 if (alive := on_runs_from_the_goal(types)).satisfiable():
                     points, loop = Walker(types, alive).lasso_from_the_goal()
                     self._learn(tableau, [next(s for s in self.states if _at(s) in p) for p in points], loop)

@@ -17,6 +17,7 @@ from .elimination import Elimination
 from .extraction import extracted
 from .problem import Problem
 from .race import Race
+from .space import Room
 from .structure import Structure
 from .tableau import Question, Tableau
 
@@ -67,13 +68,13 @@ class Solver:
         smaller = self._smallest() if self._insists or testers <= _MAX_TESTERS_TO_SHRINK else None
         return smaller or self._surely_confirmed(run)
 
-    def _run_by_elimination(self, max_nodes: int | None, pause: Callable[[], None]) -> Answer[Structure]:
-        types = Elimination(self.tableau, max_nodes, pause)
+    def _run_by_elimination(self, room: Room, pause: Callable[[], None]) -> Answer[Structure]:
+        types = Elimination(self.tableau, room, pause)
         alive = types.survivors()
         return Answer(extracted(types, alive) if alive.satisfiable() else None)
 
-    def _by_elimination(self, max_nodes: int | None, pause: Callable[[], None]) -> Answer[Confirmed]:
-        types = Elimination(self.tableau, max_nodes, pause)
+    def _by_elimination(self, room: Room, pause: Callable[[], None]) -> Answer[Confirmed]:
+        types = Elimination(self.tableau, room, pause)
         alive = types.survivors()
         if not alive.satisfiable():
             return Answer()
@@ -122,12 +123,17 @@ class Solver:
         return None
 
 
-def is_refuted(question: Question) -> bool:
-    """It is proved to have no model."""
-    tableau = Tableau(question)
+def is_refuted(question: Question, patience: float = math.inf) -> bool:
+    """It is proved to have no model. Raises OutOfBudget if that is still open after `patience` seconds."""
+    tableau, deadline = Tableau(question), time.monotonic() + patience
 
-    def eliminate(max_nodes: int | None, pause: Callable[[], None]) -> Answer[Structure]:
-        survivors = Elimination(tableau, max_nodes, pause).survivors()
+    def eliminate(room: Room, pause: Callable[[], None]) -> Answer[Structure]:
+        def pause_or_stop() -> None:
+            if time.monotonic() > deadline:
+                raise OutOfBudget(f"one of the tries took more than {patience:g} s")
+            pause()
+
+        survivors = Elimination(tableau, room, pause_or_stop).survivors()
         return Answer(Structure() if survivors.satisfiable() else None)
 
     return Race(_short_lassos(tableau) if tableau.is_one_run else iter(())).run(eliminate).model is None

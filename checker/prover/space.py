@@ -2,14 +2,16 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from oxidd.util import DDMemoryError
 
 from ...logic.nodes import Formula, Op
 from ..bdd import Bdd, Manager, and_exists, within_memory
-from .runs import CONNECTIVES, RunTableau, Step
+from .order import by_subject
+from .runs import CONNECTIVES, MODAL, RunTableau, Step
 
 _CLUSTER_NODES = 1000
 _NODE_LIMITS = (1 << 18, 1 << 21, 1 << 23)
@@ -17,27 +19,32 @@ _NODE_LIMITS = (1 << 18, 1 << 21, 1 << 23)
 T = TypeVar("T")
 
 
-def with_growing_room(attempt: Callable[[int | None], T]) -> T:
+class Room(NamedTuple):
+    max_nodes: int | None
+    other_order: bool = False
+    """Use the order of variables that is less often the better one."""
+
+
+def with_growing_room(attempt: Callable[[Room], T]) -> T:
     """Try with more and more nodes. Running out of them is all that can interrupt one BDD operation."""
-    for max_nodes in _NODE_LIMITS:
+    for room in itertools.starmap(Room, itertools.product(_NODE_LIMITS, (False, True))):
         with contextlib.suppress(DDMemoryError):
-            return attempt(max_nodes)
+            return attempt(room)
     with within_memory():
-        return attempt(None)
+        return attempt(Room(None))
 
 
 class Types:
     """Variable 2i is the tableau's i-th at one type, and 2i + 1 the same at another."""
 
-    def __init__(
-        self, tableau: RunTableau, max_nodes: int | None = None, pause: Callable[[], None] = lambda: None
-    ) -> None:
+    def __init__(self, tableau: RunTableau, room: Room, pause: Callable[[], None] = lambda: None) -> None:
         """`pause` is called before each image. It may do other work, or raise to end this one."""
         self.tableau = tableau
-        self.order = list(tableau.variables)
+        is_modal = any(variable.op in MODAL for variable in tableau.variables)
+        self.order = (by_subject if is_modal != room.other_order else list)(tableau.variables)
         count = len(self.order)
-        cache_bits = min(20, 10 + count // 4, (max_nodes or 1 << 30).bit_length() - 2)
-        self.manager = Manager(2 * count, cache_bits, max_nodes)
+        cache_bits = min(20, 10 + count // 4, (room.max_nodes or 1 << 30).bit_length() - 2)
+        self.manager = Manager(2 * count, cache_bits, room.max_nodes)
         self._pause = pause
         self._swap = self.manager.renaming((at, at ^ 1) for at in range(2 * count))
         self._known = {variable: self.manager.var(2 * at) for at, variable in enumerate(self.order)}
@@ -94,7 +101,11 @@ class Types:
     def with_the_past_of(self, types: Bdd) -> Bdd:
         """The types that differ from one of these only in how the run goes on."""
         unsettled = [2 * at for at, variable in enumerate(self.order) if not self.tableau.variables[variable]]
+        self.spend()
         return types.exists(self.manager.cube(unsettled))
+
+    def nodes_made(self) -> int:
+        return self.manager.true.manager.num_inner_nodes()
 
     def spend(self) -> None:
         self.manager.tick()

@@ -36,6 +36,7 @@ from .runs import AT_FIRST
 from .solve import Solver, is_refuted
 
 MAX_VALUATIONS = 20_000
+_ABSTRACTED = COMPARISONS | {Op.DES}
 
 
 def check_spec(
@@ -160,13 +161,23 @@ class _Examination:
 
     def _problem(self, *formulas: Formula) -> Problem:
         """Is there a run that starts with these true? Comparisons and desires become atoms."""
-        whole = core(conjunction([AT_FIRST, self.given, *formulas]))
-        comparisons = [part for part in walk(whole) if part.op in COMPARISONS]
-        laws = list(_laws(comparisons, self.domains))
-        claim = rewritten(whole, lambda part: _as_atom(part) if part.op in (*COMPARISONS, Op.DES) else part)
+        comparisons: dict[Formula, None] = {}
+
+        def abstracted(part: Formula) -> Formula:
+            if part.op not in _ABSTRACTED:
+                return part
+            if part.op in COMPARISONS:
+                if not part.is_propositional:
+                    return rewritten(core(part), abstracted, _ABSTRACTED)
+                comparisons[part] = None
+            return _as_atom(part)
+
+        whole = conjunction([AT_FIRST, self.given, *formulas])
+        claim = rewritten(whole, abstracted, _ABSTRACTED)
+        laws = list(_laws(list(comparisons), self.domains))
         known = tuple(filter(None, laws))
         notes = ("its variables have too many values to tell whether it can pass or fail",) * (None in laws)
-        return Problem(claim, False, self.frame, vocabulary_of([claim, *known]), (), known, notes)
+        return Problem(claim, False, self.frame, vocabulary_of([whole, claim, *known]), (), known, notes)
 
 
 def _as_atom(formula: Formula) -> Formula:

@@ -1,22 +1,20 @@
-import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from support import conformance
 
 from intently.checker.budget import Budget, OutOfBudget
 from intently.checker.prover.decide import satisfiable, surely_valid, valid
 from intently.logic.frames import BDI, COHEN_LEVESQUE, SWITCHES, Frame
 from intently.logic.resolve import read_formula
 
-CONFORMANCE = Path(__file__).parents[1] / "data" / "conformance"
 FREE = Frame.read(["free"])
 
 
 @pytest.mark.parametrize("name", ["theorems", "validity"])
 def test_conformance(name):
-    for case in map(json.loads, (CONFORMANCE / f"{name}.jsonl").read_text().splitlines()):
+    for case in conformance(name):
         formula, frame = read_formula(case["formula"]), Frame.read([case["frame"]])
         assert valid(formula, frame) == surely_valid(formula, frame) == (case["verdict"] == "holds"), case
 
@@ -99,7 +97,7 @@ def test_outside_the_fragment_only_a_proof_is_an_answer():
 
 
 def test_a_glance_gives_up_where_the_full_procedure_does_not():
-    slow = read_formula("F[0,1500] p -> F[0,1501] p & F p")
+    slow = read_formula("F[0,700] p -> F[0,701] p & F p")
     assert valid(slow, COHEN_LEVESQUE)
     assert not surely_valid(slow, COHEN_LEVESQUE)
     assert not surely_valid(read_formula("F[0,5s] p"), BDI)

@@ -4,7 +4,7 @@ import random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_models import formula, json_document
+from random_models import EVENTS, formula, json_document
 from support import json_model
 
 import intently
@@ -18,6 +18,7 @@ from intently.checker.prover.elimination import Elimination
 from intently.checker.prover.extraction import extracted
 from intently.checker.prover.problem import Problem
 from intently.checker.prover.search import Claims, ModelSearch
+from intently.checker.prover.space import Room
 from intently.checker.prover.structure import Structure
 from intently.checker.prover.tableau import Tableau
 from intently.checker.prover.unrolling import short_lasso
@@ -50,9 +51,18 @@ def random_problem(rng, **options):
 def eliminated(problem):
     """The tableau, and the model that is made of its surviving types, if any survive."""
     tableau = Tableau(problem.question)
-    types = Elimination(tableau, 1 << 21)
+    types = Elimination(tableau, Room(1 << 21))
     alive = types.survivors()
     return tableau, extracted(types, alive) if alive.satisfiable() else None
+
+
+def true_on_one_run(rng, model, count):
+    """Random formulas, each negated if need be, that one run of the model makes true together."""
+    truths = []
+    for text in [formula(rng, rng.randint(1, 3)) for _ in range(count)]:
+        possible = intently.check(model, f"!({' & '.join([*truths, text])})").verdict == "fails"
+        truths.append(text if possible else f"!{text}")
+    return " & ".join(truths)
 
 
 @settings(max_examples=150)
@@ -95,12 +105,31 @@ def test_what_a_model_refutes_is_not_valid_in_its_frame(seed):
     except intently.InputError:
         return
     frame = Frame.of(SWITCHES.keys() - broken.keys() - {NO_INFINITE_DEFERRAL})
-    # All that is true at the start of one run, so that each wrong rule of the prover has a chance to bite.
-    truths = []
-    for text in [formula(rng, rng.randint(1, 3)) for _ in range(6)]:
-        possible = intently.check(model, f"!({' & '.join([*truths, text])})").verdict == "fails"
-        truths.append(text if possible else f"!{text}")
+    truths = true_on_one_run(rng, model, 6)
     try:
-        assert not valid(read_formula(f"!({' & '.join(truths)})"), frame), (truths, frame.name)
+        assert not valid(read_formula(f"!({truths})"), frame), (truths, frame.name)
     except OutOfBudget as stop:
         assert "outside the fragment" in str(stop)
+
+
+@settings(max_examples=40)
+@seeds
+def test_the_search_misses_no_small_model(seed):
+    rng = random.Random(seed)
+    names = ["s0", "s1", "s2"][: rng.randint(1, 3)]
+
+    def some(items, least=0):
+        return rng.sample(items, rng.randint(least, len(items)))
+
+    steps = [{"from": a, "to": b, "events": some(EVENTS)} for a in names for b in some(names, 1)]
+    minds = {a: {key: {name: some(names) for name in names} for key in ("bel", "goal", "int")} for a in "ab"}
+    model = json_model(
+        json_document(rng, len(names))
+        | {"transitions": steps, "agents": minds, "fair": [], "initial": "s0", "origins": names}
+    )
+    problem = Problem.read(true_on_one_run(rng, model, 3), False, "free", (), (), Spec())
+    claims = Claims(problem.question)
+    sizes = range(1, len(names) + 1)
+    assert claims.histories or any(finished(ModelSearch(claims, n, Effort(10**9)).model()) for n in sizes), (
+        problem
+    )

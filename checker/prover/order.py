@@ -1,0 +1,41 @@
+"""The order of a tableau's variables in the BDDs."""
+
+from collections.abc import Iterable
+
+from ...logic.frames import CHAIN
+from ...logic.nodes import Formula, Op, walk
+
+_NOBODY, _SEVERAL = -1, -2
+
+
+def by_subject(variables: Iterable[Formula]) -> list[Formula]:
+    """Each variable stands with the last atom that it speaks of, and there with its agent's other variables.
+
+    So a claim about many goals or agents falls into blocks, however far apart its text mentions each.
+    """
+    listed = list(variables)
+    ranks = {variable: at for at, variable in enumerate(listed)}
+    agents: dict[str, int] = {}
+    subjects: dict[Formula, tuple[int, int]] = {}
+    for part in walk(*map(_owner, listed)):
+        inner = [subjects[arg] for arg in part.args]
+        last_atom = max([atom for atom, _ in inner], default=ranks.get(part, -1))
+        holders = {agent for _, agent in inner} - {_NOBODY}
+        if part.op in CHAIN:
+            holders = {agents.setdefault(part.data, len(agents))}
+        elif part.op is Op.MB:
+            holders = {_SEVERAL}
+        subjects[part] = last_atom, _SEVERAL if len(holders) > 1 else max(holders, default=_NOBODY)
+    return sorted(listed, key=lambda variable: (*subjects[_owner(variable)], _digit(variable)))
+
+
+def _owner(variable: Formula) -> Formula:
+    owner: Formula = (
+        variable.data[0] if variable.op is Op.BIT and isinstance(variable.data, tuple) else variable
+    )
+    return owner
+
+
+def _digit(variable: Formula) -> int:
+    """Counters are compared digit by digit, so their digits are interleaved, the highest first."""
+    return -variable.data[1] if _owner(variable).op in (Op.EVENTUALLY, Op.ONCE) else 1

@@ -1,0 +1,197 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from support import conformance, json_model
+
+import intently
+from intently.checker.prover import race
+from intently.checker.prover.needs import minimal
+from intently.checker.prover.structure import Structure
+from intently.logic.errors import InputError
+
+
+def reloaded(result):
+    """The verdicts of the checks that come with the model."""
+    return {r.name: r.verdict for r in intently.check_all(json_model(result.details["model"])).results}
+
+
+@pytest.mark.parametrize("name", ["theorems", "validity"])
+def test_conformance(name):
+    for case in conformance(name):
+        result = intently.prove(case["formula"], frame=case["frame"])
+        assert result.verdict == case["verdict"], case
+        if not result:
+            assert result.details["states"] <= 5, case
+            assert reloaded(result) == {"claim": "fails"}, case
+
+
+@pytest.mark.parametrize(
+    ("formula", "states"),
+    [
+        ("p", 1),
+        ("p & X !p", 2),
+        ("p & X p & X X p & X X X !p", 2),
+        ("Y Y true & !Y Y Y true", 1),
+        ("F(p & q) & F(p & !q) & F !p", 3),
+        ("Bel(a, p) & !p", 2),
+        ("!Bel(a, p) & !Bel(a, !p) & !Bel(a, p -> q) & !Bel(a, p -> !q)", 3),
+        ("E X p & E X !p", 2),
+        ("p & A X p & A X A X !p", 3),
+        ("MB({a, b}, p) & !Know(a, p) & p", 2),
+        ("A F G p & !A F A G p", 3),
+    ],
+)
+def test_the_model_is_the_smallest(formula, states):
+    result = intently.sat(formula)
+    assert (result.verdict, result.details["states"], result.details["smallest"]) == ("holds", states, True)
+    assert reloaded(result) == {"unsatisfiable": "fails"}
+
+
+@pytest.mark.parametrize(
+    ("formula", "key"),
+    [("Bel(a, G p) -> Bel(a, A G p)", "assumes"), ("p & A G (p -> E X p) -> E G p", "done(world:settle1)")],
+)
+def test_a_countermodel_may_need_clauses_or_fairness(formula, key):
+    result = intently.prove(formula, max_states=2)
+    assert result.verdict == "fails"
+    assert key in json.dumps(result.details["model"])
+    assert reloaded(result) == {"claim": "fails"}
+
+
+def test_a_model_beyond_the_search_comes_from_the_types():
+    result = intently.prove("Bel(a, F[12,14] p) -> Bel(a, F[0,13] p)", max_states=2)
+    assert result.verdict == "fails"
+    assert result.details["states"] > 14
+    assert not result.details["smallest"]
+
+
+def test_a_long_run_is_confirmed():
+    result = intently.prove("G(p -> F[0,300] q) -> G(p -> F[0,299] q)")
+    assert (result.verdict, result.details["states"] > 299) == ("fails", True)
+
+
+def test_a_wrong_model_is_never_a_verdict(monkeypatch):
+    monkeypatch.setattr(
+        "intently.checker.prover.solve.extracted", lambda *_: Structure([[]], [(0, 0, ())], [0])
+    )
+    result = intently.sat("p & X !p", max_states=0)
+    assert result.verdict == "unknown"
+    assert "rejects" in result.notes[-1]
+
+
+def test_outside_the_fragment_a_vain_search_is_unknown():
+    result = intently.prove("A (F G p | G F q) & A G E F !p & A G !q -> false", max_states=2)
+    assert (result.verdict, result.details["bound"]) == ("unknown", 2)
+    assert "up to 2 states" in str(result)
+
+
+@pytest.mark.parametrize(("formula", "verdict"), [("G F p & G F !p", "holds"), ("p & X X q & G !q", "fails")])
+def test_the_search_can_win_the_race(monkeypatch, formula, verdict):
+    monkeypatch.setattr(race, "HEAD_START", -60)
+    assert intently.sat(formula).verdict == verdict
+
+
+def test_local_and_global_premises_differ():
+    assert not intently.prove("Bel(a, p)", assume="p")
+    assert intently.prove("Bel(a, p)", assume_globally="p")
+    result = intently.prove("Bel(a, q)", assume=["r"], assume_globally=["p -> q", "F p"])
+    assert reloaded(result) == {"claim": "fails", "premise1": "holds", "premise2": "holds"}
+    assert not intently.sat("Y true", assume_globally="!Y true")
+
+
+def test_a_proof_says_what_it_needs():
+    result = intently.prove(
+        "Goal(a, q) & !Goal(a, !q)",
+        frame="cohen-levesque",
+        assume=["r", "Bel(a, p)", "Bel(b, q)"],
+        assume_globally=["p -> q", "F r"],
+    )
+    assert result.details["needs"] == {
+        "premises": ["Bel(a, p)"],
+        "global_premises": ["p -> q"],
+        "conditions": ["goal-d", "realism"],
+    }
+    assert intently.sat("Bel(a, false)").details["needs"]["conditions"] == ["bel-d"]
+
+
+@pytest.mark.parametrize("needed", [set(), {0}, {39}, {3, 4, 20}, set(range(40))])
+def test_minimal(needed):
+    assert minimal(range(40), lambda kept: needed <= set(kept)) == sorted(needed)
+
+
+def test_an_empty_proof_is_vacuous():
+    assert intently.prove("q", assume=["Bel(a, p)", "Bel(a, !p)"]).vacuous
+    assert intently.prove("G(Bel(a, false) -> q)").vacuous
+    assert not intently.prove("p & q -> p").vacuous
+
+
+def test_no_infinite_deferral_completes_the_theorem():
+    claim = "PGoal(a, p) & G Competent(a, p) & G !Bel(a, G !p) -> F p"
+    assert not intently.prove(claim)
+    assert intently.prove(claim, frame="bdi, no-infinite-deferral")
+    assert (
+        reloaded(intently.prove("PGoal(a, p) -> F p", frame="bdi no-infinite-deferral"))["claim"] == "fails"
+    )
+
+
+def test_any_event_may_be_one_that_is_not_named():
+    result = intently.prove("done(a:_) -> done(a:go | a:other)")
+    assert "a:other_" in result.details["model"]["events"]
+    assert reloaded(result) == {"claim": "fails"}
+
+
+def test_sets_that_a_model_would_give_are_stated():
+    result = intently.prove("(exists x in agents: Bel(x, p)) -> Bel(a, p)")
+    assert result.verdict == "fails"
+    result = intently.sat("Intend2(a, p, 1)")
+    assert result and "a:other" in result.notes[0]
+
+
+def test_a_spec_lends_definitions_frame_and_givens(tmp_path):
+    spec = tmp_path / "spec.bdi"
+    spec.write_text("frame cohen-levesque\ndef Sure(x) = Bel(a, x)\ngiven Sure(p)\ncheck unrelated: false")
+    assert intently.prove("Goal(a, p)", spec=spec)
+    assert reloaded(intently.prove("Sure(q)", spec=spec)) == {"claim": "fails"}
+    assert not intently.prove("Goal(a, p)", spec=spec, frame="bdi")
+
+
+def test_a_saved_model_loads_and_replaces_no_file(tmp_path):
+    path = tmp_path / "model.json"
+    intently.prove('Bel(a, "the door") -> at(a, home)', save=path)
+    assert intently.check_all(path)["claim"].verdict == "fails"
+    with pytest.raises(InputError, match="already"):
+        intently.sat("p", save=path)
+    intently.sat("p", save=path, overwrite=True)
+    assert intently.check(path, "p")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("p &", {}, "formula:1"),
+        ("p", {"assume": "q |"}, "premise:1"),
+        ("p", {"frame": "realsim"}, "did you mean realism"),
+        ("Des(a, p)", {}, "only traces"),
+        ("F[0,5s] p", {}, "count steps"),
+        ("p", {"save": "model.txt"}, "must end in .json"),
+    ],
+)
+def test_bad_input(formula, options, message):
+    with pytest.raises(InputError, match=message):
+        intently.prove(formula, **options)
+
+
+def test_time_that_runs_out_is_unknown():
+    assert intently.prove("G p -> F p", timeout=1e-9).verdict == "unknown"
+
+
+def test_a_script_needs_no_guard_and_a_proof_no_z3(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys, intently\n"
+        "assert intently.prove('G p -> F p') and 'z3' not in sys.modules\n"
+        "print(intently.prove('Bel(a, p) -> p').verdict)"
+    )
+    assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "fails\n"
