@@ -1,0 +1,101 @@
+"""`intently explore`"""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ...checker.budget import DEFAULT_MEMORY_MB, Budget
+from ...logic.errors import InputError, Source, Span
+from ...models.load import is_trace_file, read_spec, refuse_unknown_constants
+from ...models.spec import Spec
+from ..files import format_option
+from ..session import constants_option
+
+if TYPE_CHECKING:
+    from ..explorer.documents import Document
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--spec", "specs", multiple=True, metavar="FILE", help="Run this spec's checks.")
+@constants_option
+@format_option
+@click.option("--closed-world", is_flag=True, help="On traces: what is not believed is believed false.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="For each query.")
+@click.option(
+    "--max-memory", type=click.IntRange(16), default=DEFAULT_MEMORY_MB, metavar="MB", help="For each query."
+)
+def command(
+    files: tuple[str, ...],
+    specs: tuple[str, ...],
+    constants: dict[str, str],
+    format_name: str | None,
+    closed_world: bool,
+    port: int,
+    no_browser: bool,
+    timeout: float | None,
+    max_memory: int,
+) -> None:
+    """Look at a model or a trace in the browser. With no file, open the sandbox and the case studies.
+
+    Several logs are merged by time into one trace.
+    """
+    import asyncio
+    import socket
+    import threading
+    import webbrowser
+
+    from ..explorer.server import LOOPBACK, Server
+    from ..explorer.workspace import Workspace
+
+    if not files and (specs or constants or format_name or closed_world):
+        raise click.UsageError("--spec, -D, --from and --closed-world need a file")
+    document = _open(files, specs, constants, format_name, closed_world) if files else None
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise InputError(f"cannot listen here: {error.strerror}", Span(f"--port {port}")) from None
+    server = Server(Workspace(document), listener, lambda: Budget(timeout, max_memory))
+
+    def ready() -> None:
+        click.echo(f"The explorer is at {server.url}\nPress Ctrl-C to stop it.")
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(server.serve(ready))
+
+
+def _open(
+    files: tuple[str, ...],
+    specs: tuple[str, ...],
+    constants: dict[str, str],
+    format_name: str | None,
+    closed_world: bool,
+) -> Document:
+    from ...models.traces.formats import log_format, open_logs
+    from ..explorer.documents import Document
+
+    logs = [file for file in files if is_trace_file(file, has_format=bool(format_name))]
+    others = [file for file in files if file not in logs]
+    spec = Spec()
+    for file in [*others[0 if logs else 1 :], *specs]:
+        if Path(file).suffix.lower() != ".bdi":
+            raise InputError("the explorer opens one model or one trace at a time", Span(file))
+        spec = spec.joined(read_spec(file, constants))
+    if logs:
+        refuse_unknown_constants(constants, [spec])
+        trace = open_logs(logs, log_format(format_name))
+        trace.closed_world |= closed_world
+        return Document(trace.file, trace, spec)
+    document = Document.opened(Source.read(others[0]), spec, constants)
+    if document.subject:
+        refuse_unknown_constants(constants, [document.subject, spec])
+    return replace(document, folder=Path(others[0]).parent)

@@ -1,0 +1,161 @@
+"""The questions that the page asks of a model. Each desk has its own engine, so they work side by side."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ...checker.api import fill_report
+from ...checker.bdd import within_memory
+from ...checker.budget import OutOfBudget, current_budget
+from ...checker.engine import refuse_undefined, with_engine
+from ...checker.evidence import way_to
+from ...checker.frame_check import breaches
+from ...checker.results import Report
+from ...checker.semantics import Semantics
+from ...logic.errors import InputError, did_you_mean
+from ...logic.frames import CHAIN, SWITCHES, Frame
+from ...logic.nodes import Formula, Op
+from ...logic.parser import parse_formula
+from ...logic.printer import reading_in_doubt
+from ...models.explicit import ExplicitModel
+from ...models.minds import amended, model_formula
+from ...models.model import Model
+from ...models.spec import Spec
+from .documents import Json
+from .formulas import Truth, parts_json, parts_of
+from .minds import Mind
+from .results import evidence_json, report_json
+from .states import MAX_INITIAL, States
+
+T = TypeVar("T")
+
+SHOWN_WHOLE = 24
+"""A model with no more states than this opens unfolded."""
+
+_FREE = Frame.read(["free"])
+
+
+def _own_copy(model: Model, frame: Frame) -> Model:
+    own = copy.copy(model)
+    own.engine, own.frame = None, frame
+    return own
+
+
+class Desk:
+    def __init__(self, model: Model, spec: Spec) -> None:
+        bound = spec.bind(model.vocabulary, model.scope)
+        whole = amended(model, bound)
+        self.spec, self.resolver, self.frame = spec, bound.resolver, whole.frame
+        self.checked = _own_copy(model, model.frame)
+        # A model that is being drawn often breaks its frame, and formulas have values in it all the same.
+        self.model = _own_copy(whole, _FREE)
+        self.states = States(self.model)
+
+    def _with_engine(self, work: Callable[[Semantics[Any]], T]) -> T:
+        engine = self.model.engine
+        try:
+            return with_engine(self.model, work)
+        except OutOfBudget:
+            # Each keystroke may cancel a query, and that is no reason to explore the states again.
+            self.model.engine = engine if current_budget().cancelled else None
+            raise
+
+    def start(self) -> Json:
+        with within_memory():
+            initial = self.states.initial()
+            shown = initial[:MAX_INITIAL]
+            origins = self.model.origins[:SHOWN_WHOLE] if isinstance(self.model, ExplicitModel) else []
+            steps = self.states.unfolded(list(dict.fromkeys([*shown, *origins])), SHOWN_WHOLE)
+        return {
+            "initial": list(map(self.states.key, shown)),
+            "more": len(initial) > len(shown),
+            "steps": steps,
+        }
+
+    def unfold(self, state: str) -> Json:
+        with within_memory():
+            return {"steps": self.states.unfolded([self.states.state(state)], 0)}
+
+    def verdict(self, formula: str) -> Json:
+        return self.verdicts(self.spec.without_checks().joined(Spec.of_formulas([formula])))
+
+    def verdicts(self, spec: Spec) -> Json:
+        report, warning = Report(self.model.file), None
+        try:
+            fill_report(self.checked, spec, report)
+        except InputError as error:
+            if not self.frame.conditions or spec.frame:
+                raise
+            # If the frame was not at fault, this raises the same error.
+            report, warning = Report(self.model.file), error.message
+            fill_report(_own_copy(self.checked, _FREE), spec, report)
+        return {**report_json(report, self.states), "warning": warning}
+
+    def conditions(self) -> Json:
+        broken = self._with_engine(lambda semantics: dict(breaches(semantics, SWITCHES)))
+        rows = [
+            {"name": name, "meaning": switch.meaning, "axiom": switch.axiom}
+            | {"demanded": name in self.frame.conditions, "breach": broken.get(name)}
+            for name, switch in SWITCHES.items()
+        ]
+        return {"frame": self.frame.name, "conditions": rows}
+
+    def _with_mind(self, agent: str, state: str, work: Callable[[Mind[Any]], Json]) -> Json:
+        if agent not in (agents := self.model.vocabulary.agents):
+            raise InputError(f"there is no agent {agent}{did_you_mean(agent, agents)}")
+        here = self.states.state(state)
+        return self._with_engine(lambda semantics: work(Mind(semantics, self.states, agent, here)))
+
+    def mind(self, agent: str, state: str) -> Json:
+        return self._with_mind(agent, state, lambda mind: {"layers": mind.layers()})
+
+    def futures(self, agent: str, state: str, attitude: Op) -> Json:
+        if attitude not in CHAIN:
+            raise InputError(f"{attitude} is not an attitude with worlds")
+        return self._with_mind(agent, state, lambda mind: mind.futures(attitude))
+
+    def way(self, state: str) -> Json:
+        """A shortest path to the state."""
+
+        def find(semantics: Semantics[Any]) -> Json:
+            space = semantics.space
+            target = space.graph.only([space.node(self.states.state(state))]) & space.graph.nodes
+            if space.graph.is_empty(target):
+                raise InputError("no path leads to this state")
+            return evidence_json(way_to(space, target, "A way to this state"), self.states)
+
+        return self._with_engine(find)
+
+    def _parts(self, formula: str) -> list[Formula]:
+        return parts_of(model_formula(self.resolver, parse_formula(formula), {}))
+
+    def parse(self, formula: str) -> Json:
+        parts = self._parts(formula)
+        return {"parts": parts_json(parts), "reading": reading_in_doubt(parts[0], formula)}
+
+    def _with_truths(
+        self, formula: str, numbers: Sequence[int], work: Callable[[Truth[Any]], Json]
+    ) -> list[Json]:
+        parts = self._parts(formula)
+        if not all(0 <= number < len(parts) for number in numbers):
+            raise InputError("the formula has no such part")
+
+        def answer(semantics: Semantics[Any]) -> list[Json]:
+            refuse_undefined(semantics.space, parts[0], parse_formula(formula).span)
+            return [work(Truth(semantics, self.states, parts[number])) for number in numbers]
+
+        return self._with_engine(answer)
+
+    def truth(self, formula: str, parts: list[int], states: list[str]) -> Json:
+        shown = list(map(self.states.state, states))
+        found = self._with_truths(formula, parts, lambda truth: truth.values(shown))
+        return {"parts": dict(zip(map(str, parts), found, strict=True))}
+
+    def extent(self, formula: str, part: int) -> Json:
+        return {"values": self._with_truths(formula, [part], Truth.extent)[0]}
+
+    def why(self, formula: str, part: int, state: str) -> Json:
+        here = self.states.state(state)
+        return self._with_truths(formula, [part], lambda truth: truth.why(here))[0]

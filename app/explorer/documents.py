@@ -1,0 +1,133 @@
+"""What the page has open. An edit makes a new document, so to undo is to go back to the old one."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ...logic.errors import InputError, Source, Span
+from ...logic.parser import parse_file
+from ...models.editing import Draft
+from ...models.explicit import ExplicitModel
+from ...models.files import whole_or_not_at_all
+from ...models.json_model import read_json_model
+from ...models.load import read_bdi
+from ...models.model import Model
+from ...models.spec import Overrides, Spec
+from ...models.traces.trace import Trace
+
+Json = dict[str, Any]
+
+MAX_DRAWN_STATES = 60
+MAX_EDITED_CHARACTERS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    file: str
+    subject: Model | Trace | None = None
+    spec: Spec = field(default_factory=Spec)
+    text: str | None = None
+    """None if it cannot be edited."""
+    draft: Draft | None = None
+    problem: InputError | None = None
+    """Why there is no subject."""
+    constants: Overrides = field(default_factory=dict)
+    importable: frozenset[Path] = frozenset()
+    """The files that the text imported when it was opened. An edit may import no others."""
+    folder: Path = Path()
+    """Where it is saved."""
+
+    @classmethod
+    def opened(cls, source: Source, spec: Spec | None = None, constants: Overrides | None = None) -> Document:
+        """From a file that the user named, or one of the package's."""
+        blank = cls(source.file, spec=spec or Spec(), constants=constants or {})
+        return replace(blank, importable=frozenset(_imported_line_by_line(source)))._read(source)
+
+    def with_text(self, text: str) -> Document:
+        if self.text is None:
+            raise InputError("this file cannot be edited here")
+        if len(text) > MAX_EDITED_CHARACTERS:
+            raise InputError(f"the editor takes at most {MAX_EDITED_CHARACTERS:,} characters")
+        source = Source(self.file, text)
+        try:
+            for statement in parse_file(source) if self.suffix == ".bdi" else ():
+                if (
+                    statement.kind == "import"
+                    and _target(source, statement.args[0].data) not in self.importable
+                ):
+                    raise statement.error(
+                        "the explorer reads only the files that it was started with; save, and start it again"
+                    )
+        except InputError as error:
+            return replace(self, subject=None, text=text, problem=error)
+        return self._read(source)
+
+    def with_draft(self, draft: Draft) -> Document:
+        return replace(self._read(Source(self.file, draft.text())), draft=draft)
+
+    def _read(self, source: Source) -> Document:
+        text = source.text if len(source.text) <= MAX_EDITED_CHARACTERS else None
+        try:
+            model = _read_source(source, self.constants)
+            if isinstance(model, Spec):
+                raise InputError("this is a spec, as it has no variables; a model needs one", Span(self.file))
+        except InputError as error:
+            if text is None:
+                raise
+            return replace(self, subject=None, text=text, draft=None, problem=error)
+        drawn = (
+            self.suffix == ".json" and isinstance(model, ExplicitModel) and not model.names[MAX_DRAWN_STATES:]
+        )
+        draft = Draft.read(source) if drawn and text else None
+        return replace(self, subject=model, text=text, draft=draft, problem=None)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.file).suffix.lower()
+
+    def save(self, name: str, overwrite: bool) -> Path:
+        """Under a plain name, in the document's folder. Raises AlreadyThere."""
+        if self.text is None:
+            raise InputError("this file cannot be saved from here")
+        if PureWindowsPath(name).name != name or name.startswith(".") or not name.isprintable():
+            raise InputError(f"give a plain name, with no folder; it is saved in {self.folder.resolve()}")
+        if Path(name).suffix.lower() != self.suffix:
+            raise InputError(f"the name must end in {self.suffix}")
+        path = self.folder / name
+        if path.resolve() in self.importable:
+            raise InputError(f"{name} is imported by this model; choose another name")
+        with whole_or_not_at_all(path, overwrite=overwrite) as file:
+            file.write(self.text.encode())
+        return path
+
+
+def _read_source(source: Source, constants: Overrides) -> Model | Spec:
+    suffix = Path(source.file).suffix.lower()
+    if suffix == ".ispl":
+        from ...models.ispl.reader import read_ispl
+
+        return read_ispl(source)
+    return read_json_model(source) if suffix == ".json" else read_bdi(source, constants)
+
+
+def _target(source: Source, name: str) -> Path | None:
+    return None if "\0" in name else (Path(source.file).parent / name).resolve()
+
+
+def _imported_line_by_line(source: Source) -> Iterator[Path]:
+    """So that a file which is opened to mend its syntax keeps its imports."""
+    for found in re.finditer(r'\bimport\s+"(?:[^"\\\n]|\\.)*"', source.text[:MAX_EDITED_CHARACTERS]):
+        with contextlib.suppress(InputError):
+            if path := _target(source, parse_file(Source(source.file, found[0]))[0].args[0].data):
+                yield path
+
+
+def error_json(error: Exception) -> Json:
+    if not isinstance(error, InputError):
+        return {"message": str(error), "detail": "", "span": None}
+    return {"message": error.message, "detail": error.detail, "span": error.span and error.span._asdict()}

@@ -1,0 +1,195 @@
+"""What the mouse can do to a `.json` model, and the model as it is drawn."""
+
+from __future__ import annotations
+
+import itertools
+
+import msgspec
+
+from ...logic.errors import InputError
+from ...logic.frames import CHAIN, Frame, close
+from ...logic.names import canonical
+from ...logic.nodes import Op
+from ...models.editing import Draft
+from .documents import MAX_DRAWN_STATES, Json
+
+
+class _Edit(msgspec.Struct, tag_field="edit", tag=str.lower, forbid_unknown_fields=True):
+    def apply(self, draft: Draft) -> Draft:
+        raise NotImplementedError
+
+
+class AddState(_Edit):
+    def apply(self, draft: Draft) -> Draft:
+        if len(draft.states) >= MAX_DRAWN_STATES:
+            raise InputError(f"a drawing has at most {MAX_DRAWN_STATES} states; write a larger model as text")
+        return draft.with_state(
+            next(name for n in itertools.count() if (name := f"s{n}") not in draft.states)
+        )
+
+
+class RemoveState(_Edit):
+    state: str
+
+    def apply(self, draft: Draft) -> Draft:
+        return draft.without_states([self.state])
+
+
+class Atom(_Edit):
+    state: str
+    atom: str
+    value: bool
+
+    def apply(self, draft: Draft) -> Draft:
+        return draft.with_truth(self.state, _named(self.atom, "an atom"), self.value)
+
+
+class Start(_Edit):
+    state: str
+    value: bool
+    initial: bool
+    """If not, the state is only an origin: where imagined runs may start."""
+
+    def apply(self, draft: Draft) -> Draft:
+        others = [name for name in (draft.initial if self.initial else draft.origins) if name != self.state]
+        names = [*others, *[self.state] * self.value]
+        return draft.with_initial(names) if self.initial else draft.with_origins(names)
+
+
+class Step(_Edit):
+    """Adds the step, or removes it if it is there."""
+
+    source: str
+    target: str
+    events: list[str]
+
+    def apply(self, draft: Draft) -> Draft:
+        added = draft.with_step(self.source, self.target, self.events)
+        return (
+            added if added.steps != draft.steps else draft.without_step(self.source, self.target, self.events)
+        )
+
+
+class Arrow(_Edit):
+    """Adds the arrow, or removes it if it is there. A state's first arrow replaces what it inherited."""
+
+    agent: str
+    attitude: Op
+    source: str
+    target: str
+
+    def apply(self, draft: Draft) -> Draft:
+        link = _link(self.agent, self.attitude)
+        if link[1] is not Op.KNOW and self.source not in draft.access.get(link, {}):
+            return draft.with_access(link, [self.source], [self.target])
+        return draft.with_arrow(
+            link, self.source, self.target, self.target not in draft.accessible(link, self.source)
+        )
+
+
+class Agent(_Edit):
+    name: str
+
+    def apply(self, draft: Draft) -> Draft:
+        return draft.with_agents([_named(self.name, "an agent")])
+
+
+class Clause(_Edit):
+    agent: str
+    attitude: Op
+    formula: str
+
+    def apply(self, draft: Draft) -> Draft:
+        added = draft.with_clause(_link(self.agent, self.attitude), self.formula)
+        added.build()
+        return added
+
+
+class RemoveClause(_Edit):
+    agent: str
+    attitude: Op
+    index: int
+
+    def apply(self, draft: Draft) -> Draft:
+        return draft.without_clause(_link(self.agent, self.attitude), self.index)
+
+
+class Check(_Edit):
+    formula: str
+
+    def apply(self, draft: Draft) -> Draft:
+        name = next(name for n in itertools.count(1) if (name := f"check{n}") not in draft.checks)
+        return draft.with_check(name, self.formula)
+
+
+class RemoveCheck(_Edit):
+    name: str
+
+    def apply(self, draft: Draft) -> Draft:
+        return draft.without_check(self.name)
+
+
+class SetFrame(_Edit):
+    frame: str
+
+    def apply(self, draft: Draft) -> Draft:
+        return draft.with_frame(self.frame)
+
+
+class Close(_Edit):
+    """Adds the fewest arrows with which the relations meet the frame's inclusions, such as transitivity."""
+
+    def apply(self, draft: Draft) -> Draft:
+        names = list(draft.states)
+        numbers = {name: number for number, name in enumerate(names)}
+        for agent in draft.agents:
+            relations = {
+                op: {(numbers[s], numbers[t]) for s in names for t in draft.accessible((agent, op), s)}
+                for op in CHAIN
+            }
+            close(relations, len(names), Frame.read([draft.frame]).inclusions)
+            for op, state in itertools.product(CHAIN, names):
+                row = [name for name in names if (numbers[state], numbers[name]) in relations[op]]
+                if {*row} != {*draft.accessible((agent, op), state)}:
+                    draft = draft.with_access((agent, op), [state], row)
+        return draft
+
+
+Edit = (
+    AddState | RemoveState | Atom | Start | Step | Arrow | Agent | Clause | RemoveClause | Check | RemoveCheck
+    | SetFrame | Close
+)  # fmt: skip
+
+
+def _named(name: str, kind: str) -> str:
+    if not name.strip():
+        raise InputError(f"{kind} needs a name")
+    return name.strip()
+
+
+def _link(agent: str, attitude: Op) -> tuple[str, Op]:
+    if attitude not in CHAIN:
+        raise InputError(f"{attitude} has no accessibility relation")
+    return canonical(_named(agent, "an agent")), attitude
+
+
+def drawing_json(draft: Draft) -> Json:
+    """It needs no model, as a draft is often not yet one."""
+    return {
+        "cards": {
+            name: {"name": name, "facts": atoms, "initial": name in draft.initial}
+            for name, atoms in draft.states.items()
+        },
+        "order": list(draft.states),
+        "steps": [{"from": source, "to": target, "events": events} for source, target, events in draft.steps],
+        "arrows": [
+            {"agent": agent, "attitude": attitude, "from": source, "to": target}
+            for (agent, attitude), rows in draft.access.items()
+            for source, row in rows.items()
+            for target in row
+            if row != (source,) and (attitude is not Op.KNOW or source < target)
+        ],
+        "origins": draft.origins,
+        "atoms": draft.atoms,
+        "checks": list(draft.checks),
+    }

@@ -1,0 +1,151 @@
+"""An agent's mind at a state: the worlds of each attitude, what they all have in store, and their futures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Generic
+
+from ...checker.attitudes import Access
+from ...checker.budget import tick
+from ...checker.graph import S
+from ...checker.semantics import Semantics
+from ...checker.sentences import quoted
+from ...checker.witness import Trail
+from ...logic.core import core
+from ...logic.frames import CHAIN
+from ...logic.nodes import TRUE, Formula, Op, atom, negation, node, walk
+from ...models.model import CLAUSE_WORDS, State, Step
+from .documents import Json
+from .states import States
+from .viewpoint import Viewpoint
+
+MAX_WORLDS = 6
+MAX_FUTURE_STATES = 40
+MAX_PROPOSITIONS = 8
+
+
+class Mind(Generic[S]):
+    def __init__(self, semantics: Semantics[S], states: States, agent: str, state: State) -> None:
+        self.semantics, self.space, self.base = semantics, semantics.space, semantics.base
+        self.states, self.agent, self.state = states, agent, state
+        self.view = Viewpoint(semantics)
+        self.view.refuse_dead(state)
+
+    def _points(self, attitude: Op) -> tuple[Access[S], S]:
+        access = self.semantics.attitudes.access((self.agent, attitude))
+        return access, self.semantics.attitudes.accessible_from(
+            access, self.state
+        ) & access.product.graph.nodes
+
+    def layers(self) -> list[Json]:
+        """From Know to Int. A world is listed in the innermost of the nested layers that has it."""
+        is_empty, links = self.base.graph.is_empty, [(self.agent, attitude) for attitude in CHAIN]
+        found = [self._points(attitude) for attitude in CHAIN]
+        worlds = [self.base.adopt(access.product, points) for access, points in found]
+        # A relation of its own lies within the one before it if that has all the points at those states.
+        nested = [False] + [
+            self.space.model.starts_from(links[at]) is not None
+            or (not found[at - 1][0].clauses and is_empty(worlds[at] & ~worlds[at - 1]))
+            for at in range(1, len(CHAIN))
+        ]
+        layers, known = [], list[str]()
+        for at, (link, (access, points)) in enumerate(zip(links, found, strict=True)):
+            own = worlds[at] & ~worlds[at + 1] if any(nested[at + 1 : at + 2]) else worlds[at]
+            outlook = [] if is_empty(worlds[at]) else list(self._outlook(access, points))
+            clauses = self.semantics.attitudes.standings(link, self.state)
+            layers.append(
+                {
+                    "attitude": link[1],
+                    "nested": nested[at],
+                    "count": f"{self.space.count(worlds[at]):,}",
+                    "worlds": [self.states.key(world) for world in self._sample(own)],
+                    "more": f"{max(0, self.space.count(own) - MAX_WORLDS):,}",
+                    "outlook": [text for text in outlook if not nested[at] or text not in known],
+                    "clauses": [
+                        {
+                            "text": f"{CLAUSE_WORDS[link[1]]} {quoted(clause.formula)}",
+                            "standing": standing.name.lower(),
+                            "why": standing.value,
+                        }
+                        for owner, clause, standing in clauses
+                        if owner == link
+                    ],
+                }
+            )
+            known = outlook
+        return layers
+
+    def _sample(self, worlds: S) -> list[State]:
+        """The real state first, if it is among them."""
+        real = self.base.graph.only([self.space.node(self.state)])
+        return [*self.space.states(worlds & real), *islice(self.space.states(worlds & ~real), MAX_WORLDS)][
+            :MAX_WORLDS
+        ]
+
+    def _propositions(self) -> list[Formula]:
+        """What the agent's clauses speak of, and the atoms of a model that has few."""
+        model = self.space.model
+        own = [c.formula for (agent, _), cs in model.clauses.items() if agent == self.agent for c in cs]
+        parts = walk(*own, enter=lambda part: not part.is_propositional or part.op is Op.NOT)
+        found = [
+            part for part in parts if part.is_propositional and part.op not in (Op.NOT, Op.TRUE, Op.FALSE)
+        ]
+        atoms = model.vocabulary.atoms
+        found += map(atom, atoms) if len(atoms) <= MAX_PROPOSITIONS else []
+        return list(dict.fromkeys(found))[:MAX_PROPOSITIONS]
+
+    def _outlook(self, access: Access[S], points: S) -> Iterator[str]:
+        def certain(formula: Formula) -> bool:
+            otherwise = self.semantics.somehow(access.product, core(negation(formula)), points)
+            return access.product.graph.is_empty(otherwise)
+
+        for proposition in self._propositions():
+            text, opposite = quoted(proposition), negation(proposition)
+            if certain(proposition):
+                yield f"{'always' if certain(node(Op.ALWAYS, proposition)) else 'now'} {text}"
+            elif certain(opposite) and certain(node(Op.ALWAYS, opposite)):
+                yield f"never {text}"
+            else:
+                if certain(opposite):
+                    yield f"now {quoted(opposite)}"
+                if certain(node(Op.EVENTUALLY, proposition)):
+                    yield f"eventually {text}"
+
+    def futures(self, attitude: Op) -> Json:
+        """The steps that accessible runs take, from the nearest states outwards, and one such run."""
+        access, points = self._points(attitude)
+        product, graph = access.product, access.product.graph
+        starts = self._sample(self.base.adopt(product, points))
+        reached = {state: points & self.view.at(product, state) for state in starts}
+        queue, taken = list(starts), dict[tuple[State, Step], None]()
+        partial = self.space.count(self.base.adopt(product, points)) > len(starts)
+        for state in queue:
+            tick()
+            following = graph.post(reached[state])
+            for step in self.states.steps(state):
+                old = reached.get(step.target)
+                if graph.is_empty(new := self.view.after(product, following, step)):
+                    continue
+                if old is None and len(reached) >= MAX_FUTURE_STATES:
+                    partial = True
+                    continue
+                taken[state, step] = None
+                if old is None or not graph.is_empty(new & ~old):
+                    reached[step.target] = new if old is None else old | new
+                    queue.append(step.target)
+        return {
+            "starts": list(map(self.states.key, starts)),
+            "steps": [
+                {"from": self.states.key(state), **self.states.step_json(step)} for state, step in taken
+            ],
+            "partial": partial,
+            "run": self._run(access, points & self.view.at(product, starts[0])) if starts else None,
+        }
+
+    def _run(self, access: Access[S], points: S) -> Json:
+        trail = Trail[S]()
+        trail.satisfy(self.semantics, access.product, TRUE, points)
+        lasso = trail.lasso()
+        steps = [Step((), lasso.first), *lasso.steps]
+        return {"steps": list(map(self.states.step_json, steps)), "loop": lasso.loop}

@@ -1,0 +1,135 @@
+"""The explorer with no server: the page, and answers to the questions that it is likely to ask."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...checker.budget import Budget, OutOfBudget, tick
+from ...checker.results import Report
+from ...logic.errors import InputError
+from ...logic.frames import CHAIN
+from ...models.files import whole_or_not_at_all
+from ...models.model import Model
+from ...models.spec import Spec
+from ...models.traces.trace import Trace
+from ..session import supervise
+from .documents import Document, Json, error_json
+from .page import page
+from .results import report_json
+from .states import States
+from .workspace import Workspace
+
+MAX_SUBJECTS = 20
+"""With views. Any others have their verdicts only, and those that went wrong come first."""
+MAX_STATES = 200
+SECONDS_FOR_MODELS = 5.0
+SECONDS_FOR_TRACES = 60.0
+
+
+def write_report(
+    path: str | Path,
+    reports: Sequence[Report],
+    subjects: Sequence[Model | Trace | None],
+    spec: Spec | None = None,
+) -> None:
+    """`subjects` are in the order of the reports. A report with none, or with None, has its verdicts only."""
+    padded = [*subjects, *[None] * (len(reports) - len(subjects))]
+    ranked = sorted(zip(reports, padded, strict=True), key=lambda pair: bool(pair[0]))
+    viewed = [report for report, subject in ranked if subject][:MAX_SUBJECTS]
+    workspace, documents, answers = Workspace(), [], dict[str, Json]()
+    for report, subject in ranked:
+        recorder = _Recorder(workspace, Document(report.file, subject, spec or Spec()), report)
+        if any(report is other for other in viewed):
+            seconds = SECONDS_FOR_MODELS if isinstance(subject, Model) else SECONDS_FOR_TRACES
+            supervise(recorder.record, Budget(seconds / len(viewed) ** 0.5))
+        else:
+            recorder.opened["kind"] = "verdicts"
+        documents.append({**recorder.opened, "passes": bool(report)})
+        answers |= recorder.answers
+    answers[_key("given", {})] = {"answer": {"documents": documents}}
+    recorded = base64.b64encode(zlib.compress(json.dumps(answers).encode())).decode()
+    title = f"intently: {reports[0].file if len(reports) == 1 else f'{len(reports):,} files'}"
+    with whole_or_not_at_all(path, overwrite=True) as file:
+        file.write(page(title, recorded, "\n\n".join(map(str, reports))).encode(errors="replace"))
+
+
+def _key(question: str, arguments: Json) -> str:
+    """Lists are left out: the recorded answer is for all the parts and states that the page could list."""
+    values = [value for _, value in sorted(arguments.items()) if not isinstance(value, list)]
+    return "\n".join(map(str, [question, *values]))
+
+
+class _Recorder:
+    """The most useful answers come first, so that it can be stopped at any time."""
+
+    def __init__(self, workspace: Workspace, document: Document, report: Report) -> None:
+        self.workspace, self.subject = workspace, document.subject
+        self.opened = workspace.open(document)
+        states = States(self.subject) if isinstance(self.subject, Model) else None
+        self.verdicts = {**report_json(report, states), "cards": states.cards() if states else {}}
+        self.answers = {_key("verdicts", {"document": self.opened["number"]}): {"answer": self.verdicts}}
+
+    def _ask(self, question: str, **arguments: Any) -> Json:
+        tick()
+        arguments["document"] = self.opened["number"]
+        if (key := _key(question, arguments)) not in self.answers:
+            try:
+                self.answers[key] = {"answer": self.workspace.answer(question, arguments)}
+            except InputError as error:
+                self.answers[key] = {"error": error_json(error)}
+        answer: Json = self.answers[key].get("answer", {})
+        return answer
+
+    def record(self) -> None:
+        with contextlib.suppress(OutOfBudget):
+            if isinstance(self.subject, Trace):
+                self._ask("timeline")
+                self._ask("audit")
+            else:
+                self._record_model()
+
+    def _record_model(self) -> None:
+        start = self._ask("start")
+        results = sorted(self.verdicts["results"], key=lambda result: not result["surprises"])
+        told = [state for result in results for state in _states_in(result["evidence"])]
+        first = list(dict.fromkeys([*start.get("initial", ()), *told]))[:MAX_STATES]
+        states = list(dict.fromkeys([*first, *start.get("cards", ())]))
+        for state in states:
+            new = [key for key in self._ask("unfold", state=state).get("cards", ()) if key not in states]
+            states += new[: max(0, MAX_STATES - len(states))]
+        agents, formulas = self.opened["agents"], dict[str, list[int]]()
+        for state in first[:1]:
+            for agent in agents[:1]:
+                self._ask("mind", agent=agent, state=state)
+        for formula in [result["formula"] for result in results]:
+            formulas[formula] = list(range(len(self._ask("parse", formula=formula).get("parts", ()))))
+            self._ask("truth", formula=formula, parts=formulas[formula], states=states)
+        for group in (first, states):
+            for agent in agents:
+                for state in group:
+                    self._ask("mind", agent=agent, state=state)
+            for state in group:
+                for formula, parts in formulas.items():
+                    for part in parts:
+                        self._ask("why", formula=formula, part=part, state=state)
+                self._ask("way", state=state)
+                for agent in agents:
+                    for attitude in CHAIN:
+                        self._ask("futures", agent=agent, state=state, attitude=attitude)
+            for formula, parts in formulas.items():
+                for part in parts:
+                    self._ask("extent", formula=formula, part=part)
+            self._ask("conditions")
+
+
+def _states_in(evidence: Json | None) -> Iterator[str]:
+    if evidence:
+        yield from [moment["state"] for moment in evidence["moments"]]
+        for world in evidence["worlds"]:
+            yield from _states_in(world)

@@ -1,0 +1,46 @@
+"""Reports for the page. The moments of a model's runs name their states, for the graph to follow."""
+
+from __future__ import annotations
+
+from ...checker.results import Evidence, Report, Result
+from ..output import tally
+from .documents import Json
+from .states import States
+
+
+def report_json(report: Report, states: States | None) -> Json:
+    return {
+        "summary": report.summary,
+        "tally": tally(report.results).text if report.results else "",
+        "notes": [*report.notes, *([report.details["error"]] if "error" in report.details else [])],
+        "evidence": [evidence_json(evidence, states) for evidence in report.evidence],
+        "tables": [table._asdict() for table in report.tables],
+        "results": [result_json(result, states) for result in report.results],
+    }
+
+
+def result_json(result: Result, states: States | None) -> Json:
+    return {
+        "name": result.name,
+        "formula": result.formula,
+        "verdict": result.verdict,
+        "surprises": result.surprises,
+        "vacuous": result.vacuous,
+        "notes": result.notes,
+        "tables": [table._asdict() for table in result.tables],
+        "evidence": result.evidence and evidence_json(result.evidence, states),
+        "t": result.details.get("t"),
+        "binding": result.details.get("binding", {}),
+    }
+
+
+def evidence_json(evidence: Evidence, states: States | None) -> Json:
+    return {
+        "title": evidence.title,
+        "moments": [
+            {**moment._asdict(), "state": states.key(states.of_moment(moment)) if states else None}
+            for moment in evidence.moments
+        ],
+        "loop": evidence.loop,
+        "worlds": [evidence_json(world, states) for world in evidence.worlds],
+    }

@@ -1,0 +1,120 @@
+// A model's verdicts and frame conditions, worked out anew after each edit.
+
+/** @import {Scene} from "./scene.js" */
+/** @import {Condition, Report, Result} from "./types.js" */
+import { Channel } from "./backend.js";
+import { button, checkbox, fill, h, menu } from "./dom.js";
+import { mark, notes, problemBox, remarkOn, resultItem, tableOf } from "./results.js";
+
+const FRAMES = ["free", "bdi", "cohen-levesque"];
+
+export class ChecksPanel {
+  /** @type {Report | null} */ report = null;
+  element = h("div");
+  /** The verdicts in brief, for under the editor. */
+  strip = h("div", { class: "strip", "aria-live": "polite" });
+  #channel = new Channel((problem) => this.scene.fail(problem));
+
+  /** @param {Scene} scene */
+  constructor(scene) {
+    this.scene = scene;
+    scene.on(["document"], () => this.#check());
+    scene.on(["problem", "formula"], () => this.#render());
+  }
+
+  #check() {
+    const { scene } = this;
+    this.report = null;
+    this.#channel.drop();
+    if (!scene.document.problem) {
+      scene.problem = null;
+      this.#channel.ask("verdicts", scene.about, (report) => {
+        scene.learn((this.report = report));
+        scene.emit("problem");
+      });
+    }
+    this.#render();
+  }
+
+  /** @param {Result} result */
+  #choose({ name, formula, verdict, evidence }) {
+    Object.assign(this.scene, { formula, run: null }).emit("formula", "run");
+    const title = `${verdict === "fails" ? "Counterexample to" : "Witness for"} ${name}`;
+    if (evidence) this.scene.follow({ ...evidence, title });
+  }
+
+  #render() {
+    const { scene, report } = this;
+    const { drawing, problem } = scene.document;
+    const brief = report?.results.map((result) => h("span", { title: remarkOn(result) }, mark(result.verdict), ` ${result.name}`));
+    fill(this.strip, report && h("span", { class: "note" }, report.summary), brief);
+    if (drawing?.order.length === 0) return fill(this.element, notes(["Add a state to begin."]));
+    if (scene.problem) return fill(this.element, problemBox(drawing ? { ...scene.problem, span: null } : scene.problem), !problem && button("Check again", () => this.#check()));
+    if (!report) return fill(this.element, notes(["Checking…"]));
+    const items = report.results.map((result) => {
+      const item = resultItem(result, () => this.#choose(result), result.formula === scene.formula);
+      const remove = () => scene.draw({ edit: "removecheck", name: result.name });
+      if (drawing?.checks.includes(result.name)) item.append(button("Remove", remove, { class: "link under", "aria-label": `Remove ${result.name}` }));
+      item.append(...result.tables.map(tableOf));
+      return item;
+    });
+    fill(
+      this.element,
+      h("p", { class: "summary" }, h("b", {}, report.summary), report.tally && ` · ${report.tally}`),
+      report.warning && h("div", { class: "problem", role: "alert" }, h("b", {}, "The model breaks its frame: "), report.warning, notes(["These verdicts are for the frame free."])),
+      h("ul", { class: "results" }, items),
+      notes([...(items.length ? [] : ["The model has no checks."]), ...report.notes]),
+      report.evidence.map((evidence) => button(evidence.title, () => scene.follow(evidence, { at: evidence.moments.length - 1 }), { class: "link" })),
+      report.tables.map(tableOf),
+    );
+  }
+}
+
+/**
+ * Asked for only while it shows, as some conditions are costly in a large model.
+ * @param {Scene} scene
+ */
+export function framePanel(scene) {
+  const element = h("div", { class: "frame" });
+  const channel = new Channel((problem) => fill(element, problemBox(problem)));
+
+  /**
+   * @param {Condition} condition
+   * @param {string} frame
+   */
+  function row({ name, meaning, axiom, demanded, breach }, frame) {
+    /** @param {boolean} wanted */
+    const demand = (wanted) => {
+      const others = frame.split(", ").filter((word) => word !== name && word !== `no-${name}`);
+      scene.draw({ edit: "setframe", frame: [...others, wanted ? name : `no-${name}`].join(", ") });
+    };
+    const label = scene.document.drawing ? checkbox(name, demanded, demand) : h("b", {}, name);
+    return h(
+      "li",
+      { title: [axiom, breach].filter(Boolean).join("\n"), "data-condition": name },
+      mark(breach ? "false" : "true"),
+      h("div", {}, label, h("span", { class: "note" }, ` ${meaning}`), demanded && breach && h("p", { class: "wrong" }, breach)),
+    );
+  }
+
+  function refresh() {
+    if (!element.isConnected) return channel.drop();
+    channel.ask("conditions", scene.about, ({ frame, conditions }) => {
+      const { drawing } = scene.document;
+      /** @type {(demanded: boolean) => HTMLElement} */
+      const list = (demanded) => h("ul", {}, conditions.filter((each) => each.demanded === demanded).map((each) => row(each, frame)));
+      const mendable = drawing && conditions.some(({ demanded, breach }) => demanded && breach);
+      fill(
+        element,
+        drawing ? menu("Frame", [...new Set([...FRAMES, frame])], frame, (chosen) => scene.draw({ edit: "setframe", frame: chosen })) : h("h3", {}, `Frame: ${frame}`),
+        h("h4", {}, "It demands"),
+        list(true),
+        mendable && button("Add the arrows that it needs", () => scene.draw({ edit: "close" })),
+        h("h4", {}, "Other conditions"),
+        list(false),
+      );
+    });
+  }
+  scene.on(["document"], refresh);
+  return { element, refresh };
+}

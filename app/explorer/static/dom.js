@@ -1,0 +1,175 @@
+// Building elements. Strings only ever become text nodes, so no name in a user's file can turn into markup.
+
+/**
+ * @typedef {Node | string | false | null | undefined} Child
+ * @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes
+ */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Attributes} attributes Those that are functions are listeners, as in `onclick`.
+ * @param {(Child | Child[])[]} children
+ */
+function built(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("aria-") && value != null) element.setAttribute(name, String(value));
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
+  }
+  for (const child of children.flat()) if (child) element.append(child);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  return built(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} T
+ * @param {T} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return built(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * @param {Child | Child[]} label
+ * @param {(event: MouseEvent) => unknown} onclick
+ * @param {Attributes} attributes
+ */
+export function button(label, onclick, attributes = {}) {
+  return h("button", { type: "button", onclick, ...attributes }, label);
+}
+
+/**
+ * Replace the children. The keyboard's focus goes to the new element with the same `data-key`, or text.
+ * @param {Element} parent
+ * @param {(Child | Child[])[]} children
+ */
+export function fill(parent, ...children) {
+  /** @param {Element} element */
+  const identity = (element) => element.getAttribute("data-key") ?? element.textContent;
+  const focused = parent.contains(document.activeElement) ? document.activeElement : null;
+  parent.replaceChildren();
+  built(parent, {}, children);
+  if (!focused) return;
+  const heir = [...parent.querySelectorAll(focused.localName)].find((each) => identity(each) === identity(focused));
+  if (heir instanceof HTMLElement || heir instanceof SVGElement) heir.focus({ preventScroll: true });
+}
+
+/**
+ * A one-line form that hands over its text and empties itself.
+ * @param {string} label
+ * @param {string} placeholder
+ * @param {(text: string) => unknown} submit
+ */
+export function entry(label, placeholder, submit) {
+  const input = h("input", { "aria-label": label, "data-key": label, placeholder, spellcheck: "false" });
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    if (input.value.trim()) submit(input.value.trim());
+    input.value = "";
+  };
+  return h("form", { class: "entry", onsubmit }, input, h("button", { "aria-label": `${label}: add` }, "Add"));
+}
+
+/**
+ * @param {string} label
+ * @param {boolean} checked
+ * @param {(checked: boolean) => unknown} change
+ * @param {Attributes} attributes
+ */
+export function checkbox(label, checked, change, attributes = {}) {
+  const box = h("input", { type: "checkbox", checked, "data-key": label, ...attributes });
+  box.addEventListener("change", () => change(box.checked));
+  return h("label", { class: "choice" }, box, label);
+}
+
+/**
+ * @param {string} label
+ * @param {string[]} options
+ * @param {string} chosen
+ * @param {(option: string) => unknown} change
+ */
+export function menu(label, options, chosen, change) {
+  const choices = options.map((value) => h("option", { value, selected: value === chosen }, value));
+  const select = h("select", { "data-key": label, "aria-label": label }, choices);
+  select.addEventListener("change", () => change(select.value));
+  return h("label", { class: "menu" }, label, select);
+}
+
+/** Panels of which one shows at a time. The arrow keys move between their tabs. */
+export class Tabs {
+  /**
+   * @param {string} label
+   * @param {Record<string, HTMLElement>} panels
+   * @param {(name: string) => unknown} changed
+   */
+  constructor(label, panels, changed = () => {}) {
+    this.panels = panels;
+    this.changed = changed;
+    this.current = "";
+    this.list = h("div", { role: "tablist", onkeydown: (event) => this.move(event) });
+    this.body = h("div", { role: "tabpanel", class: "panel" });
+    this.element = h("aside", { "aria-label": label }, this.list, this.body);
+    this.show(Object.keys(panels)[0]);
+  }
+
+  /** @param {string} name */
+  show(name) {
+    const tabs = Object.keys(this.panels).map((each) =>
+      button(each, () => this.show(each), {
+        role: "tab",
+        "aria-selected": each === name,
+        tabindex: each === name ? 0 : -1,
+      }),
+    );
+    fill(this.list, tabs);
+    if (name === this.current) return;
+    this.current = this.element.dataset.showing = name;
+    this.body.setAttribute("aria-label", name);
+    this.body.replaceChildren(this.panels[name]);
+    this.changed(name);
+  }
+
+  /** @param {KeyboardEvent} event */
+  move(event) {
+    const names = Object.keys(this.panels);
+    const by = { ArrowLeft: names.length - 1, ArrowRight: 1 }[event.key];
+    if (!by) return;
+    const index = (names.indexOf(this.current) + by) % names.length;
+    this.show(names[index]);
+    this.list.querySelectorAll("button")[index].focus();
+  }
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+export function cut(text, length) {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
+}
+
+/**
+ * @param {string | number} number
+ * @param {string} noun
+ */
+export function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${String(number) === "1" ? "" : "s"}`;
+}
+
+/** @param {KeyboardEvent} event */
+export function isTyping(event) {
+  return event.target instanceof Element && event.target.matches("textarea, select, input:not([type=checkbox])");
+}

@@ -1,0 +1,84 @@
+// A model: its panels, put together.
+
+/** @import {Opened, View} from "./types.js" */
+import { ChecksPanel, framePanel } from "./checks_panel.js";
+import { Tabs, button, fill, h, isTyping } from "./dom.js";
+import { Editor } from "./editor.js";
+import { FormulaPanel } from "./formula_panel.js";
+import { mindPanel } from "./mind_panel.js";
+import { runPanel } from "./run_panel.js";
+import { saveDialog } from "./saving.js";
+import { Scene } from "./scene.js";
+import { statePanel } from "./state_panel.js";
+import { Tools } from "./tools.js";
+
+/**
+ * @param {Opened} opened
+ * @param {() => unknown} renamed
+ * @returns {View}
+ */
+export function modelView(opened, renamed) {
+  const scene = new Scene(opened);
+  const editable = opened.text !== null;
+  let name = opened.name;
+  const checks = new ChecksPanel(scene);
+  const frame = framePanel(scene);
+  const editor = new Editor(scene, checks.strip);
+  const tools = new Tools(scene);
+  const { graph } = tools;
+  const formula = new FormulaPanel(scene, () => scene.tool === "Select" && right.show("Why"));
+  const left = new Tabs("Verdicts and text", { Checks: checks.element, Frame: frame.element, ...(editable && { Text: editor.element }) }, frame.refresh);
+  const right = new Tabs("The selected state", { Mind: mindPanel(scene), Why: formula.element, State: statePanel(scene, () => graph.pin()) });
+  const actions = h("div", { class: "actions" });
+
+  /** @param {number} by */
+  async function turn(by) {
+    await editor.flush();
+    if (scene.revision(by)) scene.load(scene.revision(by));
+  }
+  async function save() {
+    await editor.flush();
+    saveDialog(scene, name, (chosen) => ((name = chosen), renamed()));
+  }
+  const unsaved = () => editor.isAhead || scene.document.text !== scene.saved.text;
+
+  scene.on(["document", "problem"], () => {
+    fill(
+      actions,
+      button("Undo", () => turn(-1), { disabled: !scene.revision(-1) }),
+      button("Redo", () => turn(1), { disabled: !scene.revision(1) }),
+      button("Save…", save),
+    );
+    graph.element.classList.toggle("stale", scene.document.problem !== null && !scene.document.drawing);
+    renamed();
+  });
+  scene.on(["selection"], () => graph.reveal(scene.selected));
+  if (editable) left.element.append(actions);
+  if (opened.drawing?.order.length === 0) {
+    scene.tool = "State";
+    right.show("State");
+  } else if (editable && (opened.problem || opened.blank)) left.show("Text");
+
+  /** @param {KeyboardEvent} event */
+  function onKey(event) {
+    const [key, command] = [event.key.toLowerCase(), event.ctrlKey || event.metaKey];
+    /** @type {Record<string, () => unknown>} */
+    const keys = command
+      ? { ...(editable && { s: save }), ...(!isTyping(event) && { z: () => turn(event.shiftKey ? 1 : -1), y: () => turn(1) }) }
+      : isTyping(event)
+        ? {}
+        : {
+            "/": () => formula.input.focus(),
+            "[": () => scene.stepTo((scene.run?.at ?? 0) - 1),
+            "]": () => scene.stepTo((scene.run?.at ?? 0) + 1),
+            escape: () => tools.choose("Select"),
+          };
+    if (!keys[key]) return;
+    event.preventDefault();
+    keys[key]();
+  }
+
+  const centre = h("div", { class: "centre" }, formula.bar, tools.element, graph.element, runPanel(scene));
+  queueMicrotask(() => scene.load(opened));
+  return { element: h("div", { class: "workbench" }, left.element, centre, right.element), name: () => name + (unsaved() ? " •" : ""), unsaved, onKey };
+}

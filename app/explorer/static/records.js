@@ -1,0 +1,129 @@
+// A trace's records, as columns. A record is known by its index.
+
+/** @import {Columns} from "./types.js" */
+import { unpacked } from "./backend.js";
+
+/** In the column `until`: the record adds nothing to a base. */
+export const NOT_HELD = -1;
+
+/**
+ * The first index below `length` that passes a test which, once passed, stays passed.
+ * @param {number} length
+ * @param {(index: number) => boolean} passes
+ */
+export function firstWhere(length, passes, from = 0) {
+  let [low, high] = [from, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export class Records {
+  /** How each intention ended, by the record that began it. The audit comes later than the records. */
+  endings = new Int8Array();
+  /** @type {string[]} */ endingNames = [];
+
+  /** @param {Columns} answer */
+  static async of(answer) {
+    const names = Object.keys(answer.columns);
+    const buffers = await Promise.all(names.map((name) => unpacked(answer.columns[name]).arrayBuffer()));
+    return new Records(answer, Object.fromEntries(names.map((name, at) => [name, buffers[at]])));
+  }
+
+  /**
+   * @param {Columns} answer
+   * @param {Record<string, ArrayBuffer>} columns
+   */
+  constructor({ ops, agents, texts, files, timestamps }, columns) {
+    this.ops = ops;
+    /** The first is the world, which has the facts. */
+    this.agents = agents;
+    this.texts = texts;
+    this.files = files;
+    this.timestamps = timestamps;
+    this.t = new Float64Array(columns.t);
+    /** Records that differ only in time are of one kind. */
+    this.kind = new Int32Array(columns.kind);
+    /** Four numbers for each kind: agent, op, what, and whom or what it is for. */
+    this.kinds = new Int32Array(columns.kinds);
+    /** The record that takes away what this one adds. It is past the last if none does. */
+    this.until = new Int32Array(columns.until);
+    this.line = new Int32Array(columns.line);
+    this.file = new Int32Array(columns.file);
+    this.length = this.t.length;
+    this.first = this.t[0];
+    this.last = this.t[this.length - 1];
+  }
+
+  /** @param {number} index */
+  agent(index) {
+    return this.kinds[4 * this.kind[index]];
+  }
+
+  /** @param {number} index */
+  op(index) {
+    return this.ops[this.kinds[4 * this.kind[index] + 1]];
+  }
+
+  /** @param {number} index */
+  what(index) {
+    return this.texts[this.kinds[4 * this.kind[index] + 2]];
+  }
+
+  /** @param {number} index */
+  other(index) {
+    return this.texts[this.kinds[4 * this.kind[index] + 3]];
+  }
+
+  /** @param {number} index */
+  where(index) {
+    return `${this.files[this.file[index]]}:${this.line[index]}`;
+  }
+
+  /** @param {number} index */
+  ending(index) {
+    return this.endingNames[this.endings[index] ?? 0] ?? "";
+  }
+
+  /** @param {number} index */
+  told(index) {
+    const [op, other] = [this.op(index), this.other(index)];
+    return `${op} ${this.what(index)}${other && ` ${op === "send" ? "to" : "for"} ${other}`}`.trim();
+  }
+
+  /** @param {number} index */
+  endTime(index) {
+    return this.until[index] < this.length ? this.t[this.until[index]] : this.last;
+  }
+
+  /**
+   * The records of the step nearest to a time: from `start`, up to but not including `end`.
+   * @param {number} time
+   */
+  stepNear(time) {
+    const after = Math.min(this.length - 1, firstWhere(this.length, (at) => this.t[at] >= time));
+    const t = after > 0 && time - this.t[after - 1] < this.t[after] - time ? this.t[after - 1] : this.t[after];
+    return { t, start: firstWhere(this.length, (at) => this.t[at] >= t), end: firstWhere(this.length, (at) => this.t[at] > t) };
+  }
+
+  /**
+   * The records whose additions stand after a step, or go in it; the latest first.
+   * @param {Step} step
+   * @param {number | null} agent
+   */
+  held({ start, end }, agent) {
+    const found = [];
+    for (let at = end - 1; at >= 0; at--) if (this.until[at] >= start && (agent === null || this.agent(at) === agent)) found.push(at);
+    return found;
+  }
+
+  /** @param {number} t */
+  time(t) {
+    return this.timestamps ? new Date(t * 1000).toISOString().replace(/\.?0*Z$/, (tail) => (tail[0] === "." || t % 1 ? "Z" : tail)) : String(t);
+  }
+}
+
+/** @typedef {ReturnType<Records["stepNear"]>} Step */

@@ -1,0 +1,65 @@
+// A run, step by step, and the steps that the user may choose instead.
+
+/** @import {Run, Scene} from "./scene.js" */
+import { button, cut, fill, h } from "./dom.js";
+import { sentence } from "./results.js";
+
+const AROUND = 100;
+
+/** @param {Scene} scene */
+export function runPanel(scene) {
+  const story = h("section", { class: "run", "aria-label": "Run" });
+  const choices = h("section", { class: "next", "aria-label": "Next steps" });
+
+  /** @param {Run} run */
+  function told(run) {
+    const { title, moments, at, loop, worlds, parent } = run;
+    const first = Math.max(0, at - AROUND);
+    const chips = moments.slice(first, at + AROUND).map(({ position, events, broken, state }, offset) =>
+      button(
+        [h("b", {}, String(position)), offset + first > 0 && `${cut(events.join(", "), 34)} → `, scene.label(state ?? ""), broken && " ✗"],
+        () => scene.stepTo(first + offset),
+        { class: broken && "broken", "aria-current": first + offset === at, "data-key": `moment ${position}` },
+      ),
+    );
+    const { changes, reasons, broken, label } = moments[at];
+    return [
+      h(
+        "div",
+        { class: "row" },
+        parent && button("↩ Back", () => scene.follow(parent, parent), { class: "small" }),
+        h("h3", { title }, title),
+        button("◀", () => scene.stepTo(at - 1), { "aria-label": "Previous step", "aria-disabled": at === 0, class: "small" }),
+        button("▶", () => scene.stepTo(at + 1), { "aria-label": "Next step", "aria-disabled": at === moments.length - 1, class: "small" }),
+        button("×", () => Object.assign(scene, { run: null }).emit("run"), { "aria-label": "Close the run", class: "small" }),
+      ),
+      h("div", { class: "moments" }, chips, loop !== null && h("span", { class: "note" }, `↺ as ${loop}, for ever`)),
+      h(
+        "div",
+        { class: "told", "aria-live": "polite", tabindex: 0 },
+        h("p", { class: "note" }, `${label}: ${changes.join(", ") || (at ? "nothing changes" : "the start")}`, broken && h("span", { class: "flag" }, "✗ broken here")),
+        reasons.map((reason) => h("p", { class: "reason" }, sentence(reason))),
+        worlds.map((world) => h("p", {}, button(`${world.title} →`, () => scene.follow(world, { parent: run }), { class: "link" }))),
+      ),
+    ];
+  }
+
+  scene.on(["run", "selection"], () => {
+    const { run, selected } = scene;
+    const hint = h("p", { class: "note" }, "Choose a failed check to step through its counterexample, or choose the steps yourself.");
+    fill(story, run ? told(run) : [h("h3", {}, "Run"), hint]);
+    story.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const exits = selected === null ? undefined : scene.exits.get(selected);
+    const steps = (exits?.steps ?? []).map((step, index) => {
+      const changes = scene.differences(step.to, selected).join("\n");
+      const target = scene.shown.has(step.to) && h("span", { class: "note" }, ` → ${scene.label(step.to)}`);
+      return button([step.events.join(", ") || "(no event)", target], () => scene.take(step), { title: changes, "data-key": `choice ${index}` });
+    });
+    fill(
+      choices,
+      h("h3", {}, selected === null ? "Next steps" : `Steps from ${scene.label(selected)}`),
+      h("div", { class: "steps" }, steps, exits?.more && h("p", { class: "note" }, "and more"), exits && !steps.length && h("p", { class: "note" }, "None: it stays for ever.")),
+    );
+  });
+  return h("div", { class: "dock" }, story, choices);
+}

@@ -1,0 +1,287 @@
+// What is known and chosen in one model. Panels change it, and listen to it.
+
+/** @import {Attitude, Card, Cards, Edge, Evidence, Exits, Futures, Layer, Moment, Opened, Problem, Step, Value} from "./types.js" */
+import { Channel, ask } from "./backend.js";
+import { tell } from "./status.js";
+
+const FAN_OUT = 6;
+const CROWDED = 12;
+const MAX_RUN_STATES = 12;
+
+/**
+ * @typedef {"document" | "graph" | "selection" | "agent" | "marks" | "run" | "formula" | "tool" | "problem"} Topic
+ * @typedef {Evidence & {at: number, parent: Run | null}} Run
+ * @typedef {"Select" | "State" | "Step" | Attitude | "Erase"} Tool
+ */
+
+export class Scene {
+  /** @type {Map<Topic, (() => unknown)[]>} */ #listeners = new Map();
+  /** @type {Map<string, Card>} */ cards = new Map();
+  /** @type {Map<string, Exits>} The states whose steps are all known. */ exits = new Map();
+  /** @type {Map<string, Edge>} */ edges = new Map();
+  /** @type {Set<string>} */ shown = new Set();
+  /** @type {Set<string>} */ #visited = new Set();
+  /** @type {Map<string, string>} */ #labels = new Map();
+  /** @type {Map<string, string>} The state from which each was first reached. */ parents = new Map();
+  /** @type {Map<string, {x: number, y: number}>} Places that the user chose. */ pinned = new Map();
+  /** @type {Record<string, Value>} Of the chosen part of the formula. */ truth = {};
+  /** @type {Layer[]} */ layers = [];
+  /** @type {(Futures & {attitude: Attitude}) | null} */ futures = null;
+  /** @type {Run | null} */ run = null;
+  /** @type {Tool} */ tool = "Select";
+  /** @type {string | null} The first end of a step or an arrow that is being drawn. */ source = null;
+  /** @type {Problem | null} Why the model cannot be checked. */ problem = null;
+  /** @type {string | null} */ selected = null;
+  formula = "";
+  agent = "";
+  whole = false;
+  #edits = Promise.resolve();
+  #start = new Channel((problem) => this.fail(problem));
+  #unfolding = new Channel(tell);
+
+  /** @param {Opened} opened */
+  constructor(opened) {
+    this.history = [opened];
+    this.document = this.saved = opened;
+  }
+
+  /**
+   * @param {Topic[]} topics
+   * @param {() => unknown} listener
+   */
+  on(topics, listener) {
+    for (const topic of topics) this.#listeners.set(topic, [...(this.#listeners.get(topic) ?? []), listener]);
+  }
+
+  /** @param {Topic[]} topics */
+  emit(...topics) {
+    for (const listener of new Set(topics.flatMap((topic) => this.#listeners.get(topic) ?? []))) listener();
+  }
+
+  /** What names the document in a question. */
+  get about() {
+    return { document: this.document.number };
+  }
+
+  /** @param {Problem} problem */
+  fail(problem) {
+    this.problem = problem;
+    this.emit("problem");
+  }
+
+  // ---- Revisions
+
+  /**
+   * Edits wait for one another, as each is made to the outcome of the last.
+   * @param {"draw" | "rewrite"} question
+   * @param {Record<string, unknown>} args
+   * @param {(opened: Opened) => unknown} prepare
+   */
+  change(question, args, prepare = () => {}) {
+    this.#edits = this.#edits.then(async () => {
+      const opened = await ask(question, { ...this.about, ...args });
+      this.history.splice(this.history.indexOf(this.document) + 1, Infinity, opened);
+      prepare(opened);
+      this.load(opened);
+    }).catch(tell);
+    return this.#edits;
+  }
+
+  /** @param {Record<string, unknown>} edit */
+  draw(edit) {
+    return this.change("draw", { edit });
+  }
+
+  /** @param {number} by */
+  revision(by) {
+    return this.history[this.history.indexOf(this.document) + by];
+  }
+
+  /** @param {Opened} opened */
+  load(opened) {
+    const { drawing, problem, agents } = (this.document = opened);
+    this.problem = problem;
+    this.run = this.futures = this.source = null;
+    if (!agents.includes(this.agent)) this.agent = agents[0] ?? "";
+    this.#start.drop();
+    this.#unfolding.drop();
+    if (drawing) {
+      /** @type {[string, Exits][]} */
+      const exits = drawing.order.map((key) => [key, { steps: drawing.steps.filter(({ from }) => from === key), more: false }]);
+      this.#begin(drawing, drawing.order, Object.fromEntries(exits));
+    } else if (problem) this.emit("problem", "document");
+    else this.#start.ask("start", this.about, (start) => this.#begin(start, start.initial, start.steps));
+  }
+
+  /**
+   * @param {Cards} answer
+   * @param {string[]} first
+   * @param {Record<string, Exits>} steps
+   */
+  #begin(answer, first, steps) {
+    for (const known of [this.cards, this.exits, this.edges, this.parents, this.#labels]) known.clear();
+    this.learn(answer);
+    this.#learnSteps(steps);
+    this.whole = [...this.edges.values()].every(({ to }) => this.exits.has(to));
+    this.#visited = new Set(first);
+    this.shown = new Set([...first, ...(this.whole ? this.exits.keys() : [])]);
+    for (const key of this.shown) this.label(key);
+    if (this.selected === null || !this.shown.has(this.selected)) this.selected = first[0] ?? null;
+    this.truth = {};
+    this.layers = [];
+    this.#spread();
+    this.emit("document", "problem", "graph", "selection", "run");
+  }
+
+  // ---- States
+
+  /** @param {Cards} answer */
+  learn({ cards }) {
+    for (const [key, card] of Object.entries(cards)) this.cards.set(key, card);
+  }
+
+  /** @param {Record<string, Exits>} steps */
+  #learnSteps(steps) {
+    for (const [from, exits] of Object.entries(steps)) {
+      this.exits.set(from, exits);
+      for (const step of exits.steps) this.#learnEdge({ ...step, from });
+    }
+  }
+
+  /** @param {Edge} edge */
+  #learnEdge(edge) {
+    this.edges.set(edgeKey(edge), edge);
+    if (!this.parents.has(edge.to) && !this.cards.get(edge.to)?.initial && edge.from !== edge.to) {
+      this.parents.set(edge.to, edge.from);
+    }
+  }
+
+  /**
+   * A program's states have no names, so they are numbered as they are met.
+   * @param {string} key
+   */
+  label(key) {
+    const label = this.cards.get(key)?.name ?? this.#labels.get(key) ?? `s${this.#labels.size}`;
+    this.#labels.set(key, label);
+    return label;
+  }
+
+  /**
+   * What is true in one state and not in another.
+   * @param {string} key
+   * @param {string | null | undefined} other
+   */
+  differences(key, other) {
+    const before = new Set(other == null ? [] : this.cards.get(other)?.facts);
+    return (this.cards.get(key)?.facts ?? []).filter((fact) => !before.has(fact));
+  }
+
+  /** @param {string} key */
+  select(key) {
+    this.selected = key;
+    this.futures = null;
+    this.#visited.delete(key);
+    this.#visited.add(key);
+    this.#spread();
+    this.emit("graph", "selection");
+  }
+
+  /** Show what surrounds the selected state, and in a large model put away what lies far behind. */
+  #spread() {
+    const key = this.selected;
+    if (key === null) return;
+    this.shown.add(key);
+    const exits = this.exits.get(key);
+    if (!exits) {
+      this.#unfolding.ask("unfold", { ...this.about, state: key }, (answer) => {
+        this.learn(answer);
+        this.#learnSteps(answer.steps);
+        this.#spread();
+        this.emit("graph", "run");
+      });
+    }
+    if (this.whole) return;
+    const at = Math.max(0, (this.run?.at ?? 0) - MAX_RUN_STATES / 2);
+    const onRun = this.run?.moments.slice(at, at + MAX_RUN_STATES).flatMap(({ state }) => state ?? []) ?? [];
+    const targets = [...new Set(exits?.steps.map(({ to }) => to))];
+    const guided = this.run !== null && this.run.title !== OWN_RUN && onRun.includes(key);
+    const near = [key, ...onRun, ...(guided && targets.length > FAN_OUT ? [] : targets.slice(0, FAN_OUT))];
+    for (const each of near) this.shown.add(each);
+    if (this.shown.size > CROWDED) this.shown = new Set([...(guided ? [] : [...this.#visited].slice(-4)), ...near]);
+    for (const each of this.shown) this.label(each);
+  }
+
+  /** @param {(Futures & {attitude: Attitude}) | null} futures */
+  showFutures(futures) {
+    this.futures = futures;
+    const room = this.whole ? Infinity : 2 * CROWDED;
+    for (const key of futures?.starts ?? []) this.shown.add(key);
+    for (const edge of futures?.steps ?? []) {
+      this.#learnEdge(edge);
+      if (this.shown.size < room && this.shown.has(edge.from)) this.shown.add(edge.to);
+    }
+    this.emit("graph");
+  }
+
+  // ---- Runs
+
+  /**
+   * @param {Evidence} evidence
+   * @param {{at?: number, parent?: Run | null}} where By default, at the moment where it breaks.
+   */
+  follow(evidence, { at, parent = null } = {}) {
+    const { moments } = evidence;
+    moments.forEach(({ state, events }, index) => {
+      const from = moments[index - 1]?.state;
+      if (from != null && state !== null) this.#learnEdge({ from, to: state, events: realEvents(events) });
+    });
+    this.run = { ...evidence, at: 0, parent };
+    this.stepTo(at ?? Math.max(0, moments.findIndex(({ broken }) => broken)));
+  }
+
+  /** @param {number} index */
+  stepTo(index) {
+    const state = this.run?.moments[index]?.state;
+    if (!this.run || state == null) return;
+    this.run.at = index;
+    this.select(state);
+    this.emit("run");
+  }
+
+  /**
+   * Go on from the selected state by a step of the user's choice.
+   * @param {Step} step
+   */
+  take(step) {
+    if (this.selected === null) return;
+    const { run } = this;
+    const onRun = run?.moments[run.at].state === this.selected;
+    const past = onRun ? run.moments.slice(0, run.at + 1) : [this.moment({ to: this.selected, events: [] }, 0, null)];
+    const moments = [...past, this.moment(step, past[past.length - 1].position + 1, this.selected)];
+    const plain = moments.map((moment) => ({ ...moment, reasons: [], broken: false }));
+    this.follow({ title: OWN_RUN, moments: plain, loop: null, worlds: [] }, { at: past.length });
+  }
+
+  /**
+   * @param {Step} step
+   * @param {number} position
+   * @param {string | null | undefined} before
+   * @returns {Moment}
+   */
+  moment({ to, events }, position, before) {
+    const changes = before == null ? [] : this.differences(to, before);
+    return { position, label: `step ${position}`, events, changes, reasons: [], broken: false, where: "", state: to };
+  }
+}
+
+const OWN_RUN = "Your own run";
+
+/** @param {string[]} events */
+export function realEvents(events) {
+  return events.filter((event) => event.includes(":"));
+}
+
+/** @param {Edge} edge */
+export function edgeKey({ from, to, events }) {
+  return JSON.stringify([from, to, [...events].sort()]);
+}

@@ -1,0 +1,69 @@
+// One step of a trace: an agent's mind after it, and its records.
+
+/** @import {Records, Step} from "./records.js" */
+import { h } from "./dom.js";
+import { baseName } from "./results.js";
+
+const MAX_LISTED = 60;
+
+/** @type {[op: string, attitude: string, letter: string, verb: string][]} */
+const BASES = [
+  ["intend", "Int", "I", "intends"],
+  ["adopt", "Goal", "G", "has the goals"],
+  ["desire", "Know", "D", "desires"],
+  ["believe", "Bel", "B", "believes"],
+];
+
+/** @param {number} count */
+function rest(count) {
+  return count > MAX_LISTED && h("p", { class: "note" }, `and ${(count - MAX_LISTED).toLocaleString("en")} more`);
+}
+
+/**
+ * What changed in the step comes first.
+ * @param {Records} records
+ * @param {Step} step
+ * @param {number} agent
+ */
+export function mindAt(records, step, agent) {
+  const bases = Map.groupBy(records.held(step, agent), (record) => records.op(record));
+  /** @param {number} record */
+  const change = (record) => (records.until[record] < step.end ? "gone" : record >= step.start ? "new" : "");
+  /** @param {number} record */
+  function item(record) {
+    const how = change(record);
+    const ending = records.ending(record);
+    const remark = how === "gone" ? `dropped${ending && `: ${ending}`}` : how || `since ${records.time(records.t[record]).replace(/.*T/, "")}`;
+    return h("li", { class: how }, h("code", {}, records.what(record)), h("span", { class: "note" }, remark));
+  }
+  const sections = agent ? BASES : [["fact", "Know", "F", "facts"]];
+  return sections.map(([op, attitude, letter, verb]) => {
+    const held = bases.get(op) ?? [];
+    const members = [...held.filter(change), ...held.filter((record) => !change(record))];
+    return (
+      (members.length > 0 || op !== "desire") &&
+      h(
+        "section",
+        { class: `layer ${attitude}`, "aria-label": verb },
+        h("h3", {}, h("span", { class: "letter" }, letter), verb, !members.length && h("span", { class: "note" }, "none")),
+        h("ul", { class: "members" }, members.slice(0, MAX_LISTED).map(item)),
+        rest(members.length),
+      )
+    );
+  });
+}
+
+/**
+ * The chosen agent's records come first.
+ * @param {Records} records
+ * @param {Step} step
+ * @param {number} agent
+ */
+export function recordsAt(records, { start, end }, agent) {
+  const all = Array.from({ length: end - start }, (_, offset) => start + offset);
+  const listed = all.length > MAX_LISTED ? [...all.filter((at) => records.agent(at) === agent), ...all.filter((at) => records.agent(at) !== agent)] : all;
+  const rows = listed.slice(0, MAX_LISTED).map((at) =>
+    h("li", {}, h("span", {}, h("b", {}, records.agents[records.agent(at)]), " ", h("code", {}, records.told(at))), h("span", { class: "note", title: baseName(records.where(at)) }, `line ${records.line[at]}`)),
+  );
+  return [h("ul", { class: "members" }, rows), rest(all.length)];
+}

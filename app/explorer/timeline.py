@@ -1,0 +1,160 @@
+"""A trace as columns, from which the page draws any window without asking again."""
+
+from __future__ import annotations
+
+import base64
+import sys
+import zlib
+from array import array
+from typing import Any
+
+from ...checker.traces.audit import MAX_KEPT, Audit, Commitment, Ending
+from ...checker.traces.audit_report import AuditFindings, binding_of, check_of, evidence_of, summary_of
+from ...checker.traces.check import Reading, closes_world, wants_audit
+from ...checker.traces.claims import Claim, read_claim
+from ...checker.traces.goal_rules import GoalRules
+from ...checker.traces.world import EFFECTS, FACT
+from ...logic.errors import InputError, Span
+from ...logic.names import canonical
+from ...logic.nodes import Op
+from ...models.spec import Spec
+from ...models.traces.records import OPS, Batch, Record, standard_op
+from ...models.traces.trace import Trace
+from .documents import Json
+from .results import evidence_json
+
+MAX_RECORDS = 5_000_000
+
+NOT_HELD, STILL_HELD = -1, 2**31 - 1
+"""In the column `until`: the record adds nothing to a base; what it adds is never taken away."""
+
+
+def packed(column: array[Any]) -> str:
+    if sys.byteorder == "big":
+        column.byteswap()
+    return base64.b64encode(zlib.compress(column, 1)).decode()
+
+
+class _Kinds:
+    """Records that differ only in their time are of one kind, and are looked at once."""
+
+    def __init__(self) -> None:
+        self.agents: dict[str, int] = {"": 0}
+        self.texts: dict[str, int] = {"": 0}
+        self.rows = array("i")
+        """For each kind: its agent, op, what, and whom or what it is for."""
+        self.effects: list[tuple[int, int]] = []
+        """For each kind: the member of a base that it adds, and the one that it removes; 0 for none."""
+        self._members: dict[tuple[int, Op, Claim], int] = {}
+        self._claims: dict[str, Claim] = {}
+
+    def add(self, record: Record) -> int:
+        op, what = standard_op(record.op), record.what or ""
+        name = canonical(record.agent.strip()) if record.agent and op != "fact" else ""
+        agent = self.agents.setdefault(name, len(self.agents))
+        other = ", ".join(record.to) if isinstance(record.to, list) else record.to or record.serves or ""
+        texts = [self.texts.setdefault(text, len(self.texts)) for text in (what, other)]
+        self.rows.extend([agent, OPS.index(op), *texts])
+        self.effects.append(self._effect(agent, op, what) if op in EFFECTS else (0, 0))
+        return len(self.effects) - 1
+
+    def _effect(self, agent: int, op: str, what: str) -> tuple[int, int]:
+        base, adds = EFFECTS[op]
+        shape, atoms = self._claims.get(what) or self._claims.setdefault(what, read_claim(what))
+        shape = shape.as_aim if base in (Op.GOAL, Op.INT) else shape
+        member = self._member(agent, base, Claim(shape, atoms))
+        if not adds:
+            return 0, member
+        return member, self._member(agent, base, Claim(shape.opposite, atoms)) if base in (
+            Op.BEL,
+            FACT,
+        ) else 0
+
+    def _member(self, agent: int, base: Op, claim: Claim) -> int:
+        return self._members.setdefault((agent, base, claim), len(self._members) + 1)
+
+
+def timeline_json(trace: Trace) -> Json:
+    kinds, numbers = _Kinds(), dict[tuple[object, ...], int]()
+    times, kind_of, until, lines, file_of = array("d"), array("i"), array("i"), array("i"), array("i")
+    files, held = dict[str, int](), dict[int, int]()
+    for batch in Reading(trace):
+        if len(until) + len(batch.records) > MAX_RECORDS:
+            message = (
+                f"the timeline shows at most {MAX_RECORDS:,} records; `intently cut` makes a log shorter"
+            )
+            raise InputError(message, Span(trace.file))
+        until.extend([NOT_HELD] * len(batch.records))
+        for index, r in enumerate(batch.records, len(kind_of)):
+            key = (r.agent, r.op, r.what, r.serves, r.to and str(r.to))
+            if (kind := numbers.get(key)) is None:
+                try:
+                    kind = numbers[key] = kinds.add(r)
+                except InputError as error:
+                    raise InputError(error.message, batch.where(r)) from None
+            kind_of.append(kind)
+            added, removed = kinds.effects[kind]
+            if removed in held:
+                until[held.pop(removed)] = index
+            if added and added not in held:
+                held[added], until[index] = index, STILL_HELD
+        times.extend([r.t for r in batch.records])
+        lines.extend(batch.lines)
+        if isinstance(batch.files, str):
+            file_of.extend([files.setdefault(batch.files, len(files))] * len(batch.records))
+        else:
+            file_of.extend([files.setdefault(file, len(files)) for file in batch.files])
+    columns = {
+        "t": times,
+        "kind": kind_of,
+        "until": until,
+        "line": lines,
+        "file": file_of,
+        "kinds": kinds.rows,
+    }
+    return {
+        "columns": {name: packed(column) for name, column in columns.items()},
+        "ops": OPS,
+        "agents": list(kinds.agents),
+        "texts": list(kinds.texts),
+        "files": list(files),
+        "timestamps": bool(trace.timeline.timestamps),
+    }
+
+
+def audit_json(trace: Trace, spec: Spec) -> Json:
+    """How each intention ended, by the record that began it; and the faults, if an audit is wanted."""
+    audit = Audit(GoalRules(spec), closes_world(trace, spec), trace.cannot_show)
+    begun: list[tuple[int, Commitment]] = []
+    count = 0
+    for whole in Reading(trace):
+        # The audit lists only so many commitments, so they are taken from it before it has that many.
+        for first in range(0, len(whole.records), MAX_KEPT):
+            part = slice(first, first + MAX_KEPT)
+            files = whole.files if isinstance(whole.files, str) else whole.files[part]
+            audit.feed(batch := Batch(whole.records[part], files, whole.lines[part]))
+            places = {id(record): at for at, record in enumerate(batch.records, count)}
+            begun += [(places[id(each.start[0])], each) for each in audit.commitments]
+            audit.commitments.clear()
+            count += len(batch.records)
+    audit.flush()
+    kinds = list(Ending)
+    endings = array("b", bytes(count))
+    for index, commitment in begun:
+        if commitment.ending is not Ending.OPEN:
+            endings[index] = kinds.index(commitment.ending) + 1
+    faults = AuditFindings(audit).faults if wants_audit(spec) else []
+    return {
+        "endings": packed(endings),
+        "names": ["", *kinds],
+        "faults": [
+            {
+                "name": check_of(fault),
+                "summary": summary_of(fault),
+                "t": fault.entry[0].t,
+                "binding": binding_of(fault.commitment),
+                "evidence": evidence_json(evidence_of(fault, trace.timeline.label), None),
+            }
+            for fault in faults
+        ],
+    }

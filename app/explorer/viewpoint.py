@@ -1,0 +1,42 @@
+"""Runs as they look from one state, which need not be initial."""
+
+from __future__ import annotations
+
+from ...checker.blame import blame
+from ...checker.evidence import Narrator
+from ...checker.graph import S
+from ...checker.results import Evidence
+from ...checker.semantics import Product
+from ...checker.witness import Trail
+from ...logic.core import core
+from ...logic.errors import InputError
+from ...logic.nodes import Formula, Op, negation
+from ...models.model import State, Step
+
+
+class Viewpoint(Narrator[S]):
+    def refuse_dead(self, state: State) -> None:
+        if not self.base.graph.contains(self.base.graph.nodes, self.space.node(state)):
+            raise InputError("no fair run passes through this state, so nothing is true or false in it")
+
+    def at(self, product: Product[S], state: State) -> S:
+        return self._at(product, state)
+
+    def after(self, product: Product[S], following: S, step: Step) -> S:
+        """Of the successors of some nodes, those to which this step leads."""
+        graph, here = product.graph, following & self.at(product, step.target)
+        for did in [formula for formula in product.settled if formula.op is Op.DID]:
+            here = here & (graph.bit(did) if {*did.data} & {*step.events} else ~graph.bit(did))
+        return here
+
+    def run_through(self, state: State, formula: Formula, value: bool) -> tuple[Evidence, int]:
+        """A run on which the formula has the value at the state, and the state's position in it."""
+        wanted, trail = formula if value else negation(formula), Trail[S]()
+        product = self.semantics.with_past(self.base, core(wanted))
+        graph, here = product.graph, self.semantics.somehow(product, core(wanted), self.at(product, state))
+        if wanted.looks_back:
+            here = trail.follow(graph, graph.path(graph.starts, graph.nodes, here))
+        start = len(trail.steps)
+        reading = self._found(trail, product, wanted, here)
+        found, relevant = blame(reading, formula, start), self.model.variables_in(formula)
+        return self._told("", reading, found, start, relevant, False, 0), start
