@@ -98,7 +98,6 @@ class Conduct:
         self.pursuits: dict[Claim, Pursuit | None] = {}
         """None for a procedure, which is not audited."""
         self.by_text: dict[str, Pursuit | None] = {}
-        self.desires: set[Claim] = set()
         self.open: dict[Commitment, None] = {}
         self.grounded: dict[Commitment, None] = {}
         """The open ones that it may drop, and has not yet been faulted for keeping."""
@@ -135,6 +134,7 @@ class Audit:
         """If set, it gets every fault."""
         self._forget_commitments()
         self._beliefs: dict[tuple[str | None, str | None], Entry] = {}
+        self._desires: set[tuple[str, Claim]] = set()
         self._actions: list[tuple[Conduct, Entry]] = []
         self._drops: dict[Commitment, None] = {}
         self._ends: list[Conduct] = []
@@ -207,8 +207,8 @@ class Audit:
     def _follow_desire(self, conduct: Conduct, entry: Entry, is_held: bool) -> None:
         """A logged desire is the reason for a goal whose reason the spec does not give."""
         goal = self._goal(entry[0].what or "")
-        was_held, pursuit = goal in conduct.desires, conduct.pursuits.get(goal)
-        (conduct.desires.add if is_held else conduct.desires.discard)(goal)
+        was_held, pursuit = (conduct.agent, goal) in self._desires, conduct.pursuits.get(goal)
+        (self._desires.add if is_held else self._desires.discard)((conduct.agent, goal))
         if pursuit and pursuit.open and not pursuit.reason and is_held != was_held:
             # Some agents use up a desire as they commit to it.
             lapses = not is_held and entry[0].t > pursuit.open.start[0].t
@@ -237,8 +237,8 @@ class Audit:
             (Ending.ACHIEVED, observer.question(Op.BEL, agent, goal)),
             (Ending.IMPOSSIBLE, observer.question(Op.BEL, agent, Claim(hopeless, atoms))),
         ]
-        if shape.formula.op is Op.DONE and shape.formula.args[0].op is Op.EVENT:
-            self._add_ground(pursuit, Ending.ACHIEVED, shape.formula)
+        if shape.mock_atoms and (done := goal.formula).op is Op.DONE and done.args[0].op is Op.EVENT:
+            self._add_ground(pursuit, Ending.ACHIEVED, done)
         for key, condition in conditions.items():
             if key == "reason":
                 pursuit.reason = observer.leaf(self._as_seen(agent, condition))

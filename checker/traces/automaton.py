@@ -28,17 +28,31 @@ PREVIOUS = -2
 class State:
     """`phases` has one for each running clock. Any further clocks restart at each step, and keep no time."""
 
-    __slots__ = ("__weakref__", "at_the_end", "minds_gaps", "moves", "outlook", "phases", "quick", "starts")
+    __slots__ = (
+        "__weakref__",
+        "aged",
+        "at_the_end",
+        "edges",
+        "minds_gaps",
+        "moves",
+        "outlook",
+        "phases",
+        "quick",
+        "starts",
+    )
 
     def __init__(self, outlook: Outlook, phases: tuple[Phase, ...]) -> None:
         self.outlook = outlook
         self.phases = phases
         self.at_the_end = tuple(map(at_the_end, outlook.roots))
+        self.edges = tuple(map(next_edge, outlook.windows, phases))
+        """The age at which each running clock next changes its phase."""
         self.minds_gaps = len(phases) < len(outlook.windows)
         self.forget_moves()
 
     def forget_moves(self) -> None:
         self.moves: dict[tuple[int, float, int], Move | None] = {}
+        self.aged: dict[tuple[tuple[int, Phase], ...], State] = {}
         # The engine fills these, by what a cell holds, with moves that it can take back: those that leave
         # the clocks as they are, and those that start clocks where none was running.
         self.quick: dict[int, State] = {}
@@ -95,11 +109,19 @@ class Automaton:
         self._kept.clear()
         self._cached = 0
 
+    def aged(self, state: State, changes: tuple[tuple[int, Phase], ...]) -> State:
+        """With new phases for some of its clocks."""
+        if changes not in state.aged:
+            new = dict(changes)
+            phases = tuple([new.get(clock, phase) for clock, phase in enumerate(state.phases)])
+            state.aged[changes] = self.state(state.outlook, phases)
+        return state.aged[changes]
+
     def move(self, state: State, letter: int, gap: float) -> Move:
         move = state.moves.get((letter, gap, 0))
         if move is None:
             tick()
-            self._cached += 1 + len(state.phases)
+            self._cached += 1 + len(state.phases) // 8
             if self._cached > MAX_CACHED_MOVES:
                 self.forget_moves()
             move = state.moves[letter, gap, 0] = self._move(state, letter, gap)

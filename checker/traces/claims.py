@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -13,11 +13,13 @@ from ...logic.core import core
 from ...logic.errors import InputError
 from ...logic.names import RESERVED, canonical, quote
 from ...logic.nodes import (
+    ANY_EVENT,
     ATTITUDES,
     FALSE,
     OF_GROUPS,
     PAST,
     PATH_QUANTIFIERS,
+    Event,
     Formula,
     Op,
     atom,
@@ -26,11 +28,16 @@ from ...logic.nodes import (
     walk,
 )
 from ...logic.resolve import read_formula
+from ...logic.terms import evaluate
 
 POSITIVE, NEGATIVE, EITHER = 1, 2, 3
 
-MOMENT = ""
-"""A mock atom that all formulas about events or the past share: each bears on whether a run has just begun."""
+# A claim's atoms include mock ones, which start with this mark: one for each `done(a:e)`, and two more.
+_MOCK = "\1"
+MOMENT = f"{_MOCK}moment"
+"""The last atom of each claim about the past, or about any event: each bears on whether a run has begun."""
+EVENTS = f"{_MOCK}events"
+"""The last atom of other claims with events. Among themselves, events are as free as atoms."""
 
 OF_OTHER_RUNS = PATH_QUANTIFIERS | OF_GROUPS | {Op.KNOW}
 
@@ -54,16 +61,18 @@ def slot(number: int) -> Formula:
 
 
 class Shape:
-    """A formula whose atoms are slots, numbered in order of occurrence. Get one from `shape_of`."""
+    """A formula whose atoms and events are slots, numbered as they occur. Get one from `shape_of`."""
 
     def __init__(self, formula: Formula) -> None:
         self.formula = formula
         parts = list(walk(formula))
-        self.slots = sum(part.op is Op.ATOM for part in parts)
+        self.slots = sorted([p for p in parts if p.op is Op.ATOM], key=lambda part: int(part.data[1:]))
         self.modal = any(part.op in ATTITUDES or part.op in OF_OTHER_RUNS for part in parts)
         self.timely = not self.slots or any(part.op in PAST or part.op is Op.EVENT for part in parts)
-        """Its claims have MOMENT as their last atom."""
-        self.solitary = self.slots == 1 and not self.modal and not self.timely
+        has_events = any(part.data[0] == "@" for part in self.slots)
+        self.mock_atoms = (MOMENT,) if self.timely else (EVENTS,) if has_events else ()
+        self.solitary = len(self.slots) == 1 and not self.modal and not self.mock_atoms
+        """It speaks of one atom and of nothing else."""
 
     @cached_property
     def signs(self) -> tuple[int, ...]:
@@ -77,7 +86,7 @@ class Shape:
                 signs = EITHER
             for arg in part.args:
                 found[arg] = found.get(arg, 0) | signs
-        return (*[found.get(slot(number), 0) for number in range(self.slots)], *[EITHER] * self.timely)
+        return (*[found.get(part, 0) for part in self.slots], *[EITHER] * len(self.mock_atoms))
 
     @cached_property
     def is_clause(self) -> bool:
@@ -90,6 +99,20 @@ class Shape:
             return part.op is Op.ATOM or (joins and all(disjoins(arg, positive) for arg in part.args))
 
         return disjoins(core(self.formula), True) and {*self.signs} <= {POSITIVE, NEGATIVE}
+
+    @cached_property
+    def when_constant(self) -> tuple[bool | None, bool | None]:
+        """Its value if every atom is always false, and if always true. None if that does not settle it."""
+
+        def steady(part: Formula, args: list[Formula]) -> Formula | None:
+            return args[-1] if part.op in (Op.NEXT, Op.UNTIL, Op.EVENTUALLY) else None
+
+        if self.modal or self.mock_atoms:
+            return (False, False) if self.formula is FALSE else (None, None)
+        timeless = rewritten(core(self.formula), steady)
+        return bool(evaluate(timeless, {})), bool(
+            evaluate(timeless, {part.data: True for part in self.slots})
+        )
 
     @cached_property
     def opposite(self) -> Shape:
@@ -138,7 +161,16 @@ class Claim(NamedTuple):
 
     @property
     def formula(self) -> Formula:
-        return filled(self.shape, [atom(name) for name in self.atoms])
+        return filled(self.shape, [*map(formula_of, self.atoms[: len(self.shape.slots)])])
+
+
+def is_mock(name: str) -> bool:
+    return name.startswith(_MOCK)
+
+
+def formula_of(name: str) -> Formula:
+    _, *event = name.split(_MOCK, 2)
+    return node(Op.DONE, node(Op.EVENT, data=Event(*event))) if is_mock(name) and event[1:] else atom(name)
 
 
 def filled(shape: Shape, values: Sequence[Formula]) -> Formula:
@@ -147,6 +179,7 @@ def filled(shape: Shape, values: Sequence[Formula]) -> Formula:
     )
 
 
+@lru_cache(maxsize=1 << 14)
 def claim_of(formula: Formula) -> Claim:
     atoms: list[str] = []
 
@@ -154,12 +187,15 @@ def claim_of(formula: Formula) -> Claim:
         if part.op is Op.ATOM:
             atoms.append(part.data)
             return slot(len(atoms) - 1)
+        if part.op is Op.DONE and args[0].op is Op.EVENT and args[0].data.name != ANY_EVENT:
+            atoms.append(_MOCK.join(["", *args[0].data]))
+            return atom(f"@{len(atoms) - 1}")
         if part.op in _PLAIN_NAMES:
             return node(_PLAIN_NAMES[part.op], *args)
         return args[0] if part.op is Op.DEFINED else None
 
     shape = shape_of(rewritten(formula, abstract))
-    return Claim(shape, (*atoms, *[MOMENT] * shape.timely))
+    return Claim(shape, (*atoms, *shape.mock_atoms))
 
 
 ASSERTED = shape_of(slot(0))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Collection, Sequence
+from operator import add
 from typing import NamedTuple
 
 from ...logic.nodes import Formula, Op
 from ...models.traces.records import Batch, elapsed
-from .automaton import Automaton, Move, Tracker, next_edge
+from .automaton import Automaton, Move, Tracker
 from .claims import Claim, Shape, claim_of
 from .gaps import Gaps
 from .observer import Leaf, Observer
@@ -221,14 +222,15 @@ class Engine:
             self.world.awake.add(tracker)
 
     def _age(self, tracker: Tracker, now: float) -> None:
-        state = tracker.state
-        running = list(zip(state.outlook.windows, tracker.clocks[: len(state.phases)], strict=False))
-        phases = tuple([Phase.of(window, elapsed(start, now)) for window, start in running])
-        if phases != state.phases:
+        state, clocks = tracker.state, tracker.clocks
+        windows, soon = state.outlook.windows, now + abs(now) * 2 * _HASTE
+        near = [clock for clock, edge in enumerate(map(add, clocks, state.edges)) if edge <= soon]
+        changes = tuple([(clock, Phase.of(windows[clock], elapsed(clocks[clock], now))) for clock in near])
+        if any(phase is not state.phases[clock] for clock, phase in changes):
             automaton = tracker.automaton if isinstance(tracker, Instance) else self._of_cells
-            tracker.state = automaton.state(state.outlook, phases)
+            state = tracker.state = automaton.aged(state, changes)
             self._wake(tracker)
-        edge = min(start + next_edge(w, phase) for (w, start), phase in zip(running, phases, strict=True))
+        edge = min(map(add, clocks, state.edges))
         if edge < math.inf and (time := edge - abs(edge) * _HASTE) < tracker.alarm:
             tracker.alarm = time
             heapq.heappush(self._alarms, (time, id(tracker), tracker))

@@ -5,7 +5,23 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...logic.nodes import Op, conjunction, implication, node
-from .claims import ABSURD, ASSERTED, DENIED, MOMENT, NEGATIVE, POSITIVE, Claim, Shape, filled, flipped, slot
+from .claims import (
+    ABSURD,
+    ASSERTED,
+    DENIED,
+    EITHER,
+    EVENTS,
+    MOMENT,
+    NEGATIVE,
+    POSITIVE,
+    Claim,
+    Shape,
+    filled,
+    flipped,
+    formula_of,
+    is_mock,
+    slot,
+)
 
 _UNITS = {POSITIVE: ASSERTED, NEGATIVE: DENIED}
 
@@ -43,16 +59,21 @@ class Base(NamedTuple):
             linked, members = [start], dict[Claim, None]()
             denials[start] = []
             for name in linked:
-                for member in self.about(name):
+                for member in self._touching(name):
                     members[member] = None
                     new = [other for other in member.atoms if other not in denials]
                     linked += new
                     denials.update({other: [] for other in new})
-            open_atoms = [p for p in linked if p != MOMENT and not self.entails(Claim(ASSERTED, (p,)))]
+            open_atoms = [p for p in linked if not is_mock(p) and not self.entails(Claim(ASSERTED, (p,)))]
             denied = [Claim(DENIED, (name,)) for name in open_atoms]
             if not self._follows([*members, *denied], ABSURD):
                 denials.update({claim.atoms[0]: [claim] for claim in denied})
         return self._replace(about=lambda name: [*self.about(name), *denials.get(name, ())])
+
+    def _touching(self, name: str) -> Sequence[Claim]:
+        if name == MOMENT:
+            return [*self.about(MOMENT), *self.about(EVENTS)]
+        return self.about(MOMENT if name == EVENTS else name)
 
     def _bearing_on(self, uses: Iterable[tuple[str, int]]) -> list[Claim]:
         """The members that a refutation can reach: each step goes from an atom to its use with the other sign."""
@@ -65,9 +86,9 @@ class Base(NamedTuple):
             if not signs:
                 continue
             followed[name] = followed.get(name, 0) | signs
-            for member in self.about(name):
+            for member in self._touching(name):
                 own = dict(zip(member.atoms, member.shape.signs, strict=True))
-                if not own[name] & flipped(signs):
+                if not own.get(name, EITHER) & flipped(signs):
                     continue
                 if member.shape.is_clause:
                     if len(own) > 1 and any(Claim(_UNITS[own[p]], (p,)) in self.about(p) for p in own):
@@ -78,24 +99,35 @@ class Base(NamedTuple):
         return list(found)
 
     def _follows(self, members: Sequence[Claim], query: Claim) -> bool:
-        if len(members) <= (query is ABSURD) and all(c.shape in _HARMLESS for c in members or [query]):
+        # Most questions that typical logs raise have a refutation in which nothing ever changes.
+        for truth, value in enumerate(query.shape.when_constant):
+            if value is False and all(member.shape.when_constant[truth] for member in members):
+                return False
+        if query is ABSURD and len(members) == 1 and members[0].shape is ASSERTED.as_aim:
             return False
-        numbers: dict[str, int] = {}
         claims = [query, *members]
-        pattern = tuple([(c.shape, *[numbers.setdefault(p, len(numbers)) for p in c.atoms]) for c in claims])
         modal = any(claim.shape.modal for claim in claims)
-        return _valid(pattern, (self.attitude, self.holder) if modal else None)
-
-
-# Each is satisfiable, and none is valid.
-_HARMLESS = {shape for unit in _UNITS.values() for shape in (unit, unit.never, unit.as_aim)}
+        timely = any(claim.shape.timely and claim is not ABSURD for claim in claims)
+        numbers: dict[str, int] = {}
+        pattern = [
+            (
+                shape,
+                tuple([p if timely and is_mock(p) else numbers.setdefault(p, len(numbers)) for p in atoms]),
+            )
+            for shape, atoms in claims
+        ]
+        return _valid(tuple(pattern), (self.attitude, self.holder) if modal else None)
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _valid(pattern: tuple[tuple[Shape, *tuple[int, ...]], ...], attitude: tuple[Op, str] | None) -> bool:
+def _valid(pattern: tuple[tuple[Shape, tuple[int | str, ...]], ...], attitude: tuple[Op, str] | None) -> bool:
+    """The pattern is the query and then the members, with numbers for the atoms whose names do not matter."""
     from ..prover.decide import valid
 
-    query, *members = [filled(claim[0], [slot(number) for number in claim[1:]]) for claim in pattern]
+    query, *members = [
+        filled(shape, [slot(p) if isinstance(p, int) else formula_of(p) for p in atoms])
+        for shape, atoms in pattern
+    ]
     base = conjunction(members)
     if attitude:
         base, query = [node(attitude[0], side, data=attitude[1]) for side in (base, query)]

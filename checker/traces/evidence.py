@@ -16,7 +16,7 @@ from ..budget import report_progress, tick
 from ..plain.trace import Observe, PlainTrace
 from ..results import Evidence, Moment
 from ..sentences import binding_notes, reasons_by_position
-from .claims import Claim, claim_of
+from .claims import EVENTS, MOMENT, Claim, claim_of
 from .observer import Clash, Observer
 from .plan import holdings
 from .skeleton import observations
@@ -149,7 +149,7 @@ class FormulaGatherer(Gatherer):
         self._abridged = False
 
     def _linked(self, atoms: set[str]) -> set[str]:
-        neighbours: dict[str, list[str]] = {}
+        neighbours = {MOMENT: [EVENTS], EVENTS: [MOMENT]}
         for claim in self.world.claims.values():
             if len(claim.atoms) > 1:
                 for name in claim.atoms:

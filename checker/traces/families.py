@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...logic.names import spell
 from ...logic.nodes import ATTITUDES, Formula, Op, atom, names_in
+from ..budget import tick
 from ..vacuity import premises
 from .automaton import State, Tracker
-from .claims import Claim, claim_of
+from .claims import Claim, claim_of, is_mock
 from .engine import Engine, Instance, Reading
 from .observer import Leaf
-from .skeleton import observations, split
+from .skeleton import Skeleton, observations, split
 from .templates import AGENT, GOAL, Template, goes_by_goal, instantiated, reach
 from .world import MET, Cell, World
 
@@ -54,7 +56,7 @@ class Family:
         """For a family that does not run in cells."""
         template, engine = self.template, self.engine
         if not (template.agent_variable or template.goal_variable):
-            self._apart = [self._ground(self.roots, "", "")]
+            self._apart = [self._ground(*split(self.roots), "", "")]
             return
         skeleton, leaves = split(self.roots)
         self._automaton = engine.automaton(skeleton)
@@ -68,8 +70,7 @@ class Family:
         if template.goal_variable:
             engine.world.on_cell.append(self._meet)
 
-    def _ground(self, roots: Sequence[Formula], agent: str, goal: str | Claim) -> Case:
-        skeleton, leaves = split(roots)
+    def _ground(self, skeleton: Skeleton, leaves: list[Formula], agent: str, goal: str | Claim) -> Case:
         mask = sum([1 << index for index, leaf in enumerate(leaves) if leaf.op is Op.DONE])
         reading = Reading.of([*map(self.engine.observer.leaf, leaves)], mask)
         instance = Instance(self.engine.automaton(skeleton), reading, self, (agent, goal))
@@ -86,8 +87,8 @@ class Family:
         self._planned = (len(goals), len(agents))
         for goal in goals:
             for agent in agents:
-                roots = [instantiated(root, agent, goal_formula(goal)) for root in self.roots]
-                self._apart.append(self._ground(roots, agent, goal))
+                tick()
+                self._apart.append(self._ground(*_split_for(tuple(self.roots), agent, goal), agent, goal))
 
     @property
     def is_stale(self) -> bool:
@@ -106,17 +107,15 @@ class Family:
 
     def _maker(self, leaf: Formula) -> Callable[[str, str], Leaf]:
         observer = self.engine.observer
-        if (
-            leaf.op in ATTITUDES
-            and leaf.op is not Op.MB
-            and not (claim := claim_of(leaf.args[0])).shape.timely
-        ):
-            if not claim.shape.modal and GOAL in claim.atoms:
-                return lambda agent, goal: observer.question(
-                    leaf.op,
-                    agent if leaf.data == AGENT else leaf.data,
-                    Claim(claim.shape, tuple([goal if name == GOAL else name for name in claim.atoms])),
-                )
+        claim = claim_of(leaf.args[0]) if leaf.op in ATTITUDES and leaf.op is not Op.MB else None
+        if claim and GOAL in claim.atoms and not (claim.shape.modal or claim.shape.mock_atoms):
+            shape, atoms = claim
+            # Building formulas for each pair would take many times as long.
+            return lambda agent, goal: observer.question(
+                leaf.op,
+                agent if leaf.data == AGENT else leaf.data,
+                Claim(shape, tuple([goal if name == GOAL else name for name in atoms])),
+            )
         reaches = [reach(observation) for observation in observations(leaf)]
         by_agent, by_goal = any(each.agent for each in reaches), any(each.goal for each in reaches)
         made: dict[tuple[str, str], Leaf] = {}
@@ -142,7 +141,7 @@ class Family:
 
     def _meet(self, cell: Cell) -> None:
         agent, goal = cell.mind.name, cell.atom
-        if not goal or goal in self._named or not (agent or self._by_goal):
+        if is_mock(goal) or goal in self._named or not (agent or self._by_goal):
             return
         major, minor = (goal, agent) if self._by_goal else (agent, goal)
         source = self._major(major)
@@ -196,6 +195,8 @@ class Family:
     def case_of(self, tracker: Tracker) -> Case | None:
         """If the tracker is this family's, whether or not its agent and goal are real."""
         if isinstance(tracker, Cell):
+            if not tracker.mind.name and tracker is not self.engine.blank:
+                return None
             return (
                 None
                 if self.cell_root is None
@@ -207,11 +208,13 @@ class Family:
             else None
         )
 
-    def is_real(self, case: Case) -> bool:
-        world, template = self.engine.world, self.template
-        is_goal = case.goal in world.goals or case.goal in world.compound_goals
-        return (case.agent in world.agents or not template.agent_variable) and (
-            is_goal or not template.goal_variable
+    def stands_in(self, case: Case) -> bool:
+        """The tracker is that of all the agents, or all the goals, that no record has told apart."""
+        if case.tracker is self.engine.blank:
+            return True
+        template = self.template
+        return (case.agent == AGENT and bool(template.agent_variable)) or (
+            case.goal == GOAL and bool(template.goal_variable)
         )
 
     def binding(self, case: Case) -> dict[str, str]:
@@ -221,6 +224,19 @@ class Family:
 
     def formula(self, case: Case) -> Formula:
         return instantiated(self.template.formula, case.agent, goal_formula(case.goal))
+
+
+_split = functools.lru_cache(maxsize=64)(split)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _split_for(roots: tuple[Formula, ...], agent: str, goal: str | Claim) -> tuple[Skeleton, list[Formula]]:
+    """A monitor asks again each time that it meets such a goal."""
+    skeleton, leaves = _split(roots)
+    formula = goal_formula(goal)
+    if all(leaf.op in ATTITUDES or leaf.op is Op.DONE for leaf in leaves):
+        return skeleton, [instantiated(leaf, agent, formula) for leaf in leaves]
+    return split([instantiated(root, agent, formula) for root in roots])
 
 
 def goal_formula(goal: str | Claim) -> Formula:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import tempfile
 import threading
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +29,9 @@ from .audit_report import (
     evidence_of,
     summary_of,
 )
+from .automaton import Tracker
 from .check import Reading, closes_world, has_checks, wants_audit
+from .families import Case, Family
 from .goal_rules import GoalRules
 from .plan import Plan, Planned
 from .templates import templates_in
@@ -81,7 +84,9 @@ class Monitor:
         self._open_step: list[Entry] = []
         self._count = 0
         self._told: set[tuple[str, ...]] = set()
-        self._sizes = (0, 0, 0, 0, False)
+        self._sizes = (0, 0, 0)
+        self._early_news: dict[str, list[tuple[Tracker, Collection[int]]]] = {}
+        self._has_broken_stand_in: set[str] = set()
         self._is_closed = False
         self._lock = threading.RLock()
 
@@ -192,6 +197,9 @@ class Monitor:
             plan.engine.feed(batch)
         plan.engine.flush()
         self._plan = plan
+        self._early_news.clear()
+        # Nothing that was known of the old plan's verdicts carries over.
+        self._sizes = (0, 0, -1)
 
     def _judge_checks(self, entries: list[Entry]) -> Iterator[Violation]:
         assert self._plan is not None
@@ -203,31 +211,54 @@ class Monitor:
                 # A check may name an agent that has yet to appear. If none does, `report` says so.
                 return
         plan, engine, world = self._plan, self._plan.engine, self._plan.engine.world
-        sizes = (len(world.agents), len(world.goals), len(world.compound_goals), len(engine.observer.clashes))
-        changed = (*sizes, world.ended) != self._sizes and (engine.decided or sizes[-1] or world.ended)
-        self._sizes = (*sizes, world.ended)
-        if engine.news or changed:
+        sizes = (len(world.agents), len(world.goals), len(engine.observer.clashes) + world.ended)
+        for goal in islice(reversed(world.goals), sizes[1] - self._sizes[1]):
+            engine.news += self._early_news.pop(goal, [])
+        grown, upset = sizes[:2] != self._sizes[:2], sizes[2] != self._sizes[2]
+        self._sizes = sizes
+        if engine.news or upset or (grown and engine.decided):
             lines = {entry[0].t: place(entry) for entry in entries}
             verdicts = Verdicts(plan, self.trace)
             for planned in plan.planned:
                 if not planned.check.expected_to_fail:
-                    yield from self._violations(planned, verdicts, lines, bool(changed))
+                    news = self._news(planned, plan)
+                    spreads = planned.check.name in self._has_broken_stand_in or not planned.is_conjunctive
+                    if news or upset or (spreads and (grown or engine.news)):
+                        yield from self._violations(planned, verdicts, news, lines)
             engine.news.clear()
 
+    def _news(self, planned: Planned, plan: Plan) -> list[tuple[Family, Case]]:
+        """The check's cases that have just been broken. One about an atom that is no goal yet waits."""
+        found = []
+        for template in templates_in(planned.tree):
+            family = plan.families[template]
+            for tracker, roots in plan.engine.news:
+                case = family.case_of(tracker)
+                if case is None or case.root not in roots or tracker.state.outlook.roots[case.root] is True:
+                    continue
+                if family.stands_in(case):
+                    self._has_broken_stand_in.add(planned.check.name)
+                elif (
+                    template.goal_variable
+                    and isinstance(case.goal, str)
+                    and case.goal not in self._world.goals
+                ):
+                    self._early_news.setdefault(case.goal, []).append((tracker, [case.root]))
+                else:
+                    found.append((family, case))
+        return found
+
     def _violations(
-        self, planned: Planned, verdicts: Verdicts, lines: Mapping[float, str], changed: bool
+        self,
+        planned: Planned,
+        verdicts: Verdicts,
+        news: list[tuple[Family, Case]],
+        lines: Mapping[float, str],
     ) -> Iterator[Violation]:
         name, engine, label = planned.check.name, verdicts.plan.engine, self._timeline.label
-        families = [verdicts.plan.families[template] for template in templates_in(planned.tree)]
-        news = [
-            (family, case)
-            for tracker, roots in engine.news
-            for family in families
-            if (case := family.case_of(tracker)) and case.root in roots and family.is_real(case)
-        ]
         # An explanation reads the run again, so only a check's first violation gets one.
         if (name,) not in self._told:
-            if not (news or changed) or verdicts.verdict(planned) is not Verdict.FAILS:
+            if verdicts.verdict(planned) is not Verdict.FAILS:
                 return
             result = blank_result(self.trace.file, planned.check)
             verdicts.fill(planned, result)
@@ -241,13 +272,16 @@ class Monitor:
             )
         for family, case in news if planned.is_conjunctive else []:
             binding = family.binding(case)
-            is_new = binding and (name, *binding.values()) not in self._told
-            if is_new and case.tracker.state.outlook.roots[case.root] is False:
+            if binding and (name, *binding.values()) not in self._told:
                 self._told.add((name, *binding.values()))
                 t = engine.decided[case.tracker][case.root]
                 where = lines.get(t, "")
                 yield Violation(
-                    name, t, where, binding, f"for {show_binding(binding)} at {label(t)} ({where})"
+                    name,
+                    t,
+                    where,
+                    binding,
+                    f"for {show_binding(binding)} at {label(t)} ({where})".removesuffix(" ()"),
                 )
 
     def _judge_audit(self, audit: Audit, entries: Iterable[Entry]) -> Iterator[Violation]:

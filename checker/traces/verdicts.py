@@ -12,7 +12,7 @@ from ...models.spec import Check
 from ...models.traces.trace import Aspect, Trace
 from ..results import Result, Verdict
 from ..vacuity import Premise
-from .claims import DENIED, claim_of
+from .claims import DENIED, claim_of, is_mock
 from .evidence import ClashGatherer, FormulaGatherer, Gatherer, gather
 from .findings import Finding, Judge
 from .plan import Plan, Planned, holdings
@@ -222,7 +222,7 @@ def _unnamed_notes(formulas: Sequence[Formula], world: World) -> Iterator[str]:
             name: None
             for mind in world.minds.values()
             for name, cell in mind.cells.items()
-            if cell.held & MET
+            if cell.held & MET and not is_mock(name)
         }
         for name in names:
             if name not in atoms:

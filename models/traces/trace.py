@@ -7,6 +7,7 @@ import heapq
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -16,6 +17,7 @@ from .records import Batch, Entry, Record, batched, read_record, read_time, show
 
 CHUNK_BYTES = 1 << 17
 STANDARD_INPUT = "<stdin>"
+_EPOCH, _LOCAL_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 
 Aspect = Literal["beliefs", "desires", "goals", "intentions", "actions", "facts"]
 Warn = Callable[[str], None]
@@ -106,10 +108,15 @@ class Timeline:
 
     def admit(self, batch: Batch) -> Batch:
         times = [record.t for record in batch.records]
-        plain = (self.converted or not self.timestamps) and {*map(type, times)} <= {int, float}
-        if plain and self.last <= times[0] and abs(sum(times)) < 1e30 and times == sorted(times):
-            self.timestamps, self.last = bool(self.timestamps), times[-1]
-            return batch
+        kinds = {*map(type, times)}
+        if (self.converted or not self.timestamps) and kinds <= {int, float}:
+            if self._advances(times, bool(self.timestamps)):
+                return batch
+        elif self.timestamps and kinds == {str} and self._advances(times := _seconds(times), True):
+            pairs = zip(times, batch.records, strict=True)
+            return batch._replace(
+                records=[Record(t, r.op, r.agent, r.what, r.serves, r.to) for t, r in pairs]
+            )
         records = []
         for index, r in enumerate(batch.records):
             try:
@@ -117,6 +124,13 @@ class Timeline:
             except InputError as error:
                 raise InputError(error.message, batch.span(index)) from None
         return batch._replace(records=records)
+
+    def _advances(self, times: list[float], timestamps: bool) -> bool:
+        """A whole batch at once. If this fails, going record by record finds the cause."""
+        if not (times and self.last <= times[0] and abs(sum(times)) < 1e30 and times == sorted(times)):
+            return False
+        self.timestamps, self.last = timestamps, times[-1]
+        return True
 
     def label(self, t: float) -> str:
         return f"t={show_time(t, bool(self.timestamps))}"
@@ -135,6 +149,15 @@ class Timeline:
             )
         self.last = t
         return t
+
+
+def _seconds(texts: list[str]) -> list[float]:
+    """Empty unless all are plain ISO timestamps."""
+    try:
+        moments = [*map(datetime.fromisoformat, texts)] if min(map(len, texts)) > len("YYYYMMDDTHH") else []
+    except ValueError:
+        return []
+    return [(moment - (_EPOCH if moment.tzinfo else _LOCAL_EPOCH)).total_seconds() for moment in moments]
 
 
 def _own_part(trace: Trace, warn: Warn) -> Iterator[Entry]:

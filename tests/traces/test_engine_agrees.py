@@ -13,9 +13,11 @@ ROUNDS = int(os.environ.get("INTENTLY_TRACE_ROUNDS", "32"))
 BELIEFS = ["{0}", "{0}", "{0}", "!{0}", "!{0}"]
 RICH_BELIEFS = ["G !{0}", "F {0}", "{0} -> {1}", "{0} -> {1}", "{0} | {1}", "!{0} | !{1}", "{0} & {1} -> {2}"]
 RICH_BELIEFS += ["G({0} -> X {1})", "Bel(b, {0})", "Bel(a, {0})", "MB({{a, b}}, {0})", "Y {0}", "{0} <-> {1}"]
-AIMS = ["!{0}", "{0} & {1}", "G {0}", "done(a:go)"]
+AIMS = ["!{0}", "{0} & {1}", "G {0}", "done(a:go)", "done(a:rest)", "G !done(a:_)", "Y {0}"]
+RICH_BELIEFS += ["done(a:go)", "done(a:go) -> {0}", "!Y true", "!done(a:_)"]
 CONTENTS = ["{0}", "{0}", "!{0}", "F {0}", "F {0}", "G !{0}", "later({0})"]
 RICH_CONTENTS = ["{0} | q", "q -> {0}", "Bel(b, {0})", "X F done({agent}:go)", "F[0,2] {0}", "Y true"]
+RICH_CONTENTS += ["done(a:go)", "F done(a:_)"]
 PREFIXES = {
     "": (["a", "b"], ["p", "q"]),
     "forall x in agents: ": (["x", "x", "x", "b"], ["p", "q"]),

@@ -104,6 +104,17 @@ def test_timestamps_and_units(saved):
         report_of(saved(first, jsonl(FICKLE)))
 
 
+@pytest.mark.parametrize("zone", ["", "Z"])
+def test_timestamps_in_later_batches(zone):
+    log = [
+        {"t": f"2026-03-01 09:{n // 600:02}:{n % 600 / 10:04.1f}{zone}", "op": "fact", "what": "p"}
+        for n in range(5000)
+    ]
+    assert verdict_of([*log, {**log[-1], "what": "q"}], "F[499.9s,499.9s] q") == "holds"
+    with pytest.raises(InputError, match="trace:5001: the records are out of order"):
+        verdict_of([*log, log[0]], "G p")
+
+
 def test_records_from_a_generator_serve_every_pass():
     trace = Trace.from_records(iter(FICKLE))
     assert [verdict_of(trace, "SingleMinded(a, p)") for _ in range(2)] == ["fails", "fails"]
