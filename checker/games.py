@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from typing import Any, cast
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, cast
 
 from ..logic.nodes import TRUE, Formula, Op, negation
 from .bdd import Bdd
-from .graph import Events, Graph, S
+from .graph import Events, S
 from .semantics import Semantics
-from .symbolic.arena import Arena
+from .symbolic.arena import Arena, Choices, only_in
 from .symbolic.graph import BddGraph
-
-Assumption = tuple[Bdd, Events | None]
-"""A fairness condition: states to be visited, or else events to happen, infinitely often."""
 
 
 def fixpoint(update: Callable[[Bdd], Bdd], nodes: Bdd) -> Bdd:
@@ -23,53 +21,30 @@ def fixpoint(update: Callable[[Bdd], Bdd], nodes: Bdd) -> Bdd:
     return nodes
 
 
-class Game:
-    """The native reading: the coalition has a strategy under which every fair run satisfies the aim."""
+class Game(ABC):
+    """One reading of `Can`. The coalition has only the given choices, or else all."""
 
-    def __init__(self, arena: Arena) -> None:
+    def __init__(self, arena: Arena, choices: Choices | None = None) -> None:
         self.arena = arena
+        self.choices = choices or arena.available
         self.all = arena.graph.nodes
-        self.none = ~arena.graph.everything
-        self.assumptions = self._assumptions()
+        self.none = arena.manager.false
 
-    def _declared(self) -> list[Assumption]:
-        graph = self.arena.graph
-        return [*((fair, None) for fair in graph.fair), *((self.all, events) for events in graph.fair_events)]
+    def staying_in(self, states: Bdd) -> Choices:
+        return self.arena.avoiding(self.choices, ~states)
 
-    def _assumptions(self) -> list[Assumption]:
-        """Fairness that the coalition could break by itself would let it win anything, so it is left out."""
-        kept: list[Assumption] = []
-        for assumption in self._declared():
-            if self.held_for_ever(self.all, self.none, [assumption]) == self.all:
-                kept.append(assumption)
-        return kept
+    def next(self, targets: Bdd) -> Bdd:
+        return self.arena.where(self.staying_in(targets))
 
-    def resisted(self, targets: Bdd, rewarded: Bdd | None = None, events: Events | None = None) -> Bdd:
-        """Whatever the coalition does, a step may lead to a target, or carry an event into `rewarded`."""
-        return self.all & ~self.arena.avoids(targets, rewarded, events)
+    @abstractmethod
+    def until(self, hold: Bdd, targets: Bdd) -> Bdd: ...
 
-    def resisted_until(self, hold: Bdd, targets: Bdd) -> Bdd:
-        return fixpoint(lambda found: self.all & (targets | (hold & self.resisted(found))), self.none)
+    def eventually(self, targets: Bdd) -> Bdd:
+        return self.until(self.all, targets)
 
-    def held_for_ever(self, hold: Bdd, escape: Bdd, assumptions: list[Assumption]) -> Bdd:
-        """The others can keep the run fair and in `hold`, unless they bring it to `escape`."""
-
-        def meets(kept: Bdd, fair: Bdd, events: Events | None) -> Bdd:
-            def step(found: Bdd) -> Bdd:
-                onwards = (
-                    self.resisted(found, kept, events) if events else self.resisted(found | (kept & fair))
-                )
-                return self.all & (escape | (hold & onwards))
-
-            return fixpoint(step, self.none)
-
-        def narrowed(kept: Bdd) -> Bdd:
-            kept &= escape | (hold & self.resisted(kept))
-            for fair, events in assumptions:
-                kept &= meets(kept, fair, events)
-            return kept
-
-        return fixpoint(narrowed, self.all)
+    @abstractmethod
+    def prevents(self, hold: Bdd, targets: Bdd) -> Bdd:
+        """Where the coalition can enforce `!(hold U targets)`."""
 
     def winning(self, aim: Formula, value: Callable[[Formula], Bdd]) -> Bdd:
         """The aim is a core formula: one temporal operator, perhaps negated, on state formulas."""
@@ -77,24 +52,16 @@ class Game:
         inner = aim if positive else aim.args[0]
         if aim.is_state_formula:
             return value(aim)
-        last = (
-            value(inner.args[-1] if positive or inner.op is Op.UNTIL else negation(inner.args[-1])) & self.all
-        )
+        operand = inner.args[-1]
+        last = value(operand if positive or inner.op is Op.UNTIL else negation(operand)) & self.all
         if inner.op is Op.NEXT:
             return self.next(last)
         if inner.op is Op.EVENTUALLY:
             return self._bounded(last, positive, int(inner.data.low), int(inner.data.high))
         hold = value(inner.args[0]) & self.all
-        return self.until(hold, last, inner.args[0] is TRUE) if positive else self.prevents(hold, last)
-
-    def next(self, targets: Bdd) -> Bdd:
-        return ~self.resisted(self.all & ~targets)
-
-    def until(self, hold: Bdd, targets: Bdd, anyhow: bool) -> Bdd:
-        return ~self.held_for_ever(~targets, ~hold & ~targets, self.assumptions)
-
-    def prevents(self, hold: Bdd, targets: Bdd) -> Bdd:
-        return ~self.resisted_until(hold, targets)
+        if not positive:
+            return self.prevents(hold, last)
+        return self.eventually(last) if inner.args[0] is TRUE else self.until(hold, last)
 
     def _bounded(self, aim: Bdd, once: bool, low: int, high: int) -> Bdd:
         """`F[low,high] aim` if once is enough, else `G[low,high] aim`."""
@@ -103,62 +70,105 @@ class Game:
             before, found = found, aim | self.next(found) if once else aim & self.next(found)
             if found == before:
                 break
-        for _ in range(low):
-            found = self.next(found)
-        return found
+        # The sets come round again, so a long delay need not be counted out.
+        seen: dict[Bdd, int] = {}
+        while low and found not in seen:
+            seen[found] = low
+            found, low = self.next(found), low - 1
+        if not low:
+            return found
+        cycle = list(seen)[low - seen[found] :]
+        return cycle[low % len(cycle)]
 
 
-class PlainMcmasGame(Game):
-    """MCMAS's reading without fairness: a move that leads nowhere wins."""
+class Layer(NamedTuple):
+    """States that are won because earlier layers are."""
 
-    def next(self, targets: Bdd) -> Bdd:
-        return self.arena.avoids(self.all & ~targets)
+    states: Bdd
+    safe: Choices
+    nearer: Bdd | None = None
+    """If the layer counts on fairness, its choices must also leave a step into these states open."""
 
-    def until(self, hold: Bdd, targets: Bdd, anyhow: bool) -> Bdd:
-        if not targets.satisfiable():
-            return targets
-        return fixpoint(lambda found: targets | (hold & self.next(found)), targets)
+
+class NativeGame(Game):
+    """Under a winning strategy every fair run satisfies the aim, and every path can go on to a fair run.
+
+    So a coalition may count on `fair`, and cannot win by leaving no fair run.
+    """
 
     def prevents(self, hold: Bdd, targets: Bdd) -> Bdd:
-        return fixpoint(lambda kept: kept & ~targets & (~hold | self.next(kept)), self.all)
+        released = self.all & ~hold & ~targets
 
+        def safe(kept: Bdd) -> Bdd:
+            return kept & (released | self.next(kept))
 
-class FairMcmasGame(Game):
-    """MCMAS's reading with fairness: the coalition also wins by forcing an unfair run."""
+        def fair(kept: Bdd) -> Bdd:
+            kept = fixpoint(safe, kept)
+            return self.with_fair_run(self.staying_in(kept), kept, released)
 
-    def __init__(self, arena: Arena) -> None:
-        super().__init__(arena)
-        self.fair = self.held_for_ever(self.all, self.none, self.assumptions)
+        graph = self.arena.graph
+        return fixpoint(fair if graph.fair or graph.fair_events else safe, self.all & ~targets)
 
-    def _assumptions(self) -> list[Assumption]:
-        return self._declared()
+    def with_fair_run(self, choices: Choices, states: Bdd, ends: Bdd) -> Bdd:
+        """Those of the states from which the choices allow a way to meet each fairness condition, or an end."""
+        arena, graph = self.arena, self.arena.graph
+        meetings = [*graph.fair, *[arena.before(choices, states, events) for events in graph.fair_events]]
+        for met in meetings:
+            states = arena.leading_to(choices, states, states & (met | ends))
+        return states
 
-    def resisted(self, targets: Bdd, rewarded: Bdd | None = None, events: Events | None = None) -> Bdd:
-        return super().resisted(targets, rewarded, events) & self.arena.graph.pre(
-            targets | (self.none if rewarded is None else rewarded)
-        )
+    def until(self, hold: Bdd, targets: Bdd) -> Bdd:
+        for layer in self.layers(hold, targets):
+            targets |= layer.states
+        return targets
 
-    def next(self, targets: Bdd) -> Bdd:
-        return ~self.resisted(self.fair & ~targets)
+    def layers(self, hold: Bdd, won: Bdd, counting_on_fairness: bool = True) -> Iterator[Layer]:
+        """From the nearest to the farthest. Those that need no fairness take one step each."""
+        graph, before = self.arena.graph, None
+        conditions = [*((fair, None) for fair in graph.fair), *((self.none, e) for e in graph.fair_events)]
+        while won != before:
+            while (new := self.arena.where(safe := self.staying_in(won)) & hold & ~won).satisfiable():
+                yield Layer(new, safe)
+                won |= new
+            before = won
+            for fair, events in conditions if counting_on_fairness else ():
+                for layer in self._waiting(hold & ~won & ~fair, won, events):
+                    yield layer
+                    won |= layer.states
 
-    def until(self, hold: Bdd, targets: Bdd, anyhow: bool) -> Bdd:
-        if anyhow:
-            return ~self.held_for_ever(self.fair & ~targets, self.none, self.assumptions)
-        broken = self.resisted_until(~targets, self.fair & ~hold & ~targets)
-        return ~(broken | self.held_for_ever(~targets, self.none, self.assumptions))
+    def _waiting(self, room: Bdd, won: Bdd, events: Events | None) -> list[Layer]:
+        """The part of the room in which the coalition can keep the run, with a way to what is won left open.
 
-
-def game_of(graph: Graph[Any], coalition: Collection[str]) -> Game:
-    assert isinstance(graph, BddGraph), "only programs have games"
-    arena, model = Arena(graph, coalition), graph.encoding.program
-    if not model.reads_as_mcmas:
-        return Game(arena)
-    return FairMcmasGame(arena) if model.fair else PlainMcmasGame(arena)
+        A run that stayed there would not be fair: it lacks a condition's states, or else its events.
+        """
+        arena = self.arena
+        choices = arena.avoiding(self.choices, ~won, events) if events else self.choices
+        room &= arena.where(choices)
+        while room.satisfiable():
+            safe = arena.avoiding(choices, ~(room | won))
+            kept = room & arena.where(safe)
+            if kept == room:
+                layers, nearer, safe = [], won, only_in(safe, room)
+                while (room & ~nearer).satisfiable() and (
+                    new := arena.before(safe, nearer) & ~nearer
+                ).satisfiable():
+                    layers.append(Layer(new, safe, nearer))
+                    nearer |= new
+                if (kept := room & nearer) == room:
+                    return layers
+            room = kept
+        return []
 
 
 def winning_states(semantics: Semantics[S], formula: Formula) -> S:
     """Where a core `Can` formula is true."""
-    game = game_of(semantics.base.graph, formula.data)
-    return cast(
-        S, game.winning(formula.args[0], lambda part: cast(Bdd, semantics.value(semantics.base, part)))
-    )
+    graph = semantics.base.graph
+    assert isinstance(graph, BddGraph), "only programs have games"
+    arena, program = Arena(graph, formula.data), graph.encoding.program
+    game: Game = NativeGame(arena)
+    if program.reads_as_mcmas:
+        from .mcmas_games import FairMcmasGame, PlainMcmasGame
+
+        game = FairMcmasGame(arena) if program.fair else PlainMcmasGame(arena)
+    won = game.winning(formula.args[0], lambda part: cast(Bdd, semantics.value(semantics.base, part)))
+    return cast(S, won)

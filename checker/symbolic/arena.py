@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 
-from ...logic.nodes import FALSE, Event
-from ...models.program import choice_of
+from ...logic.nodes import FALSE, Event, disjunction
+from ...models.program import choice_of, takes
 from ..bdd import Bdd, and_exists
 from ..graph import Events
 from .graph import BddGraph
 from .relation import Piece, carrying
+
+Choices = Mapping[Event | None, Bdd]
+"""Some of the coalition's choices in each state.
+
+Where all act at once, `None` has a relation between states and the members' inputs. With interleaving,
+each member's action has the states in which it is a choice, and `None` those in which the others may move.
+"""
+Options = Mapping[str, Bdd]
+"""For each of one member's actions, the states in which it is a choice."""
 
 
 class Arena:
@@ -19,67 +28,140 @@ class Arena:
         self.graph = graph
         self.coalition = coalition
         self.encoding = encoding = graph.encoding
+        self.manager = manager = encoding.manager
         program = encoding.program
-        self.inputs = [choice_of(agent) for agent in coalition if choice_of(agent) in program.inputs]
-        self._chosen = encoding.manager.cube(encoding.bits_of(self.inputs))
+        self.is_joint = bool(program.inputs) or program.reads_as_mcmas
+        self._inputs = [choice_of(agent) for agent in coalition if choice_of(agent) in program.inputs]
+        self._chosen = manager.cube(encoding.bits_of(self._inputs))
         self._pieces: dict[Events | None, list[tuple[Event | None, Piece]]] = {}
-        self.available = self._available()
-        """For each action of an interleaved member, where it can be taken; else the joint choices, under None."""
+        self._acting: dict[str, Bdd] = {}
+        self.available = self._permitted() if program.reads_as_mcmas else self._continuing()
 
-    def _available(self) -> dict[Event | None, Bdd]:
-        encoding, nodes = self.encoding, self.graph.nodes
-        program = encoding.program
-        if not program.reads_as_mcmas:
-            return self.reaching(nodes)
+    def _permitted(self) -> Choices:
+        """All that the protocols allow, whether or not it leads anywhere."""
+        encoding = self.encoding
         allowed = {
-            a: encoding.condition(p) & encoding.in_domain([choice_of(a)])
-            for a, p in program.protocols.items()
+            agent: encoding.condition(protocol) & encoding.in_domain([choice_of(agent)])
+            for agent, protocol in encoding.program.protocols.items()
         }
         for agent in allowed.keys() - set(self.coalition):
-            allowed[agent] = allowed[agent].exists(encoding.manager.cube(encoding.bits[choice_of(agent)]))
-        return {None: encoding.manager.all_of([nodes, *allowed.values()])}
+            allowed[agent] = allowed[agent].exists(self.manager.cube(encoding.bits[choice_of(agent)]))
+        return {None: self.manager.all_of([self.graph.nodes, *allowed.values()])}
 
-    def reaching(self, targets: Bdd, events: Events | None = None) -> dict[Event | None, Bdd]:
-        """From where, and with which of the coalition's choices, a step may lead to a target."""
-        transitions, nodes = self.graph.transitions, self.graph.nodes
+    def _continuing(self) -> Choices:
+        """A choice after which no run can go on is none."""
+        found = self.reaching(self.graph.nodes)
+        return found if self.is_joint else {**found, None: self.graph.nodes}
+
+    def _steps(self, events: Events | None) -> list[tuple[Event | None, Piece]]:
         if events not in self._pieces:
+            transitions = self.graph.transitions
             self._pieces[events] = [
-                (
-                    next(
-                        (event for event in move.events if event.agent in self.coalition and not self.inputs),
-                        None,
-                    ),
-                    transitions.piece(move, factors, events, self.inputs),
-                )
+                (self._own(move.events), transitions.piece(move, factors, events, self._inputs))
                 for move, factors in transitions.moves
                 if events is None or carrying(move, events) is not FALSE
             ]
-        found: dict[Event | None, Bdd] = {None: self.encoding.manager.false}
-        for action, piece in self._pieces[events]:
-            found[action] = found.get(action, self.encoding.manager.false) | (
-                piece.pre(targets & nodes) & nodes
-            )
+        return self._pieces[events]
+
+    def _own(self, events: Iterable[Event]) -> Event | None:
+        return None if self.is_joint else next((e for e in events if e.agent in self.coalition), None)
+
+    def reaching(self, targets: Bdd, events: Events | None = None) -> Choices:
+        """The choices after which a step, with one of the events if any are given, may lead to a target."""
+        nodes = self.graph.nodes
+        targets &= nodes
+        images: dict[Event | None, list[Bdd]] = {None: []}
+        for action, piece in self._steps(events):
+            images.setdefault(action, []).append(piece.pre(targets))
+        return {action: self.manager.any_of(parts) & nodes for action, parts in images.items()}
+
+    def avoiding(self, choices: Choices, targets: Bdd, events: Events | None = None) -> Choices:
+        """Those of the choices after which no such step does."""
+        risky = self.reaching(targets, events)
+        return {key: states & ~risky[key] if key in risky else states for key, states in choices.items()}
+
+    def where(self, choices: Choices) -> Bdd:
+        """The states in which the choices leave the coalition a whole move."""
+        if self.is_joint:
+            return choices[None].exists(self._chosen)
+        able = [
+            ~self.acting(agent) | self.manager.any_of(self.options(choices, agent).values())
+            for agent in self.coalition
+        ]
+        return self.manager.all_of([choices[None], *able])
+
+    def before(self, choices: Choices, targets: Bdd, events: Events | None = None) -> Bdd:
+        """From where one of the choices may lead to a target."""
+        found = self.reaching(targets, events)
+        return self.manager.any_of([and_exists(choices[key], found[key], self._chosen) for key in found])
+
+    def after(self, choices: Choices, sources: Bdd) -> Bdd:
+        images = [piece.post(sources & choices[key]) for key, piece in self._steps(None)]
+        return self.manager.any_of(images).exists(self._chosen) & self.graph.nodes
+
+    def reach(self, choices: Choices, sources: Bdd) -> Bdd:
+        return self._closure(
+            sources, self.graph.nodes, lambda key, piece, new: piece.post(new & choices[key])
+        )
+
+    def leading_to(self, choices: Choices, hold: Bdd, targets: Bdd) -> Bdd:
+        """From where the choices allow a path through `hold` to a target."""
+        return self._closure(targets, hold, lambda key, piece, new: piece.pre(new) & choices[key])
+
+    def _closure(self, found: Bdd, within: Bdd, image: Callable[[Event | None, Piece, Bdd], Bdd]) -> Bdd:
+        """Each step is repeated until it adds nothing, which keeps the sets smaller than rings would be."""
+        before = None
+        while found != before:
+            before = found
+            for key, piece in self._steps(None):
+                new = found
+                while new.satisfiable() and (left := within & ~found).satisfiable():
+                    new = and_exists(image(key, piece, new), left, self._chosen)
+                    found |= new
         return found
 
-    def avoiding(
-        self, targets: Bdd, rewarded: Bdd | None = None, events: Events | None = None
-    ) -> dict[Event | None, Bdd]:
-        """The choices after which no step leads to a target, nor carries one of the events into `rewarded`."""
-        risks = [self.reaching(targets), *([self.reaching(rewarded, events)] if rewarded is not None else [])]
-        manager = self.encoding.manager
+    def heading(self, choices: Choices, targets: Bdd) -> Choices:
+        """Those that may lead to a target. A member who cannot help with that keeps all its choices."""
+        found = self.reaching(targets)
+        if self.is_joint:
+            return {None: choices[None] & found[None]}
+        helpful = {key: states & found[key] for key, states in choices.items()}
+        helps = {a: self.manager.any_of(self.options(helpful, a).values()) for a in self.coalition}
         return {
-            choice: ~manager.any_of([risk[choice] for risk in risks if choice in risk])
-            for choice in self.available
+            key: helpful[key] | (states & ~helps[key.agent]) if key else states
+            for key, states in choices.items()
         }
 
-    def avoids(self, targets: Bdd, rewarded: Bdd | None = None, events: Events | None = None) -> Bdd:
-        """Where the coalition has such a choice."""
-        safe, manager = self.avoiding(targets, rewarded, events), self.encoding.manager
-        if self.encoding.program.inputs or self.encoding.program.reads_as_mcmas:
-            return and_exists(self.available[None], safe[None], self._chosen)
-        result = safe[None] & self.graph.nodes
-        for agent in self.coalition:
-            own = [action for action in safe if action and action.agent == agent]
-            idle = ~manager.any_of([self.available[action] for action in own])
-            result &= idle | manager.any_of([self.available[action] & safe[action] for action in own])
-        return result
+    def acting(self, agent: str) -> Bdd:
+        """Where a member has an action to take. Elsewhere it idles."""
+        if agent not in self._acting:
+            guards = [guard for event, guard in self.encoding.program.guards.items() if event.agent == agent]
+            self._acting[agent] = (
+                self.encoding.condition(disjunction(guards))
+                if self.is_joint
+                else self.manager.any_of(self.options(self.available, agent).values())
+            )
+        return self._acting[agent]
+
+    def options(self, choices: Choices, agent: str) -> Options:
+        names = self.encoding.program.vocabulary.events[agent]
+        if not self.is_joint:
+            return {name: choices[Event(agent, name)] for name in names}
+        condition, possible = self.encoding.condition, choices[None] & self.acting(agent)
+        return {name: and_exists(possible, condition(takes(agent, name)), self._chosen) for name in names}
+
+    def narrowed(self, choices: Choices, agent: str, options: Options) -> Choices:
+        """The choices in which the member keeps to these options, which name each of its actions."""
+        if not self.is_joint:
+            own = {Event(agent, name): states for name, states in options.items()}
+            return {key: states & own[key] if key in own else states for key, states in choices.items()}
+        taken = [states & self.encoding.condition(takes(agent, name)) for name, states in options.items()]
+        return {None: choices[None] & self.manager.any_of([~self.acting(agent), *taken])}
+
+
+def only_in(choices: Choices, states: Bdd) -> Choices:
+    return {key: chosen & states for key, chosen in choices.items()}
+
+
+def either(one: Choices, other: Choices) -> Choices:
+    return {key: chosen | other[key] for key, chosen in one.items()}

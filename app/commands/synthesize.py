@@ -1,0 +1,94 @@
+"""`intently synthesize`"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ...checker.budget import Budget
+from ...checker.results import Report
+from ...checker.synthesis.api import DEFAULT_TRIES, Job
+from ...checker.text import Line, printable, result_lines
+from ...logic.errors import InputError, Span
+from ..files import refuse_as_output
+from ..output import exit_status, print_json, print_lines, reports_json
+from ..session import common_options, constants_option, supervise
+
+
+@click.command()
+@click.argument("file", metavar="PROGRAM.bdi")
+@click.option(
+    "-a",
+    "--agent",
+    "agents",
+    multiple=True,
+    required=True,
+    metavar="NAME",
+    help="Who is to do the task. Several agents, or a group, make a team.",
+)
+@click.option("--achieve", metavar="FORMULA", help="What must become true.")
+@click.option("--within", type=click.IntRange(0), metavar="STEPS", help="How long that may take.")
+@click.option("--maintain", metavar="FORMULA", help="What must stay true for ever.")
+@click.option(
+    "--observed-only", is_flag=True, help="Search for rules that read only what the agent observes."
+)
+@click.option(
+    "--max-tries",
+    type=click.IntRange(0),
+    default=DEFAULT_TRIES,
+    show_default=True,
+    metavar="N",
+    help="Give up that search after so many tries.",
+)
+@click.option(
+    "-o", "--save", metavar="FILE.bdi", help="Write the program in which the agent follows the rules."
+)
+@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@constants_option
+@common_options
+def command(
+    file: str,
+    agents: tuple[str, ...],
+    achieve: str | None,
+    within: int | None,
+    maintain: str | None,
+    observed_only: bool,
+    max_tries: int,
+    save: str | None,
+    force: bool,
+    constants: dict[str, str],
+    as_json: bool,
+    timeout: float | None,
+    max_memory: int,
+) -> None:
+    """Find rules by which an agent does a task, whatever the others do.
+
+    Try: intently study thermostat --copy . and then
+
+    intently synthesize thermostat/model.bdi --agent thermostat --maintain comfortable
+    """
+    job = Job(file, agents, achieve, maintain, within, constants)
+    if save is not None:
+        refuse_as_output(save, {statement.source.file for statement in job.text.statements})
+        if Path(save).suffix.lower() != ".bdi":
+            raise InputError("name a .bdi file", Span(save))
+        if Path(save).exists() and not force:
+            raise InputError("there is already a file of this name; --force replaces it", Span(save))
+    cause = supervise(lambda: job.solve(observed_only, max_tries), Budget(timeout, max_memory))
+    result, closing = job.result, []
+    if cause:
+        result.notes.append(cause)
+    if result.unobserved:
+        closing.append("To search for rules that read only what is observed, add --observed-only.")
+    if save is not None and result.program is not None:
+        result.save(save, overwrite=force)
+        result.details["saved"] = save
+        closing.append(f"Wrote {save}. To check it again: intently check {save}")
+    elif save is not None:
+        closing.append("Nothing was written.")
+    if as_json:
+        print_json(reports_json([Report(file, results=[result])]))
+    else:
+        asides = [Line(printable(text), "aside") for text in closing]
+        print_lines([*result_lines(result), *[Line("")] * bool(asides), *asides])
+    sys.exit(exit_status([result]))

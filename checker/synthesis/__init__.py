@@ -1,0 +1,1 @@
+"""Agents made from tasks: solving the game, finding short rules, and writing them into the program."""

@@ -1,0 +1,281 @@
+"""Synthesis: from a program and a task to an agent that the checker has confirmed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...logic.core import core
+from ...logic.errors import InputError, IntentlyError, Source, Span
+from ...logic.names import canonical
+from ...logic.nodes import TRUE, Event, Formula, names_in
+from ...logic.parser import parse_formula
+from ...logic.syntax import Syntax
+from ...models.bdi import compile_program
+from ...models.files import whole_or_not_at_all
+from ...models.load import refuse_unknown_constants
+from ...models.minds import model_formula
+from ...models.program import Program
+from ...models.spec import Overrides, Spec
+from ..bdd import Bdd
+from ..budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, report_progress
+from ..engine import refuse_undefined, with_engine
+from ..question import Question
+from ..results import Result, Table, Verdict
+from ..semantics import Semantics
+from ..symbolic.arena import Arena
+from ..symbolic.graph import BddGraph
+from .defeat import explain_defeat
+from .plans import Task
+from .rules import Simplifier
+from .search import Rules, Search, Strategy
+from .writing import Writer
+
+DEFAULT_TRIES = 1000
+
+
+class Rule(NamedTuple):
+    """The agent takes the action when the condition holds."""
+
+    agent: str
+    action: str
+    when: str
+
+
+@dataclass
+class Synthesis(Result):
+    """It holds if an agent was found and confirmed, and fails if there is none."""
+
+    rules: list[Rule] = field(default_factory=list)
+    unobserved: dict[str, list[str]] = field(default_factory=dict)
+    """For each agent whose rules read variables that it does not observe, those variables."""
+    program: str | None = None
+    """The `.bdi` text in which the agents follow the rules. Its one check, `task`, holds."""
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> None:
+        if self.program is None:
+            raise InputError("no agent was found, so there is nothing to save", Span(str(path)))
+        with whole_or_not_at_all(path, overwrite=overwrite) as file:
+            file.write(self.program.encode())
+
+
+def synthesize(
+    file: str | Path,
+    agents: str | Sequence[str],
+    *,
+    achieve: str | None = None,
+    maintain: str | None = None,
+    within: int | None = None,
+    observed_only: bool = False,
+    constants: Overrides | None = None,
+    max_tries: int = DEFAULT_TRIES,
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Synthesis:
+    """Find rules by which agents of a `.bdi` program do a task, whatever the others do.
+
+    The task is to make `achieve` true, within so many steps if `within` is given, and to keep `maintain`
+    true for ever. With `observed_only`, each agent's rules may read only what it observes.
+    """
+    job = Job(file, agents, achieve, maintain, within, constants or {})
+    try:
+        with Budget(timeout, max_memory).applied():
+            job.solve(observed_only, max_tries)
+    except OutOfBudget as stop:
+        job.result.notes.append(str(stop))
+    return job.result
+
+
+class Job:
+    """Its result is worth reading at any moment."""
+
+    def __init__(
+        self,
+        file: str | Path,
+        agents: str | Sequence[str],
+        achieve: str | None,
+        maintain: str | None,
+        within: int | None,
+        constants: Overrides,
+    ) -> None:
+        if achieve is None and maintain is None:
+            raise InputError("a task needs something to achieve, something to maintain, or both")
+        if within is not None and (achieve is None or within < 0):
+            raise InputError("`within` is the number of steps that an achievement may take")
+        self.text, self.program = _read(file, constants)
+        self.within = within
+        self._resolver = self.text.bind(self.program.vocabulary, self.program.scope).resolver
+        self.coalition = self._coalition([agents] if isinstance(agents, str) else agents)
+        self.who = " and ".join(self.coalition) if len(self.coalition) < 4 else "the team"
+        self._spans: dict[Formula, Span] = {}
+        self.achieve, eventually = self._part(achieve, "achieve", "F" if within is None else f"F[0,{within}]")
+        self.maintain, always = self._part(maintain, "maintain", "G")
+        self.aim = " & ".join(filter(None, [eventually, always]))
+        self.result = Synthesis(str(file), self.aim, self.aim, details={"agents": list(self.coalition)})
+
+    def _coalition(self, texts: Iterable[str]) -> tuple[str, ...]:
+        members: set[str] = set()
+        for text in texts:
+            if canonical(text) in self.program.vocabulary.agents:
+                members.add(canonical(text))
+                continue
+            for part in parse_formula(text if text.lstrip().startswith("{") else f"{{{text}}}", "agent").args:
+                members.update(self._resolver.read(self._resolver.sorts.group, part))
+        if not members:
+            raise InputError("name the agent that is to do the task")
+        return tuple(agent for agent in self.program.vocabulary.agents if agent in members)
+
+    def _part(self, text: str | None, role: str, operator: str) -> tuple[Formula, str]:
+        """The state formula, and the path formula that it stands for."""
+        if text is None:
+            return TRUE, ""
+        syntax = parse_formula(text, role)
+        formula = model_formula(self._resolver, syntax, {})
+        if not formula.is_state_formula:
+            raise syntax.error(f"say what to {role} with a state formula; the {operator[0]} is understood")
+        self._spans[formula] = syntax.span
+        return formula, f"{operator} {_as_operand(syntax)}"
+
+    def solve(self, observed_only: bool, max_tries: int) -> None:
+        """Under the current budget."""
+        found = with_engine(self.program, lambda semantics: self._search(semantics, observed_only, max_tries))
+        self.program.engine = None
+        if found is not None:
+            self._confirm(*found)
+
+    def _search(
+        self, semantics: Semantics[Any], observed_only: bool, max_tries: int
+    ) -> tuple[Rules, Rules, list[str]] | None:
+        result, program, graph = self.result, self.program, semantics.base.graph
+        assert isinstance(graph, BddGraph)
+        result.notes = []
+        for formula, span in self._spans.items():
+            refuse_undefined(semantics.space, formula, span)
+        report_progress("solving the game")
+        maintained, achieved = [
+            semantics.value(semantics.base, core(f)) for f in (self.maintain, self.achieve)
+        ]
+        task = Task(Arena(graph, self.coalition), semantics.space.initial, maintained, achieved, self.within)
+        plan = task.plan(task.arena.available)
+        result.details["possible_seeing_everything"] = plan is not None
+        if plan is None:
+            result.verdict = Verdict.FAILS
+            relevant = set(names_in(self.achieve, self.maintain))
+            result.notes, result.evidence = explain_defeat(task, self.who, relevant)
+            return None
+        variables = program.variables
+        hidden = {
+            agent: variables.keys() - program.observes.get(agent, variables) for agent in self.coalition
+        }
+        is_blinkered = observed_only and any(hidden.values())
+        result.notes = ["there is a strategy that sees the whole state"]
+        search = Search(task, hidden, may_peek=not observed_only)
+        strategy = search.run(plan, max_tries)
+        result.details["tries"] = search.tries
+        if strategy is not None:
+            rules = strategy.rules
+            guards = {event: rules[event] + _off_every_run(semantics, task, event) for event in rules}
+            return rules, guards, list(self._remarks(task, strategy))
+        if is_blinkered:
+            result.verdict = Verdict.FAILS
+            result.notes.append(
+                f"none picks one action from what {self.who} can observe at the time: the search was complete"
+            )
+            result.notes.append(
+                "an agent remembers only what its variables hold; one more variable may be enough"
+            )
+        else:
+            result.notes.append("but rules on these variables leave no run that is `fair`: it needs a memory")
+        return None
+
+    def _remarks(self, task: Task, strategy: Strategy) -> Iterator[str]:
+        if strategy.leaves_choices:
+            yield "where several rules apply, any may be followed, so long as the run is `fair`"
+        if self.achieve is not TRUE and not (task.initial & ~task.achieved).satisfiable():
+            self.result.vacuous = self.maintain is TRUE
+            yield "what is to be achieved is true at the start"
+        elif self.achieve is TRUE and not (task.arena.graph.nodes & ~task.maintained).satisfiable():
+            self.result.vacuous = True
+            yield "what is to be maintained is true on every run, whatever is done"
+        if self.text.first("given"):
+            yield "the program's `given`s were not counted on, and the new program leaves them out"
+
+    def _confirm(self, rules: Rules, guards: Rules, remarks: list[str]) -> None:
+        """The text is read and checked afresh, as if it were anybody's program."""
+        result = self.result
+        report_progress("confirming the strategy")
+        text = Writer(self.text, self._resolver).written(guards, f"The strategy of {self.who}.", self.aim)
+        try:
+            statements = Spec.read(Source("strategy.bdi", text))
+            program = compile_program("strategy.bdi", statements)
+            task = model_formula(
+                statements.bind(program.vocabulary, program.scope).resolver, parse_formula(self.aim), {}
+            )
+            is_refuted = with_engine(program, Question.about(task, False).has_run)
+        except InputError as error:
+            result.notes.append(f"but the program that follows it is not sound: {error.message}")
+            return
+        if is_refuted and self.achieve.is_propositional and self.maintain.is_propositional:
+            raise IntentlyError("the checker refuted the strategy; that is a bug in intently")
+        if is_refuted:
+            result.notes.append(
+                "but following the one found changes what is known or possible, and so undoes the task"
+            )
+            return
+        result.rules = [Rule(*event, str(condition)) for event in rules for condition in rules[event]]
+        for agent in self.coalition:
+            read = set(names_in(*[condition for e in rules if e.agent == agent for condition in rules[e]]))
+            unobserved = read - self.program.observes.get(agent, read)
+            if unobserved:
+                result.unobserved[agent] = [name for name in self.program.variables if name in unobserved]
+        sight = [
+            f"the rules of {agent} read what it does not observe: {', '.join(names)}"
+            for agent, names in result.unobserved.items()
+        ]
+        observer = self.who if len(self.coalition) == 1 else "each agent"
+        result.notes = [
+            *(sight or [f"the rules read only what {observer} observes"]),
+            *remarks,
+            f"the checker confirms it on every {'fair run' if program.fair else 'run'} that follows the rules",
+        ]
+        result.tables = [_table(result.rules)]
+        result.details |= {"rules": [r._asdict() for r in result.rules], "unobserved": result.unobserved}
+        result.program, result.verdict = text, Verdict.HOLDS
+
+
+def _read(file: str | Path, constants: Overrides) -> tuple[Spec, Program]:
+    if not isinstance(file, str | Path):
+        raise InputError("give the program's file, not the loaded model: the rules are written into its text")
+    if Path(file).suffix.lower() != ".bdi":
+        raise InputError("an agent can be made only for a .bdi program", Span(str(file)))
+    text = Spec.read(Source.read(file), constants)
+    if not text.first("var"):
+        raise InputError(
+            "this is a spec; a task needs a program, with variables and actions", Span(str(file))
+        )
+    program = compile_program(str(file), text)
+    refuse_unknown_constants(constants, [program])
+    return text, program
+
+
+def _as_operand(syntax: Syntax) -> str:
+    is_whole = syntax.parenthesised or syntax.kind == "call" or re.fullmatch(r"!?[\w.\[\]]+", syntax.text)
+    return syntax.text if is_whole else f"({syntax.text})"
+
+
+def _off_every_run(semantics: Semantics[Any], task: Task, event: Event) -> list[Formula]:
+    """Where no fair run passes, actions stay as they are: a new dead end there might count as a fair run."""
+    encoding, live = task.arena.encoding, task.arena.graph.nodes
+    enabled = encoding.condition(encoding.program.guards[event])
+    doomed: Bdd = semantics.space.graph.nodes & ~live & enabled
+    if not doomed.satisfiable():
+        return []
+    return Simplifier(encoding, list(encoding.program.variables)).cover(doomed, live & enabled)
+
+
+def _table(rules: Sequence[Rule]) -> Table:
+    rows = [(f"{rule.agent}:{rule.action}", "always" if rule.when == "true" else rule.when) for rule in rules]
+    return Table("", ("do", "when"), tuple(rows))

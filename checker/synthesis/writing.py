@@ -1,0 +1,165 @@
+"""A program's own text, with a strategy's rules added to the guards and the task as its check."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...logic.errors import Source
+from ...logic.names import spell
+from ...logic.nodes import FALSE, TRUE, Event, Formula, Op, disjunction
+from ...logic.resolve import Bound, Resolver
+from ...logic.sorts import name_of
+from ...logic.syntax import Syntax
+from ...models.minds import agent_blocks, instances
+from ...models.spec import Spec, each
+
+_LEFT_OUT = ("check", "given")
+_REST_OF_LINE = re.compile(r"([ \t]*#[^\n]*)?")
+_WIDTH = 100
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class _Instance(NamedTuple):
+    """One of the events that an `action` statement declares."""
+
+    event: Event
+    arguments: Sequence[Formula]
+
+
+class Writer:
+    """The result stands alone: imports are written in, and so are the values that `-D` gave."""
+
+    def __init__(self, text: Spec, resolver: Resolver) -> None:
+        self.text = text
+        self.resolver = resolver
+        sources = {statement.source for statement in text.statements}
+        self._taken = {word for source in sources for word in re.findall(r"\w+", source.text)}
+        self._edits: dict[Source, list[_Edit]] = {source: [] for source in sources}
+        self._definitions: list[str] = []
+
+    def written(self, guards: Mapping[Event, Sequence[Formula]], heading: str, task: str) -> str:
+        """An event that has guards is allowed only when one of them holds."""
+        for statement in self.text.statements:
+            if statement.kind == "const" and (name := statement.args[0].data) in self.text.overrides:
+                self._replace(statement.args[1], str(self.text.overrides[name]))
+        for statement, declared in self._actions().items():
+            self._restrict(statement, declared, guards)
+        body = "".join(self._statements()).strip()
+        parts = [body, "\n".join([f"# {heading}", *self._definitions]), f"check task: {task}"]
+        return "\n\n".join(parts) + "\n"
+
+    def _fresh(self, wanted: str) -> str:
+        name = "_".join(re.findall(r"\w+", wanted))
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        return name
+
+    def _replace(self, syntax: Syntax, text: str) -> None:
+        self._edits[syntax.source].append(_Edit(syntax.start, syntax.end, text))
+
+    def _actions(self) -> dict[Syntax, list[_Instance]]:
+        found: dict[Syntax, list[_Instance]] = {}
+        self._bound: dict[Syntax, Bound] = {}
+        for agent, block, outer in list(agent_blocks(self.resolver, self.text.statements)):
+            for statement, inner in each(self.resolver, block.args[2:], ["action_rule"], outer):
+                label, parameters = statement.args[:2]
+                for values, bound in instances(self.resolver, label.data, parameters.args, inner):
+                    name = f"{label.data}({', '.join(map(name_of, values))})".removesuffix("()")
+                    found.setdefault(statement, []).append(_Instance(Event(agent, name), values))
+                    self._bound[statement] = bound
+        return found
+
+    def _restrict(
+        self, statement: Syntax, declared: list[_Instance], guards: Mapping[Event, Sequence[Formula]]
+    ) -> None:
+        """Rules are definitions outside the agent, where its own names and parameters hide no variable."""
+        restricted = [i for i in declared if disjunction(guards.get(i.event, [TRUE])) is not TRUE]
+        if not restricted:
+            return
+        _, parameters, *guard, body = statement.args
+        names = [self._parameter(binder, self._bound[statement]) for binder in parameters.args]
+        is_shared = len({instance.event.agent for instance in declared}) > 1
+        demands = []
+        for event, arguments in restricted:
+            tests = [f"self == {spell(event.agent)}"] * is_shared
+            tests += [f"{name} == {value}" for name, value in zip(names, arguments, strict=True)]
+            rule = self._defined(event, guards[event])
+            demands.append(f"({' & '.join(tests)} -> {rule})" if tests else rule)
+        added = _joined(demands, "&", "      ")
+        if guard:
+            own = guard[0].source.text[guard[0].start : guard[0].end]
+            binds_loosely = guard[0].kind in ("|", "->", "<->") or re.search(
+                r"\b(if|forall|exists|count|sum)\b|[∀∃]", own
+            )
+            self._replace(guard[0], f"({own}) & {added}" if binds_loosely else f"{own} & {added}")
+        else:
+            self._edits[body.source].append(_Edit(body.start, body.start, f"when {added} "))
+
+    def _parameter(self, binder: Syntax, bound: Bound) -> str:
+        """Its name, which it is given if it has none."""
+        if binder.kind == "membership" and binder.args[0].kind == "name":
+            return str(binder.args[0].data)
+        name, is_size = self._fresh("argument"), self.resolver.value(binder, bound).op is Op.VALUE
+        self._replace(
+            binder, f"{name} in 0..({binder.text}) - 1" if is_size else f"{name} in ({binder.text})"
+        )
+        return name
+
+    def _defined(self, event: Event, conditions: Sequence[Formula]) -> str:
+        name = self._fresh(f"{event.agent} will {event.name}")
+        self._definitions.append(f"def {name} = {_joined(map(str, conditions or [FALSE]), '|', '  ')}")
+        return name
+
+    def _statements(self) -> Iterator[str]:
+        """Each with the comments above it and beside it."""
+        ends: dict[Source, int] = {}
+        for statement in self.text.statements:
+            source = statement.source
+            start, end = _extent(statement)
+            above = source.text[ends.get(source, 0) : start].split("\n")[source in ends : -1]
+            ends[source] = end
+            if not _says_nothing(statement):
+                yield from (f"{line}\n" for line in above if line.strip()[:1] in ("", "#"))
+                dropped = [_Edit(*_extent(inner), "") for inner in _left_out(statement)]
+                for edit in sorted([*self._edits[source], *dropped]):
+                    if start <= edit.start < end:
+                        yield source.text[start : edit.start] + edit.text
+                        start = edit.end
+                yield source.text[start:end] + "\n"
+
+
+def _joined(parts: Iterable[str], operator: str, indent: str) -> str:
+    texts = list(parts)
+    gap = " " if sum(map(len, texts)) < _WIDTH * 2 // 3 else f"\n{indent}"
+    return f"{gap}{operator} ".join(texts)
+
+
+def _extent(statement: Syntax) -> tuple[int, int]:
+    """From its keyword, which the tree does not keep, to the end of a comment beside it."""
+    text = statement.source.text
+    start = text.rfind(statement.kind, 0, statement.start)
+    while "#" in re.sub(r'"(\\.|[^"\\])*"', "", text[text.rfind("\n", 0, start) + 1 : start]):
+        start = text.rfind(statement.kind, 0, start)
+    comment = _REST_OF_LINE.match(text, statement.end)
+    assert comment
+    return start, comment.end()
+
+
+def _says_nothing(statement: Syntax) -> bool:
+    """Of the model, that is."""
+    return statement.kind in _LEFT_OUT or (
+        statement.kind == "for" and all(map(_says_nothing, statement.args[2:]))
+    )
+
+
+def _left_out(statement: Syntax) -> Iterator[Syntax]:
+    for inner in statement.args[2:] if statement.kind == "for" else ():
+        yield from [inner] if _says_nothing(inner) else _left_out(inner)

@@ -1,0 +1,168 @@
+"""Games on tiny programs, decided by trying every strategy that has no memory."""
+
+import itertools
+import math
+
+from intently.checker.plain.unfold import unfold
+from intently.logic.core import core
+from intently.logic.nodes import Op
+from intently.logic.resolve import read_formula
+from intently.logic.terms import evaluate
+
+CONDITIONS = [
+    "p",
+    "!p",
+    "n == 0",
+    "n == 1",
+    "n == 2",
+    "n > 0",
+    "n < 2",
+    "p & n > 0",
+    "p | n == 1",
+    "!p | n < 2",
+]
+FAIRNESS = ["done(a:_)", "done(a:_)", "done(b:_)", "done(a:x)", "done(b:x | a:y)", "p", "n == 0", "n > 0"]
+COALITIONS = [("a",), ("a",), ("b",), ("a", "b")]
+
+
+def game_text(rng):
+    """Six states at most, and two agents of two or three actions."""
+    effects = {
+        "n": ["n := (n + 1) % 3", "n := (n + 2) % 3", "n := 0", "n := {n, 2}", "n := if p then 1 else 2", ""],
+        "p": ["p := !p", "p := true", "p := false", "p := any", "p := n == 1", ""],
+    }
+    synchronous = rng.random() < 0.5
+    lines = ["composition synchronous"] * synchronous
+    lines += ["var p: bool" + rng.choice(["", " = false"]), "var n: 0..2" + rng.choice(["", " = 0", " = 0"])]
+    lines += [f"fair {condition}" for condition in rng.sample(FAIRNESS, rng.choice([0, 1, 1, 2]))]
+    for agent, own, actions in zip("ab", rng.sample("np", 2), [rng.choice(["xy", "xyz"]), "xy"], strict=True):
+        lines.append(f"agent {agent} {{ observes {rng.choice(['', 'p', 'p', 'n', 'n, p'])}")
+        for name in actions:
+            guard = f"when {rng.choice(CONDITIONS)}" if rng.random() < 0.3 else ""
+            written = [own] if synchronous else rng.sample("np", rng.randint(1, 2))
+            body = "; ".join(filter(None, [rng.choice(effects[variable]) for variable in written]))
+            lines.append(f"  action {name} {guard} {{ {body} }}")
+        lines.append("}")
+    return "\n".join(lines)
+
+
+def closure(steps, sources):
+    """`steps` gives each state its (events, target) pairs."""
+    reached = list(sources)
+    for state in reached:
+        reached += {target for _, target in steps.get(state, ())}.difference(reached)
+    return set(reached)
+
+
+class PlainGame:
+    def __init__(self, program, coalition):
+        self.program, self.coalition = program, coalition
+        self.model = model = unfold(program)
+        everywhere = {s: [step[:2] for step in model.steps(s)] for s in range(len(model.names))}
+        self.live = self.with_fair_run(everywhere)
+        self.steps = {s: [step for step in everywhere[s] if step[1] in self.live] for s in self.live}
+        self.moves = {state: self._moves(steps) for state, steps in self.steps.items()}
+
+    def where(self, text):
+        formula = read_formula(text, self.program.vocabulary)
+        return {state for state in self.live if evaluate(formula, self.model.valuation(state))}
+
+    def _moves(self, steps):
+        """For each choice of one action (or None) for each member, the steps that may follow."""
+
+        def choice(events):
+            return tuple(next((e.name for e in events if e.agent == a), None) for a in self.coalition)
+
+        choices = [choice(events) for events, _ in steps]
+        if self.program.inputs:
+            return {c: [s for s, other in zip(steps, choices, strict=True) if other == c] for c in choices}
+        menus = [sorted(set(column) - {None}) or [None] for column in zip(*choices, strict=True)]
+        return {
+            picked: [
+                step
+                for step, taken in zip(steps, choices, strict=True)
+                if all(action in (None, own) for action, own in zip(taken, picked, strict=True))
+            ]
+            for picked in itertools.product(*menus)
+        }
+
+    def with_fair_run(self, steps):
+        """The states that reach a strongly connected part in which each fairness condition is met."""
+        after = {state: closure(steps, {target for _, target in steps[state]}) for state in steps}
+        fair = set()
+        for state in steps:
+            part = {other for other in after[state] if state in after.get(other, ())}
+            inside = [step for source in part for step in steps[source] if step[1] in part]
+            if inside and all(
+                any(self._meets(core(c.formula), s) for s in inside) for c in self.program.fair
+            ):
+                fair.add(state)
+        return {state for state in steps if after[state] & fair}
+
+    def _meets(self, condition, step):
+        if condition.op is Op.DID:
+            return bool(set(condition.data) & set(step[0]))
+        return evaluate(condition, self.model.valuation(step[1]))
+
+    def strategies(self, states, several=False, limit=4000):
+        """Each gives the states a move, or any nonempty set of moves. None if there are too many."""
+        menus = []
+        for state in states:
+            moves = list(self.moves[state])
+            sizes = range(1, len(moves) + 1) if several else [1]
+            menus.append([some for size in sizes for some in itertools.combinations(moves, size)])
+        if math.prod(map(len, menus)) > limit:
+            return None
+        return [dict(zip(states, picks, strict=True)) for picks in itertools.product(*menus)]
+
+    def following(self, strategy):
+        return {s: [step for move in moves for step in self.moves[s][move]] for s, moves in strategy.items()}
+
+    def until(self, hold, targets, weak):
+        """Where some strategy enforces `hold U targets`, or `hold W targets`. It is free once that is met."""
+        open_states = sorted(hold - targets)
+        strategies = self.strategies(open_states, several=weak and bool(self.program.fair))
+        if strategies is None:
+            return None
+        won = set(targets)
+        for strategy in strategies:
+            steps = self.following(strategy)
+            lingering = self.with_fair_run(steps)
+            goes_on = {state for state in steps if closure(steps, [state]) & targets} | lingering
+            sound = goes_on if weak else goes_on - lingering
+            won |= {state for state in steps if closure(steps, [state]) <= sound | targets}
+        return won
+
+    def next(self, targets):
+        return {s for s in self.live if any({t for _, t in m} <= targets for m in self.moves[s].values())}
+
+    def window(self, aim, once, low, high):
+        if not high:
+            return aim
+        rest = self.next(self.window(aim, once, max(low - 1, 0), high - 1))
+        return rest if low else aim | rest if once else aim & rest
+
+    def does(self, strategy, achieved, maintained, within):
+        """A strategy that is followed for ever does the task from every initial state."""
+        steps = self.following(strategy)
+        reached = closure(steps, self.model.initial)
+        if not reached <= maintained or not reached <= self.with_fair_run(steps):
+            return False
+        before = {state: steps[state] for state in steps if state not in achieved}
+        waiting = set(self.model.initial) - achieved
+        if within is None:
+            return not waiting & self.with_fair_run(before)
+        for _ in range(within):
+            waiting = {target for state in waiting for _, target in before[state]} - achieved
+        return not waiting
+
+    def is_observed(self, strategy):
+        """On the states that it reaches, each member's action depends only on what it observes."""
+        reached = closure(self.following(strategy), self.model.initial)
+        for at, agent in enumerate(self.coalition):
+            seen, actions = sorted(self.program.observes[agent]), {}
+            for state in reached:
+                action, view = strategy[state][0][at], tuple(self.model.valuation(state)[v] for v in seen)
+                if action is not None and actions.setdefault(view, action) != action:
+                    return False
+        return True
