@@ -60,7 +60,11 @@ def check_all(
 def fill_report(subject: Model | Trace, spec: Spec, report: Report) -> None:
     """Under the current budget. The report is worth reading at any moment."""
     try:
-        if isinstance(subject, Model):
+        if isinstance(subject, Model) and subject.logged:
+            from .explored.check import check_explored
+
+            check_explored(subject, spec, report)
+        elif isinstance(subject, Model):
             from .model_check import check_model
 
             check_model(subject, spec, report)

@@ -90,6 +90,10 @@ def validated(space: Space[S]) -> Semantics[S]:
             refuse_undefined(space, clause.formula, clause.span)
             refuse_undefined(space, clause.when, clause.span)
     semantics = Semantics(space)
+    if model.logged:
+        from .explored.holdings import LoggedAttitudes
+
+        semantics.attitudes = LoggedAttitudes(semantics)
     live = semantics.base.graph.nodes
     tolerated = model.reads_as_mcmas and not graph.is_empty(space.initial & live)
     for state in () if tolerated else space.states(space.initial & ~live):

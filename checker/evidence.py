@@ -37,10 +37,10 @@ def way_to(space: Space[S], targets: S, title: str, relevant: Collection[str] = 
     graph, trail = space.graph, Trail[S]()
     ways = (graph.path(sources, graph.nodes, targets) for sources in (space.initial, graph.starts))
     trail.follow(graph, next(filter(None, ways)))
-    return Evidence(title, tuple(_moments(space.model, [Step((), trail.first), *trail.steps], relevant)))
+    return Evidence(title, tuple(moments_of(space.model, [Step((), trail.first), *trail.steps], relevant)))
 
 
-def _moments(model: Model, steps: Sequence[Step], relevant: Collection[str]) -> Iterator[Moment]:
+def moments_of(model: Model, steps: Sequence[Step], relevant: Collection[str]) -> Iterator[Moment]:
     valuations = model.valuations_of([step.target for step in steps])
     for at, step in enumerate(steps):
         state = step.target
@@ -127,7 +127,7 @@ class Narrator(Generic[S]):
         if any(fact.for_ever for fact in found.facts):
             last = max(last, len(lasso.steps))
             loop = last - (len(lasso.steps) - lasso.loop)
-        moments = list(_moments(self.model, [lasso.step_into(at) for at in range(last + 1)], relevant))
+        moments = list(moments_of(self.model, [lasso.step_into(at) for at in range(last + 1)], relevant))
         reasons = reasons_by_position(reading, found)
         for fact in found.facts:
             if fact.formula.op in CHAIN:
@@ -160,7 +160,7 @@ class Narrator(Generic[S]):
     ) -> Evidence | None:
         """The world that makes an attitude false, or the continuation that decides `A` or `E`."""
         op, semantics, at = fact.formula.op, self.semantics, fact.position
-        if op not in _HAVE_WORLDS or fact.value is not (op is Op.SOME_RUN):
+        if op not in _HAVE_WORLDS - self.model.logged or fact.value is not (op is Op.SOME_RUN):
             return None
         content, trail, state = fact.formula.args[0], Trail[S](), reading.lasso.step_into(at).target
         if op in PATH_QUANTIFIERS:

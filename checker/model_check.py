@@ -40,7 +40,7 @@ def check_model(model: Model, spec: Spec, report: Report) -> None:
     own = BoundSpec(model.spec, Resolver(model.vocabulary, model.scope))
     added = spec.bind(model.vocabulary, model.scope)
     source = added if added.checks else own
-    checking = _Checking(amended(model, added))
+    checking = Checking(amended(model, added))
     givens = {model_formula(b.resolver, *given): given[0].span for b in (own, added) for given in b.givens}
     checking.premise = conjunction(givens)
     places, jobs = dict(givens), []
@@ -67,7 +67,7 @@ def check_model(model: Model, spec: Spec, report: Report) -> None:
     report_progress("")
 
 
-class _Checking:
+class Checking:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.premise = TRUE
@@ -140,5 +140,5 @@ def _by_frame_alone(model: Model, formula: Formula) -> Iterator[str]:
     listed = isinstance(model, ExplicitModel) and any(op is not Op.KNOW for _, op in model.relations)
     if surely_valid(formula, model.frame):
         yield f"holds by the frame alone: it is true in every model of the frame {model.frame.name}"
-    elif not listed and links_in(formula) and surely_valid(formula, COHEN_LEVESQUE):
+    elif not (listed or model.logged) and links_in(formula) and surely_valid(formula, COHEN_LEVESQUE):
         yield "holds by the frame alone: assumes, wants and intends always give a cohen-levesque frame"

@@ -27,7 +27,7 @@ def model_formula(resolver: Resolver, syntax: Syntax, bound: Bound) -> Formula:
     """A formula that is to be checked on a model."""
     formula = resolver.formula(syntax, bound)
     for part in walk(formula):
-        if part.op is Op.DES:
+        if part.op is Op.DES and resolver.vocabulary.goals is None:
             raise syntax.error("only traces have desires; in a model, use Goal")
         if part.op in (Op.EVENTUALLY, Op.ALWAYS, Op.ONCE, Op.SO_FAR) and part.data is not None:
             if part.data.in_seconds or any(bound != int(bound) for bound in part.data[:2]):

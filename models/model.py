@@ -54,6 +54,8 @@ class Model(ABC):
         self.reads_as_mcmas = False
         """Strategies are read as MCMAS does, and an initial state that has no fair run is passed over."""
         self.stops_at_dead_ends = False
+        self.logged: frozenset[Op] = frozenset()
+        """The attitudes that come from bases, as on a trace, and have no accessible worlds."""
         self.constant_names: list[str] = []
         self.engine: object = None
         """What the checker has worked out, kept for the next check."""

@@ -1,0 +1,162 @@
+"""Every run of a world: each step is taken once for each sequence of answers that its choices can get."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ..logic.errors import InputError
+from ..logic.nodes import Event
+from ..models.explored import Draw, Draws, ExploredModel, Truths
+from .choice import Chooser
+from .facts import Facts
+from .state import Mind, State
+from .steps import Step, first_step, next_step
+from .world import World
+
+DEFAULT_STATES = 200_000
+MAX_CHOICES_IN_A_STEP = 1_000
+MAX_WAYS_OF_A_STEP = 100_000
+
+_RETAKEN = 16
+_BYTES_PER_STATE, _BYTES_PER_STEP, _BYTES_PER_MIND, _BYTES_PER_LITERAL = 700, 150, 2_000, 100
+_IMPURE = (
+    "the same state and choices gave two different steps; "
+    "functions must keep their state in facts, and take `choose` in place of `random`"
+)
+
+Limit = Callable[[int, int], str | None]
+"""From the states so far and a guess at their bytes, a reason to stop."""
+
+
+class _CutOff(Exception):
+    pass
+
+
+class _Odometer(Chooser):
+    """Gives each sequence of answers in turn, as the same step is taken again and again."""
+
+    def __init__(self) -> None:
+        self.draws: list[Draw] = []
+        self.asked = 0
+
+    def pick(self, weights: Sequence[float]) -> int:
+        at = self.asked
+        self.asked += 1
+        if at < len(self.draws):
+            if len(weights) != len(self.draws[at].weights):
+                raise InputError(_IMPURE)
+            return self.draws[at].option
+        if at == MAX_CHOICES_IN_A_STEP:
+            raise _CutOff(f"one step makes more than {MAX_CHOICES_IN_A_STEP:,} choices")
+        self.draws.append(Draw(0, tuple([getattr(weight, "formula", weight) for weight in weights])))
+        return 0
+
+    def turn(self) -> bool:
+        """False when every sequence has been given."""
+        draws = self.draws
+        if self.asked != len(draws):
+            raise InputError(_IMPURE)
+        self.asked = 0
+        while draws:
+            option, weights = draws.pop()
+            if option + 1 < len(weights):
+                draws.append(Draw(option + 1, weights))
+                return True
+        return False
+
+
+class Explorer:
+    def __init__(self, world: World, file: str, limit: Limit) -> None:
+        self.model = ExploredModel(file, [agent.name for agent in world.agents])
+        self._world = world
+        self._limit = limit
+        self._choose = _Odometer()
+        self._states: list[State] = []
+        self._numbers: dict[tuple[Any, ...], int] = {}
+        # Equal parts of states are kept once, and so share their indexes.
+        self._facts: dict[Facts, tuple[Facts, Truths]] = {}
+        self._minds: dict[Mind, tuple[Mind, int]] = {}
+        self._draws: dict[Draws, Draws] = {}
+        self._labels: dict[Event | None, int] = {}
+        self._bytes = 0
+
+    def explore(self) -> ExploredModel:
+        model, entropy = self.model, random.getstate()
+        try:
+            model.openings = [(self._number(step.state, None), draws) for step, draws in self._ways(None)]
+            model.initial = model.origins = list(range(len(self._states)))
+            for source, state in enumerate(self._states):
+                for step, draws in self._ways(state):
+                    label = self._labels.setdefault(step.event, len(self._labels))
+                    model.add_step(source, label, self._number(step.state, source), draws)
+                    self._bytes += _BYTES_PER_STEP
+                model.expanded += 1
+            self._retake_some()
+        except _CutOff as stop:
+            model.cut_off = str(stop)
+        if random.getstate() != entropy:
+            raise InputError(
+                "a function uses `random`, whose choices cannot be explored; let it take `choose`"
+            )
+        model.labels = [(event,) if event else () for event in self._labels]
+        return model
+
+    def choices_so_far(self) -> list[int]:
+        """After an error in a step: the answers with which a real run meets it too."""
+        model = self.model
+        before = model.choices(*model.way_to(model.expanded)) if model.expanded < len(self._states) else []
+        return [*before, *[draw.option for draw in self._choose.draws]]
+
+    def _ways(self, state: State | None) -> list[tuple[Step, Draws]]:
+        """All or none: a state with only some of its steps would seem to have no others."""
+        world, choose, ways = self._world, self._choose, []
+        while True:
+            if cause := self._limit(len(self._states), self._bytes):
+                raise _CutOff(cause)
+            step = first_step(world, choose) if state is None else next_step(world, state, choose)
+            if step is not None:
+                draws = tuple(choose.draws)
+                ways.append((step, self._draws.setdefault(draws, draws)))
+            if not choose.turn():
+                return ways
+            if len(ways) == MAX_WAYS_OF_A_STEP:
+                raise _CutOff(f"one step can go more than {MAX_WAYS_OF_A_STEP:,} ways")
+
+    def _number(self, state: State, source: int | None) -> int:
+        if source is None:
+            minds = [self._mind(mind) for mind in state.minds]
+        else:
+            earlier = zip(state.minds, self._states[source].minds, self.model.minds[source], strict=True)
+            minds = [(old, place) if mind is old else self._mind(mind) for mind, old, place in earlier]
+        if (shared := self._facts.get(state.facts)) is None:
+            shared = self._facts[state.facts] = state.facts, Truths(state.facts)
+            self._bytes += _BYTES_PER_LITERAL * len(state.facts)
+        kept, places = zip(*minds, strict=True)
+        key = (shared[0], places, *state[2:])
+        if (number := self._numbers.get(key)) is None:
+            number = self._numbers[key] = self.model.add_state(shared[1], places)
+            self._states.append(State._make((shared[0], kept, *state[2:])))
+            self._bytes += _BYTES_PER_STATE
+        return number
+
+    def _mind(self, mind: Mind) -> tuple[Mind, int]:
+        fresh = (mind, len(self._minds))
+        if (known := self._minds.setdefault(mind, fresh)) is fresh:
+            self.model.bases.append(bases := mind.bases())
+            self._bytes += _BYTES_PER_MIND + 2 * _BYTES_PER_LITERAL * len(bases.beliefs)
+        return known
+
+    def _retake_some(self) -> None:
+        """A function with a memory of its own would make the model wrong, and may now answer otherwise."""
+        model, self._limit = self.model, lambda states, size: None
+        for source in self._spread():
+            again = [self._number(step.state, source) for step, _ in self._ways(self._states[source])]
+            if again != [model.targets[step] for step in model.leaving(source)]:
+                raise InputError(_IMPURE)
+
+    def _spread(self) -> Iterator[int]:
+        """The first state that each kind of event leaves, within a small share of the work."""
+        firsts = dict(zip(reversed(self.model.label_of), reversed(self.model.sources), strict=True))
+        yield from sorted({*firsts.values()})[: max(_RETAKEN, len(self._states) // 20)]

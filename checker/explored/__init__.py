@@ -1,0 +1,1 @@
+"""Checking the explored runs of an agent program."""

@@ -1,0 +1,141 @@
+"""What agents believe, desire, want and intend in each explored state: what their bases entail, as on a trace."""
+
+from __future__ import annotations
+
+import itertools
+from functools import cached_property
+from typing import NamedTuple
+
+from ...logic.nodes import Formula, Op, node
+from ...models.explored import BASE_KINDS, ExploredModel
+from ..attitudes import Attitudes
+from ..budget import tick
+from ..graph import S
+from ..semantics import Semantics
+from ..traces.claims import Claim, claim_of, read_claim
+from ..traces.entailment import Base
+
+Texts = frozenset[str]
+
+
+class Clash(NamedTuple):
+    state: int
+    kind: Op
+    agent: str
+    members: list[Claim]
+
+
+class _Members:
+    """All that any base of one kind ever holds."""
+
+    def __init__(self, model: ExploredModel, kind: Op) -> None:
+        self.kind = kind
+        self.bases = [bases[BASE_KINDS.index(kind)] for bases in model.bases]
+        self.claims: dict[str, Claim] = {}
+        self._mentions: dict[str, list[str]] = {}
+        self._linked: dict[tuple[str, ...], Texts] = {}
+        for text in sorted(frozenset[str]().union(*set(self.bases))):
+            shape, atoms = read_claim(text)
+            self.claims[text] = Claim(shape.as_aim if kind in (Op.GOAL, Op.INT) else shape, atoms)
+            for atom in atoms:
+                self._mentions.setdefault(atom, []).append(text)
+
+    def linked(self, claim: Claim) -> Texts:
+        """Only these can bear on the claim, so bases that agree on them get the same answer."""
+        if claim.atoms not in self._linked:
+            atoms, texts = set(claim.atoms), set[str]()
+            stack = list(atoms)
+            while stack:
+                for text in self._mentions.get(stack.pop(), ()):
+                    texts.add(text)
+                    stack += set(self.claims[text].atoms) - atoms
+                    atoms.update(self.claims[text].atoms)
+            self._linked[claim.atoms] = frozenset(texts)
+        return self._linked[claim.atoms]
+
+    def base(self, agent: str, held: Texts) -> Base:
+        def about(atom: str) -> list[Claim]:
+            return [self.claims[text] for text in self._mentions.get(atom, ()) if text in held]
+
+        return Base(self.kind, agent, about)
+
+
+class Holdings:
+    def __init__(self, model: ExploredModel) -> None:
+        self.model = model
+        self._members: dict[Op, _Members] = {}
+        self._clashes: dict[tuple[Op, str], dict[int, list[Claim]]] = {}
+
+    def members(self, kind: Op) -> _Members:
+        if kind not in self._members:
+            self._members[kind] = _Members(self.model, kind)
+        return self._members[kind]
+
+    @cached_property
+    def _minds(self) -> dict[str, tuple[int, ...]]:
+        return dict(zip(self.model.agents, zip(*self.model.minds, strict=True), strict=False))
+
+    def column(self, attitude: Formula) -> list[bool]:
+        """Its value in each state."""
+        if attitude.op is Op.MB:
+            columns = [self.column(node(Op.BEL, attitude, data=member)) for member in attitude.data]
+            return list(map(all, zip(*columns, strict=True)))
+        agent, members, query = attitude.data, self.members(attitude.op), claim_of(attitude.args[0])
+        if agent not in self._minds:
+            return [self._answer(members.base(agent, frozenset()), query)] * len(self.model.minds)
+        linked = members.linked(query)
+        slices = {mind: members.bases[mind] & linked for mind in set(self._minds[agent])}
+        answers = {held: self._answer(members.base(agent, held), query) for held in set(slices.values())}
+        return [answers[slices[mind]] for mind in self._minds[agent]]
+
+    def _answer(self, base: Base, query: Claim) -> bool:
+        tick()
+        if base.attitude is Op.DES:
+            return query in base.about(query.atoms[0])
+        closed = self.model.closed_world and base.attitude is Op.BEL
+        return (base.closed_over(query.atoms) if closed else base).entails(query)
+
+    def clashes(self, kind: Op, agent: str) -> dict[int, list[Claim]]:
+        """The states in which the base has just become inconsistent, and the members that make it so."""
+        if kind is Op.DES or agent not in self._minds:
+            return {}
+        if (kind, agent) not in self._clashes:
+            self._clashes[kind, agent] = self._find_clashes(self.members(kind), agent)
+        return self._clashes[kind, agent]
+
+    def _find_clashes(self, members: _Members, agent: str) -> dict[int, list[Claim]]:
+        """A base needs testing only in what it adds to a sound one."""
+        model, minds, entrances = self.model, self._minds[agent], self.model.entrances()
+        tested: dict[tuple[str, Texts], list[Claim]] = {}
+        verdicts: dict[Texts, list[Claim]] = {}
+        for state, mind in enumerate(minds):
+            if (held := members.bases[mind]) in verdicts:
+                continue
+            tick()
+            before = members.bases[minds[model.sources[entrances[state]]]] if state in entrances else None
+            verdicts[held] = []
+            for text in sorted(held if before is None or verdicts[before] else held - before):
+                claim = members.claims[text]
+                if (key := (text, held & members.linked(claim))) not in tested:
+                    base = members.base(agent, key[1])
+                    tested[key] = base.smallest_clash(base.clash([claim]))
+                verdicts[held] = verdicts[held] or tested[key]
+        return {state: clash for state, mind in enumerate(minds) if (clash := verdicts[members.bases[mind]])}
+
+
+class LoggedAttitudes(Attitudes[S]):
+    """Knowledge keeps its worlds: the states in which the agent's mind is the same."""
+
+    def __init__(self, semantics: Semantics[S]) -> None:
+        super().__init__(semantics)
+        assert isinstance(self.space.model, ExploredModel)
+        self._holdings = Holdings(self.space.model)
+        self._where: dict[Formula, S] = {}
+
+    def where(self, formula: Formula, care: S | None = None) -> S:
+        if formula.op not in self.space.model.logged:
+            return super().where(formula, care)
+        if formula not in self._where:
+            states = itertools.compress(itertools.count(), self._holdings.column(formula))
+            self._where[formula] = self.base.graph.only([*map(self.space.node, states)])
+        return self._where[formula]
