@@ -30,7 +30,8 @@ OTHERS = {
     "a shared reason": EACH + "Committed(a, p, asked)",
     "actions": EACH + "NoSabotage(a, p)",
     "facts": EACH + "G(p -> O Int(a, F p))",
-    "nested quantifier": "forall p in goals: G((exists a in agents: Bel(a, p)) -> O exists a in agents: Int(a, F p))",
+    "nested quantifier": "forall p in goals:"
+    " G((exists a in agents: Bel(a, p)) -> O exists a in agents: Int(a, F p))",
 }
 
 DECODE = """
@@ -47,7 +48,8 @@ with open(sys.argv[1], "rb") as file:
 """
 REELAY = """
 import sys, msgspec, reelay
-pattern = "forall[a,p]. ({op: drop_intention, agent: *a, what: *p} -> once {op: believe, agent: *a, what: *p})"
+pair = "agent: *a, what: *p"
+pattern = f"forall[a,p]. ({{op: drop_intention, {pair}}} -> once {{op: believe, {pair}}})"
 update, decode = reelay.discrete_timed_monitor(pattern=pattern, condense=False).update, msgspec.json.decode
 print(sum(not update(decode(line))["value"] for line in open(sys.argv[1], "rb")))
 """

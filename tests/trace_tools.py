@@ -1,4 +1,4 @@
-"""Short ways to write traces and check them, and a slow reading of their meaning to test the engine against."""
+"""Short ways to write traces and check them, and a slow reading of their meaning."""
 
 import functools
 

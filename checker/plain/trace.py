@@ -135,7 +135,7 @@ class PlainTrace:
         return [self.observe(node(Op.DONE, event), step) for step in range(len(self.times))]
 
     def _starts(self, action: Formula, then: list[Truth]) -> list[Truth]:
-        """Where the action can start and end at a point where `then` holds. The last point is past the end."""
+        """Where the action can start, to end where `then` holds. The last point is past the end."""
         match action.op:
             case Op.EVENT:
                 carried = [*self._carried(action), self.beyond]
@@ -149,7 +149,7 @@ class PlainTrace:
         return self._choose_or_repeat(action, then, self._starts)
 
     def _ends(self, action: Formula, since: list[Truth]) -> list[Truth]:
-        """The mirror image. The first point is before the first step: events may leave it, but no test passes."""
+        """The mirror image. The first point is before the first step: events leave it, but no test passes."""
         match action.op:
             case Op.EVENT:
                 return [False, *_both(self._carried(action), since[:-1])]

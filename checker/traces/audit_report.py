@@ -160,6 +160,14 @@ class AuditFindings:
         if results[-1].verdict is Verdict.FAILS:
             self._blame_clash(results[-1], trace)
 
+    def salvage(self, results: list[Result], trace: Trace) -> None:
+        """After a pass that was cut short: the faults that no later record could undo."""
+        self.faults = [] if self.audit.of_goals or self.audit.observer.undecided else self.audit.faults
+        for result in results:
+            if any(check_of(fault) == result.name for fault in self.faults):
+                result.verdict = Verdict.FAILS
+                self._blame(result, trace.timeline.label)
+
     def _qualify_pass(self, result: Result) -> None:
         if not self.audit.world.ended:
             result.notes.append(SO_FAR)

@@ -1,5 +1,7 @@
 """Checking a whole trace."""
 
+from __future__ import annotations
+
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +10,7 @@ from ...logic.errors import InputError, Span
 from ...models.spec import Spec
 from ...models.traces.records import Batch
 from ...models.traces.trace import Trace
-from ..budget import report_progress, tick
+from ..budget import OutOfBudget, report_progress, tick
 from ..results import Report, Result
 from .engine import Engine
 from .plan import Plan
@@ -47,18 +49,27 @@ def _check(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
     while True:
         results = report.results[first:] = [blank_result(trace.file, check) for check in plan.checks]
         reading = Reading(trace)
-        for batch in () if plan.is_stale else reading:
-            plan.refuse_units(trace.timeline.timestamps)
-            plan.engine.feed(batch)
-            plan.engine.news.clear()
-            if plan.is_stale:
-                break
+        try:
+            _feed(plan, reading)
+        except OutOfBudget:
+            for planned, result in zip(plan.planned, results, strict=False):
+                Verdicts(plan, trace).salvage(planned, result)
+            raise
         if not plan.is_stale:
             break
         plan = Plan(spec, closed_world, _census(trace))
     plan.engine.flush()
     reading.conclude(plan, results, report)
     plan.engine.world.release()
+
+
+def _feed(plan: Plan, reading: Reading) -> None:
+    for batch in () if plan.is_stale else reading:
+        plan.refuse_units(reading.trace.timeline.timestamps)
+        plan.engine.feed(batch)
+        plan.engine.news.clear()
+        if plan.is_stale:
+            return
 
 
 def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None:
@@ -72,8 +83,12 @@ def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
     while lacking != trace.cannot_show:
         lacking = dict(trace.cannot_show)
         audit, reading = Audit(GoalRules(spec), closed_world, lacking), Reading(trace)
-        for batch in reading:
-            audit.feed(batch)
+        try:
+            for batch in reading:
+                audit.feed(batch)
+        except OutOfBudget:
+            AuditFindings(audit).salvage(results, trace)
+            raise
         audit.flush()
     reading.describe(audit.world, report)
     AuditFindings(audit).fill(results, report, trace)

@@ -51,7 +51,7 @@ class Base(NamedTuple):
         return kept
 
     def closed_over(self, atoms: Iterable[str]) -> "Base":
-        """With `!p` for each p that is not entailed. Atoms that members link are denied together or not at all."""
+        """With `!p` for each p that is not entailed. Linked atoms are denied together or not at all."""
         denials: dict[str, list[Claim]] = {}
         for start in atoms:
             if start in denials:
@@ -76,7 +76,7 @@ class Base(NamedTuple):
         return self.about(MOMENT if name == EVENTS else name)
 
     def _bearing_on(self, uses: Iterable[tuple[str, int]]) -> list[Claim]:
-        """The members that a refutation can reach: each step goes from an atom to its use with the other sign."""
+        """The members that a refutation can reach: it goes from an atom to its uses of the other sign."""
         found: dict[Claim, None] = {}
         followed: dict[str, int] = {}
         stack = list(uses)

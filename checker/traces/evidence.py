@@ -1,4 +1,4 @@
-"""Evidence from a trace: a second pass gathers the few records that matter, and the plain semantics explains them."""
+"""Evidence from a trace: a second pass gathers the records that matter, for the plain semantics."""
 
 from __future__ import annotations
 
@@ -48,8 +48,10 @@ class Gatherer:
         return {text for text, claim in self.world.claims.items() if not atoms.isdisjoint(claim.atoms)}
 
     def _holding(self, record: Record) -> tuple[Op, str] | None:
-        kind, _ = EFFECTS.get(standard_op(record.op), (None, None))
-        return kind and (kind, "" if kind is FACT else self.world.spellings[record.agent].name)
+        if (op := standard_op(record.op)) not in EFFECTS:
+            return None
+        kind = EFFECTS[op][0]
+        return (kind, "" if kind is FACT else self.world.spellings[record.agent].name)
 
     def wants(self, record: Record) -> bool:
         return record.what in self.texts

@@ -1,4 +1,4 @@
-"""The trackers of one template. One tracker stands for all the agents or goals that no record has told apart."""
+"""The trackers of one template. One stands for all the agents or goals that no record has told apart."""
 
 from __future__ import annotations
 

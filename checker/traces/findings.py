@@ -77,7 +77,7 @@ class Judge:
         return Finding(not false, settled, t, count, family.binding(case), family.formula(case), not false)
 
     def idle_premises(self, tree: Branch | Template) -> tuple[list[tuple[Premise, Template]], bool]:
-        """The premises that hold for no binding of the quantifiers around them, and whether that leaves no demand."""
+        """The premises that hold for no binding of their quantifiers, and whether no demand is left."""
         idle: dict[tuple[int, ...], tuple[Premise, Template] | None] = {}
         is_vacuous = True
         for place, template, sole in _demands(tree, (), True):

@@ -37,7 +37,7 @@ from .plan import Plan, Planned
 from .templates import templates_in
 from .verdicts import Verdicts, blank_result, show_binding
 from .wording import BASE_NAMES, place
-from .world import World
+from .world import EFFECTS, World
 
 
 class Violation(NamedTuple):
@@ -57,7 +57,7 @@ class Violation(NamedTuple):
 
 
 class Monitor:
-    """Give it formulas, a spec or its path, or nothing to audit. A step is judged when a later `t` arrives."""
+    """Give it formulas or a spec, or nothing to audit. A step is judged when a later `t` arrives."""
 
     def __init__(
         self,
@@ -91,11 +91,20 @@ class Monitor:
         self._lock = threading.RLock()
 
     def feed(self, record: Mapping[str, Any] | None = None, /, **fields: Any) -> list[Violation]:
-        """Add one record, as a dictionary or as keywords. It returns the violations that have become certain."""
+        """Add one record, as a dictionary or as keywords. It returns the violations now certain."""
         with self._lock:
             self._count += 1
             made = read_record({**(record or {}), **fields}, Span(self.trace.file, self._count))
-            return self.feed_batch(Batch([made], self.trace.file, [self._count]))
+            batch = Batch([made], self.trace.file, [self._count])
+            if (
+                made.op not in EFFECTS
+                or made.op == "fact"
+                or not made.agent
+                or made.what not in self._world.claims
+            ):
+                # A bad record is refused now, while that leaves the monitor as it was.
+                World().apply(made, batch)
+            return self.feed_batch(batch)
 
     def feed_batch(self, batch: Batch) -> list[Violation]:
         with self._lock:

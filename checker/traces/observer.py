@@ -137,7 +137,7 @@ class Observer:
         self.undecided.setdefault(base.attitude, str(error))
 
     def settle(self, cell: Cell, t: float) -> bool:
-        """At the end of a step that touched the cell. True if a cell that holds the same needs no such call."""
+        """At the end of a step that touched it. True if another cell that holds the same needs no call."""
         held, world = cell.held, self.world
         if held & WATCHED and held != cell.settled:
             added, cell.settled = held & ~cell.settled, held

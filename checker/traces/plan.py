@@ -65,7 +65,7 @@ def holdings(*formulas: Formula) -> set[tuple[Op, str]]:
 
 
 class Plan:
-    """If `is_stale` turns true, make another with `known` set to a world that has seen every record so far."""
+    """If `is_stale` turns true, make another, with a `known` world that has seen every record so far."""
 
     def __init__(self, spec: Spec, closed_world: bool, known: World | None = None) -> None:
         self.engine = Engine(closed_world)

@@ -30,11 +30,11 @@ class Phase(IntEnum):
 
 
 Memory = tuple[tuple[int, Residual], ...]
-"""What a past operator remembers of its operand, oldest first. Only `O[a,b]` has clocks, and more than one entry."""
+"""What a past operator remembers, oldest first. Only `O[a,b]` has clocks, and more than one entry."""
 
 
 class Outlook(NamedTuple):
-    """All that the steps so far mean for the rest of the trace, but for the times at which its clocks started."""
+    """All that the steps so far mean for the rest of the trace, but for when its clocks started."""
 
     roots: tuple[Residual, ...]
     memories: tuple[Memory, ...]
@@ -53,7 +53,7 @@ class Progression:
         self._recalled: dict[Formula, set[Formula]] = {}
 
     def step(self, outlook: Outlook, phases: Sequence[Phase], letter: int) -> tuple[Outlook, list[int]]:
-        """Bit i of the letter is leaf i. Also gives each clock's former number, or NOW if it has just started."""
+        """Bit i of the letter is leaf i. Also gives each clock's former number, or NOW if it is new."""
         step = _Step(self, outlook, phases, letter)
         roots = [step.carried(root) for root in outlook.roots]
         owed = {debt for root in roots for debt in debts(root)}

@@ -17,7 +17,7 @@ class Debt(NamedTuple):
     formula: Formula
     positive: bool = True
     clock: int = -1
-    """For `F[a,b]`, the clock that started with its window. Of two clocks, the later has the higher number."""
+    """For `F[a,b]`, the clock that started with its window. A later clock has a higher number."""
 
 
 class Junction(NamedTuple):

@@ -155,7 +155,7 @@ def reach(observation: Formula) -> Reach:
 
 
 def goes_by_goal(template: Template) -> bool:
-    """An agent with no record about a goal fares like any other such agent, not as with any other such goal."""
+    """Whether a pair that no record names fares like its goal's other such pairs, not its agent's."""
     reaches = [reach(observation) for observation in observations(template.formula)]
     by_goal = any(each.goal and not each.agent for each in reaches)
     if by_goal and any(each.agent and not each.solitary for each in reaches):

@@ -81,6 +81,17 @@ class Verdicts:
                 self._unexplained.append((result, gatherer))
         result.notes += _unnamed(planned.formulas, self.world)
 
+    def salvage(self, planned: Planned, result: Result) -> None:
+        """After a pass that was cut short: a failure that no later record could undo, without its evidence."""
+        if planned.is_conjunctive and not self._doubts(planned):
+            finding = self._judge(planned).finding(planned.tree)
+            if finding.settled and not finding.value:
+                result.verdict = Verdict.FAILS
+                self._locate(finding, result)
+                result.notes.append(
+                    f"broken at {self.trace.timeline.label(finding.t)}; the rest was not read"
+                )
+
     def explain(self) -> None:
         """Add the evidence to the results filled in so far. It reads the trace again."""
         if self._unexplained:
@@ -134,8 +145,8 @@ class Verdicts:
         tree = planned.tree
         while isinstance(tree, Branch) and tree.op is Op.IMPLIES:
             if not judge.finding(tree.parts[0]).value:
-                premise = "what is given" if tree is not planned.demand else "its premise"
-                result.notes.append(f"vacuous: {premise} does not hold of this trace")
+                what = "what is given" if tree is not planned.demand else "its premise"
+                result.notes.append(f"vacuous: {what} does not hold of this trace")
                 result.vacuous = True
                 return
             tree = tree.parts[1]

@@ -112,7 +112,7 @@ class World:
         self.awake: set[Any] = set()
         self.pulsed: list[Cell] = []
         self.new_rules: list[tuple[Mind, Op, Claim]] = []
-        self.on_agent: list[Callable[[str], None]] = []
+        self.on_agent: list[Callable[[str], object]] = []
         self.on_cell: list[Callable[[Cell], None]] = []
 
         self.stray_drops: list[str] = []

@@ -81,7 +81,7 @@ def read_record(fields: object, where: Span) -> Record:
             known[key] = str(value)
         elif value is not None and not isinstance(value, str):
             raise InputError(f'"{key}" must be text, not {type(value).__name__}', where)
-    return Record(*map(known.get, _KEYS))
+    return Record(known["t"], known["op"], *map(known.get, _KEYS[2:]))
 
 
 def standard_op(op: str) -> str:

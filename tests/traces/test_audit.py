@@ -45,7 +45,7 @@ def test_the_convoy_breaks_its_joint_commitment(platform):
         "0 a intend p; 1 a believe p; 11 a drop_intention p; 12 end",
         "0 a intend p; 1 a believe G !p; 2 a do x for p; 3 a do y; 4 a do z; 5 a drop_intention p; 6 end",
         "0 a intend p; 1 a believe p; 2 a forget p; 6 a drop_intention p; 7 end",
-        "0 a intend p; 0 a intend q; 1 a believe p; 20 a do x; 30 a do y for q; 31 a drop_intention p; 32 end",
+        "0 a intend p; 0 a intend q; 1 a believe p; 20 a do x; 30 a do y for q; 31 a drop_intention p",
         "0 a intend p; 0 a believe q -> p; 1 a believe q; 2 a drop_intention p; 3 end",
         "0 a intend p; 1 a drop_intention p; 1 a intend p; 2 end",
         "0 a intend p; 0 a intend p & q; 1 a drop_intention p; 2 end",

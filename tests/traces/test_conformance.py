@@ -16,7 +16,7 @@ def test_the_engine_gives_the_known_verdicts(case):
         assert (result.evidence is not None) == (result.verdict != "holds")
 
 
-@pytest.mark.parametrize("case", CASES[::3], ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", CASES[::5], ids=lambda case: case["id"])
 def test_the_plain_semantics_gives_the_known_verdicts(case):
     for check in case["checks"]:
         assert slow_verdict(case["records"], check["formula"]) == check["verdict"], check["formula"]

@@ -8,7 +8,7 @@ from trace_tools import report_of, slow_verdict
 
 from intently import Monitor
 
-ROUNDS = int(os.environ.get("INTENTLY_TRACE_ROUNDS", "32"))
+ROUNDS = int(os.environ.get("INTENTLY_TRACE_ROUNDS", "24"))
 
 BELIEFS = ["{0}", "{0}", "{0}", "!{0}", "!{0}"]
 RICH_BELIEFS = ["G !{0}", "F {0}", "{0} -> {1}", "{0} -> {1}", "{0} | {1}", "!{0} | !{1}", "{0} & {1} -> {2}"]

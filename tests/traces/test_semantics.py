@@ -164,3 +164,17 @@ def test_evidence_from_the_end_of_a_long_busy_trace():
     result = result_of(log, "G(p -> F[0,2] q)")
     assert [moment.label for moment in result.evidence.moments][-2:] == ["t=7000", "t=7005"]
     assert "q is false" in str(result)
+
+
+@pytest.mark.parametrize("formulas", [[], [EACH + "SingleMinded(a, p)", "F q"]])
+def test_an_interrupted_pass_keeps_the_failures_so_far(formulas):
+    budget, whole = Budget(), Trace.from_records(records("0 a intend p; 1 a drop_intention p; 2 a do x"))
+
+    def reader(warn):
+        yield from whole.batches()
+        budget.cancelled = True
+        yield from Trace.from_records(records("3 end")).batches()
+
+    with budget.applied():
+        report = check_all(Trace("trace", reader), Spec.of_formulas(formulas))
+    assert [result.verdict for result in report.results[:2]] == ["fails", "unknown"]

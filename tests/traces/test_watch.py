@@ -3,9 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from trace_tools import records
 
-from intently import Monitor
+from intently import InputError, Monitor
 
 EACH = "forall a in agents: forall p in goals: SingleMinded(a, p)"
 INTENTLY = str(Path(sys.executable).with_name("intently"))
@@ -21,6 +22,15 @@ def test_each_violation_is_told_once_its_step_is_complete():
         told = [[(v.t, v.where, *v.binding.values()) for v in monitor.feed(r)] for r in records(log)]
         assert told == [[], [], [], [], [(1, "trace:3", "a", "p")], [(2, "trace:5", "b", "q")]]
         assert "broken here" in str(monitor.violations[0])
+
+
+def test_a_bad_record_is_refused_at_once_and_does_no_harm():
+    monitor = Monitor("G !Bel(a, p)")
+    monitor.feed(t=0, agent="a", op="believe", what="p")
+    for bad in ({"t": 1, "op": "beleive"}, {"t": 1, "what": "p &"}, {"t": -1}):
+        with pytest.raises(InputError):
+            monitor.feed({"agent": "a", "op": "believe", "what": "p", **bad})
+    assert [violation.t for violation in monitor.close()] == [0]
 
 
 def test_a_monitor_keeps_a_long_run_and_can_check_it_again():
