@@ -182,4 +182,5 @@ def _failure(result: Result) -> Hashable:
 def _blamed(result: Result) -> set[str]:
     """The words of the explanation."""
     moments = result.evidence.moments if result.evidence else ()
-    return set(re.findall(r"\w+", " ".join(reason for moment in moments for reason in moment.reasons)))
+    texts = [text for moment in moments for text in (*moment.changes, *moment.reasons)]
+    return set(re.findall(r"\w+", " ".join(texts)))

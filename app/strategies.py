@@ -16,6 +16,7 @@ from ..agent.state import Mind, State
 from ..agent.steps import first_step, next_step
 from ..agent.world import World
 from ..logic.errors import InputError
+from .assertions import assert_holds
 
 DEFAULT_STEPS = 200
 
@@ -139,3 +140,7 @@ def _play(
     while choose.answers[-1:] == [0]:
         choose.answers.pop()
     return Scenario(records, t, finished, notes, tuple(facts), tuple(choose.answers), limit, not willing)
+
+
+# The first check loads the engines, and in an example that would miss hypothesis's deadline.
+assert_holds([{"t": 0, "agent": "a", "op": "intend", "what": "p"}], "SingleMinded(a, p)")

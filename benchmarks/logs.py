@@ -5,6 +5,7 @@ python benchmarks/logs.py [SECTION...]    sections: formats jason recording cutt
 
 import csv
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -118,17 +119,18 @@ def cutting(folder: Path) -> None:
 
 
 def many(folder: Path) -> None:
-    """These are whole processes, by the wall clock."""
+    """Whole processes. Their processor time is 0 where the system does not report it."""
     for files, length in ((1000, 100), (40, 100_000)):
         (logs := folder / f"logs{files}").mkdir()
         write_jsonl(logs / "0.jsonl", list(sound_records(length)))
         for number in range(1, files):
             shutil.copy(logs / "0.jsonl", logs / f"{number}.jsonl")
         for jobs in ("1", "2"):
-            start = time.perf_counter()
+            start = os.times(), time.perf_counter()
             command = [sys.executable, "-m", "intently", "check", logs, "-f", FORMULA, "-j", jobs]
             subprocess.run(command, check=True, capture_output=True)
-            print(f"{files} logs of {length:,} records, -j {jobs}: {time.perf_counter() - start:.1f} s")
+            spent, wall = sum(os.times()[2:4]) - sum(start[0][2:4]), time.perf_counter() - start[1]
+            print(f"{files} logs of {length:,} records, -j {jobs}: {spent:.1f} s, {wall:.1f} s by the clock")
 
 
 if __name__ == "__main__":

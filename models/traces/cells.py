@@ -82,7 +82,7 @@ def times_of(cells: Sequence[Any], block: Block, file: str, form: str | None = N
             times.append(_time(cell, form, block.decimal_comma))
         except InputError as error:
             raise InputError(error.message, Span(file, line)) from None
-        except (ValueError, OverflowError, OSError):
+        except (ValueError, OverflowError, OSError, re.error):
             cause = (
                 "this row has no time" if text_of(cell) is None else f"{cell!r:.80} is not a time in {form}"
             )

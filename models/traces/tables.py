@@ -19,6 +19,7 @@ from .trace import LogFile, Warn
 
 MAX_TITLE_LINES = 30
 
+_MAX_HEADER = 1 << 20
 _SEPARATORS = ",;\t|"
 
 
@@ -164,7 +165,7 @@ def _csv_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Bl
     except csv.Error as error:
         if line + 1 != lines.unfinished or "end of data" not in str(error):
             raise InputError(
-                f"the quotes in this row do not pair up: {error}", Span(file.name, line + 1)
+                f"this row is too long, or its quotes do not pair up: {error}", Span(file.name, line + 1)
             ) from None
         _cut_off(file, line + 1, warn)
     yield block()
@@ -173,7 +174,11 @@ def _csv_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Bl
 def _header(top: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:
     """The line and the separator that give the most wanted names, and the names on that line."""
     readings = [
-        (number, separator, next(csv.reader([text], delimiter=separator, skipinitialspace=True)))
+        (
+            number,
+            separator,
+            next(csv.reader([text[:_MAX_HEADER]], delimiter=separator, skipinitialspace=True)),
+        )
         for number, text in enumerate(top, 1)
         for separator in _SEPARATORS
     ]

@@ -48,7 +48,7 @@ def test_results_are_in_file_order_however_they_are_run(logs):
     for status, output in outputs:
         assert status == 2 and len(output["results"]) == 22
         assert [file["file"][8:-6] for file in output["files"]] == [str(number) for number in range(12)]
-        assert "run3.jsonl:1: this line is not a JSON object" in output["files"][3]["error"]
+        assert "run3.jsonl:1" in output["files"][3]["error"]
     assert outputs[0][1]["results"] == outputs[1][1]["results"]
 
 

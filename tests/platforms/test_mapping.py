@@ -150,6 +150,8 @@ def test_times_in_other_forms(mapped, form, cells):
     assert intently.check(mapped(mapping, "at,p\n{},p\n{},q\n".format(*cells)), "F[1d,1d] q")
     with pytest.raises(InputError, match=r"log.csv:2: 'noon' is not a time in"):
         rows(mapped(mapping, "at,p\nnoon,p\n"))
+    with pytest.raises(InputError, match="is not a time in %d %d"):
+        rows(mapped(mapping.replace(form, "%d %d"), "at,p\n1 1,p\n"))
 
 
 @given(

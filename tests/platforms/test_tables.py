@@ -79,7 +79,7 @@ def test_a_last_line_that_is_cut_off_is_left_out(tmp_path, rest):
     ("content", "message"),
     [
         (CSV.replace('"', ""), r"run.csv:2: this row has 5 cells.*quotes"),
-        (CSV.replace('b)"\n1', "b)\n1"), "run.csv:2: the quotes"),
+        (CSV.replace('b)"\n1', "b)\n1"), "run.csv:2: .* quotes do not pair up"),
         (CSV.replace("t,", "time,", 1), "no column t; the columns are time, agent, op, what.*mapping"),
         (CSV.replace("what", "what,Op"), "two columns are named op"),
         (CSV.replace("1.5", ""), "run.csv:3: this row has no time"),
