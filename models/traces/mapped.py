@@ -13,7 +13,7 @@ from .cells import LookAlikes, no_such_column, text_of, times_of
 from .mapping import DROPS, Condition, Mapping, Rule
 from .placeholders import Template
 from .records import Batch, Record, standard_op
-from .tables import Block, folded, read_rows
+from .tables import Block, folded, is_too_deep, read_rows
 from .trace import LogFile, Warn
 
 _MAX_REMEMBERED = 200_000
@@ -102,8 +102,8 @@ def _cell(holder: object, path: str) -> Any:
 def _decoded(text: str) -> object:
     """A CSV cell, or a tool call's arguments, may be JSON in a string."""
     try:
-        return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
+        return text if is_too_deep(text) else msgspec.json.decode(text)
+    except msgspec.DecodeError:
         return text
 
 

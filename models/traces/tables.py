@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,7 +19,9 @@ from .records import BATCH_SIZE
 from .trace import LogFile, Warn
 
 MAX_TITLE_LINES = 30
+MAX_NESTING = 1000
 
+_JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
 _MAX_HEADER = 1 << 20
 _SEPARATORS = ",;\t|"
 
@@ -89,6 +92,14 @@ def _cut_off(file: LogFile, line: int, warn: Warn) -> None:
     warn(f"{file.name}:{line}: the last line is cut off, and was left out")
 
 
+def is_too_deep(text: str) -> bool:
+    """The decoder recurses in C, and would overflow the stack before it met Python's limit."""
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return False
+    marks = _JSON_MARK.findall(text)
+    return max(accumulate((mark in "[{") - (mark in "]}") for mark in marks)) > MAX_NESTING
+
+
 def _json_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Block]:
     lines, decode = _Lines(file, warn), msgspec.json.Decoder(dict).decode
     numbered = enumerate(lines, 1)
@@ -96,10 +107,12 @@ def _json_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[B
     while some := list(islice(numbered, BATCH_SIZE)):
         rows, numbers = [], []
         for line, text in some:
+            if len(text) > MAX_NESTING and is_too_deep(text):
+                raise InputError(f"this line nests more than {MAX_NESTING:,} deep", Span(file.name, line))
             try:
                 rows.append(decode(text))
                 numbers.append(line)
-            except (msgspec.DecodeError, RecursionError) as error:
+            except msgspec.DecodeError as error:
                 if line == lines.unfinished and "truncated" in str(error) and text.lstrip().startswith("{"):
                     _cut_off(file, line, warn)
                 elif text.strip():

@@ -191,3 +191,11 @@ def test_a_last_line_that_is_cut_off_and_standard_input():
     assert done.exit_code == 1 and "<stdin>:7: the last line is cut off" in done.stdout
     assert "not ended" in done.stdout
     assert "did you mean jason" in invoke("check", "-", "--from", "json").stderr
+
+
+def test_json_may_be_wide_but_not_too_deep(mapped, tmp_path):
+    wide = {"event": "start", "task": "[" * 5000, "other": [[]] * 5000}
+    assert len(rows(trace := mapped(TASKS, [wide]))) == 1
+    (tmp_path / "log.json").write_text('{"task": ' + "[" * 200_000)
+    with pytest.raises(InputError, match="nests more than 1,000 deep"):
+        rows(trace)
