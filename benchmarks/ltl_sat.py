@@ -4,7 +4,7 @@
 
 Each line of the file has `id`, `family`, `formula` and `satisfiable`, which speaks of the first position.
 Words select the ids that contain one of them. Without SPOT_LTLFILT, only intently runs.
-Both are timed by the wall clock, one formula at a time, and a time-out counts twice.
+Times are CPU seconds, one formula at a time, parsing included. One past the limit counts as twice the limit.
 """
 
 import json
@@ -19,10 +19,17 @@ from pathlib import Path
 import intently
 
 LIMIT = 10.0
+WALL_LIMIT = 2 * LIMIT
+"""More than the limit, so that a busy machine does not take it away."""
+
+
+def cpu_seconds() -> float:
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def by_intently(formula: str) -> bool | None:
-    verdict = intently.sat(f"!Y true & ({formula})", timeout=LIMIT).verdict
+    verdict = intently.sat(f"!Y true & ({formula})", timeout=WALL_LIMIT).verdict
     return {"holds": True, "fails": False}.get(verdict)
 
 
@@ -31,7 +38,7 @@ def by_spot(formula: str) -> bool | None:
     quoted = re.sub(r"\b(?!true\b|false\b)[a-z]\w*", r'"\g<0>"', formula)
     command = [os.environ["SPOT_LTLFILT"], "--satisfiable", "--count", "-f", quoted]
     try:
-        output = subprocess.run(command, capture_output=True, text=True, timeout=LIMIT).stdout
+        output = subprocess.run(command, capture_output=True, text=True, timeout=WALL_LIMIT).stdout
     except subprocess.TimeoutExpired:
         return None
     return {"1": True, "0": False}.get(output.strip())
@@ -50,9 +57,9 @@ def main() -> None:
             {"Spot": by_spot} if future_only and "SPOT_LTLFILT" in os.environ else {}
         )
         for name, tool in tools.items():
-            started = time.perf_counter()
+            started = cpu_seconds()
             answer = tool(case["formula"])
-            seconds = time.perf_counter() - started
+            seconds = cpu_seconds() - started
             decided, wrong = answer is not None and seconds <= LIMIT, answer is (not case["satisfiable"])
             if wrong or seconds > 2 or not decided:
                 print(

@@ -10,6 +10,7 @@ from ...logic.nodes import ANY_EVENT, Formula, Op, conjunction, negation, node, 
 from ...logic.vocabulary import Vocabulary
 from ...models.explicit import ExplicitModel
 from ...models.json_model import read_json_model
+from ...models.model import Step
 from ..engine import with_engine
 from ..evidence import Narrator
 from ..plain.lasso import Lasso, Reading
@@ -107,7 +108,7 @@ def _is_one_long_run(model: ExplicitModel, formulas: list[Formula]) -> bool:
 
 def _holds_on_its_run(model: ExplicitModel, formula: Formula) -> bool:
     """The plain semantics needs no tester, so its time is linear in the run and in the formula."""
-    positions, steps, state = dict[int, int](), [], model.initial[0]
+    positions, steps, state = dict[int, int](), list[Step](), model.initial[0]
     while state not in positions:
         positions[state] = len(steps)
         steps += model.steps(state)

@@ -1,5 +1,6 @@
 """Type elimination: keep the types that start a fair run, have a past, and have the witnesses they need."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from ...logic.nodes import Formula, Op
@@ -7,15 +8,18 @@ from ..bdd import Bdd
 from .space import Relation, Room, Types, spread
 from .tableau import Tableau
 
+_FAR = 200
+
 
 def on_runs_from_the_goal(types: Types) -> Bdd:
-    """The types on fair runs whose first position meets the goal."""
+    """Types that start fair runs, among them all those on runs whose first position meets the goal."""
     tableau = types.tableau
     first = types.where_all([tableau.goal, *tableau.starts])
     if not first.satisfiable():
         return first
     allowed = types.where_all(tableau.invariants)
-    reachable = spread(first, types.step.after, allowed)
+    # Keeping to what is reachable usually pays, but not in a counter, where that is one long run.
+    reachable = spread(first, types.step.after, allowed, math.inf if types.room.other_order else _FAR)
     return _sifted(reachable, first, [lambda alive: _with_a_fair_future(types, alive)])
 
 

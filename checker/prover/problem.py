@@ -18,6 +18,8 @@ from .tableau import Question
 Text = str | Formula
 Frames = Frame | str | Sequence[str]
 
+_ANYONE = "(anyone)"
+
 
 class Problem(NamedTuple):
     claim: Formula
@@ -81,12 +83,11 @@ def read_openly(
     With no model to say what `agents`, `goals` and an agent's events are, those that are named stand in:
     at least two agents, two goals, and one event more than is named.
     """
-    plain = resolve(spec.bind(Vocabulary(goals=())))
+    plain = resolve(spec.bind(Vocabulary(agents=[_ANYONE], goals=())))
     named = vocabulary_of(plain)
+    known = [agent for agent in named.agents if agent != _ANYONE]
     goals = [atom(fresh(name, named.atoms)) for name in ("goal1", "goal2")]
-    agents = [*named.agents, *(name for name in "ab" if name not in named.agents)][
-        : max(2, len(named.agents))
-    ]
+    agents = [*known, *(name for name in "ab" if name not in known)][: max(2, len(known))]
     events = {agent: _with_another(named.events.get(agent, ())) for agent in agents}
     formulas = resolve(spec.bind(Vocabulary(agents=agents, events=events, goals=goals)))
     if formulas == plain:

@@ -30,6 +30,9 @@ CONNECTIVES = frozenset({Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IFF})
 MODAL = ATTITUDES - {Op.DES} | {Op.SOME_RUN}
 AT_FIRST = negation(node(Op.PREVIOUSLY, TRUE))
 
+Point = tuple[Formula, ...]
+"""The variables that are true at a position."""
+
 
 class Step(NamedTuple):
     """A constraint on two neighbouring types. ACROSS is the other one."""
@@ -39,9 +42,9 @@ class Step(NamedTuple):
 
 
 class Lasso(NamedTuple):
-    """The variables that are true at each position. After the last comes the one at `loop` again."""
+    """After the last position comes the one at `loop` again."""
 
-    points: list[frozenset[Formula]]
+    points: list[Point]
     loop: int
 
 

@@ -107,4 +107,15 @@ def _both(formulas: Iterable[Formula]) -> Formula:
     if len(final) > 1:
         merged = _until(Op.UNTIL, TRUE, _always(_both(final.values())))
         parts = (*(part for part in parts if part not in final), merged)
+    following = {part: inner for part in parts if (inner := _next_condition(part))}
+    if len(following) > 1:
+        parts = (*(part for part in parts if part not in following), _next(_both(following.values())))
     return conjunction(parts)
+
+
+def _next_condition(formula: Formula) -> Formula | None:
+    """The p of `X p`, if it is a compound condition. The tester of a simpler one is likely to be shared."""
+    inner = formula.args[0] if formula.op is Op.NOT else formula
+    if inner.op is not Op.NEXT or not inner.args[0].is_propositional or not inner.args[0].args:
+        return None
+    return inner.args[0] if inner is formula else negation(inner.args[0])

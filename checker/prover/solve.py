@@ -71,6 +71,7 @@ class Solver:
     def _run_by_elimination(self, room: Room, pause: Callable[[], None]) -> Answer[Structure]:
         types = Elimination(self.tableau, room, pause)
         alive = types.survivors()
+        types.pause = lambda: None
         return Answer(extracted(types, alive) if alive.satisfiable() else None)
 
     def _by_elimination(self, room: Room, pause: Callable[[], None]) -> Answer[Confirmed]:

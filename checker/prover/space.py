@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -22,7 +23,7 @@ T = TypeVar("T")
 class Room(NamedTuple):
     max_nodes: int | None
     other_order: bool = False
-    """Use the order of variables that is less often the better one."""
+    """Use the order of variables, and of fixpoints, that is less often the better one."""
 
 
 def with_growing_room(attempt: Callable[[Room], T]) -> T:
@@ -39,13 +40,13 @@ class Types:
 
     def __init__(self, tableau: RunTableau, room: Room, pause: Callable[[], None] = lambda: None) -> None:
         """`pause` is called before each image. It may do other work, or raise to end this one."""
-        self.tableau = tableau
+        self.tableau, self.room = tableau, room
         is_modal = any(variable.op in MODAL for variable in tableau.variables)
         self.order = (by_subject if is_modal != room.other_order else list)(tableau.variables)
         count = len(self.order)
         cache_bits = min(20, 10 + count // 4, (room.max_nodes or 1 << 30).bit_length() - 2)
         self.manager = Manager(2 * count, cache_bits, room.max_nodes)
-        self._pause = pause
+        self.pause = pause
         self._swap = self.manager.renaming((at, at ^ 1) for at in range(2 * count))
         self._known = {variable: self.manager.var(2 * at) for at, variable in enumerate(self.order)}
         self._supports = {variable: 1 << 2 * at for at, variable in enumerate(self.order)}
@@ -105,11 +106,11 @@ class Types:
         return types.exists(self.manager.cube(unsettled))
 
     def nodes_made(self) -> int:
-        return self.manager.true.manager.num_inner_nodes()
+        return int(self.manager.true.manager.num_inner_nodes())
 
     def spend(self) -> None:
         self.manager.tick()
-        self._pause()
+        self.pause()
 
 
 class Relation:
@@ -162,10 +163,12 @@ def members(mask: int) -> list[int]:
     return [at for at, digit in enumerate(reversed(f"{mask:b}")) if digit == "1"]
 
 
-def spread(seeds: Bdd, image: Callable[[Bdd], Bdd], within: Bdd) -> Bdd:
-    """All that repeated images reach."""
+def spread(seeds: Bdd, image: Callable[[Bdd], Bdd], within: Bdd, patience: float = math.inf) -> Bdd:
+    """All that repeated images reach, or all that is `within` if that takes more than `patience` of them."""
     reached = frontier = seeds & within
     while frontier.satisfiable() and reached != within:
+        if (patience := patience - 1) < 0:
+            return within
         frontier = image(frontier) & within & ~reached
         reached |= frontier
     return reached

@@ -124,5 +124,5 @@ def short_lasso(tableau: RunTableau, effort: Effort) -> Search[Lasso | None]:
         if not (yield from circuit.solve()):
             return None
     true = circuit.true_among([*loop.entries, *(position[v] for position in run.positions for v in shown)])
-    points = [frozenset(v for v in shown if position[v] in true) for position in run.positions[:-1]]
+    points = [tuple(v for v in shown if position[v] in true) for position in run.positions[:-1]]
     return Lasso(points, next(at for at, entry in enumerate(loop.entries) if entry in true))

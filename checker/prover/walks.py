@@ -1,10 +1,11 @@
 """Single types, and walks through those that survived."""
 
+import itertools
 from collections.abc import Callable, Collection
 
 from ...logic.nodes import Formula
 from ..bdd import Bdd
-from .runs import Lasso
+from .runs import Lasso, Point
 from .space import Relation, Types
 
 
@@ -15,26 +16,28 @@ class Walker:
         """Given the choice, it makes the favoured variables true and the others false."""
         self.types = types
         self.alive = alive
-        self.true_in: dict[Bdd, frozenset[Formula]] = {}
+        self.true_in: dict[Bdd, Point] = {}
         self._likes = [variable in favoured for variable in types.order]
         self._literals = [types.where(v) if v in favoured else ~types.where(v) for v in types.order]
+        self._conditions = [types.where(condition) for condition in types.tableau.fair]
         self._liked = types.manager.all_of(self._literals)
 
     def pick(self, candidates: Bdd) -> Bdd:
         chosen = candidates.pick_cube_dd_set(self._liked)
-        if chosen in self.true_in:
-            return chosen
-        cube = chosen.pick_cube()
-        assert cube is not None
-        values = cube[::2]
-        for at in reversed(range(len(values))):
+        return chosen if chosen in self.true_in else self._kept(*self._completed(chosen))
+
+    def _kept(self, point: Bdd, true: Point) -> Bdd:
+        self.true_in[point] = true
+        return point
+
+    def _completed(self, cube: Bdd) -> tuple[Bdd, Point]:
+        """One type among those that the cube leaves open, and the variables that are true in it."""
+        values = (cube.pick_cube() or [])[::2]
+        for at in reversed(range(len(values))) if None in values else ():
             if values[at] is None:
                 values[at] = self._likes[at]
-                chosen &= self._literals[at]
-        self.true_in[chosen] = frozenset(
-            [v for v, true in zip(self.types.order, values, strict=True) if true]
-        )
-        return chosen
+                cube &= self._literals[at]
+        return cube, tuple(itertools.compress(self.types.order, values))
 
     def past(self, present: Bdd) -> list[Bdd]:
         """A shortest history of the type, from a first position, without the type itself."""
@@ -46,10 +49,9 @@ class Walker:
     def future(self, present: Bdd) -> tuple[list[Bdd], int]:
         """A fair run from the type, and where its loop starts."""
         step, run, leap = self.types.step, [present], 1
-        conditions = [self.types.where(condition) for condition in self.types.tableau.fair]
         while True:
             loop = len(run) - 1
-            for condition in conditions:
+            for condition in self._conditions:
                 if not any((point & condition).satisfiable() for point in run[loop:]):
                     run += self._back(self._rings(run[-1], step.after, condition), condition, step.before)
             rings = self._rings(run[-1], step.after, run[loop])
@@ -62,8 +64,27 @@ class Walker:
 
     def lasso_from_the_goal(self) -> Lasso:
         tableau = self.types.tableau
-        run, loop = self.future(self.pick(self.alive & self.types.where_all([tableau.goal, *tableau.starts])))
+        first = self.pick(self.alive & self.types.where_all([tableau.goal, *tableau.starts]))
+        if drifted := self._drift(first):
+            return drifted
+        run, loop = self.future(first)
         return Lasso([self.true_in[point] for point in run], loop)
+
+    def _drift(self, point: Bdd) -> Lasso | None:
+        """Take the likeliest step until a type comes back, and hope that the loop is fair.
+
+        On a long forced run nothing is cheaper, and it keeps no nodes.
+        """
+        positions: dict[Point, int] = {}
+        true, last_met = self.true_in[point], [-1] * len(self._conditions)
+        while true not in positions:
+            for index, condition in enumerate(self._conditions):
+                if (point & condition).satisfiable():
+                    last_met[index] = len(positions)
+            positions[true] = len(positions)
+            point, true = self._completed(self.onward(self.types.step, point).pick_cube_dd_set(self._liked))
+        loop = positions[true]
+        return Lasso(list(positions), loop) if min(last_met, default=loop) >= loop else None
 
     def onward(self, relation: Relation, sources: Bdd) -> Bdd:
         return relation.after(sources) & self.alive

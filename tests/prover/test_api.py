@@ -145,6 +145,8 @@ def test_any_event_may_be_one_that_is_not_named():
 def test_sets_that_a_model_would_give_are_stated():
     result = intently.prove("(exists x in agents: Bel(x, p)) -> Bel(a, p)")
     assert result.verdict == "fails"
+    result = intently.prove("MB(agents, p) -> Bel(x, Bel(y, p))")
+    assert result and "agents x, y" in result.notes[0]
     result = intently.sat("Intend2(a, p, 1)")
     assert result and "a:other" in result.notes[0]
 
