@@ -195,7 +195,8 @@ def test_a_last_line_that_is_cut_off_and_standard_input():
 
 def test_json_may_be_wide_but_not_too_deep(mapped, tmp_path):
     wide = {"event": "start", "task": "[" * 5000, "other": [[]] * 5000}
-    assert len(rows(trace := mapped(TASKS, [wide]))) == 1
+    trace = mapped(TASKS, [wide])
+    assert len(rows(trace)) == 1
     (tmp_path / "log.json").write_text('{"task": ' + "[" * 200_000)
     with pytest.raises(InputError, match="nests more than 1,000 deep"):
         rows(trace)
