@@ -1,0 +1,58 @@
+"""`intently repl`"""
+
+import codecs
+import sys
+
+import click
+
+from ...checker.budget import DEFAULT_MEMORY_MB
+from ...logic.errors import InputError, Source, Span
+from ..output import exit_status
+from ..session import constants_option
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--script", metavar="FILE", help="Run this file's commands, and leave.")
+@click.option("--echo", is_flag=True, help="Print each command of a script before its output.")
+@constants_option
+@click.option(
+    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="A limit for each command."
+)
+@click.option(
+    "--max-memory", type=click.IntRange(16), default=DEFAULT_MEMORY_MB, metavar="MB", help="Likewise."
+)
+def command(
+    files: tuple[str, ...],
+    script: str | None,
+    echo: bool,
+    constants: dict[str, str],
+    timeout: float | None,
+    max_memory: int,
+) -> None:
+    """Build, walk and question a model, a command at a time.
+
+    FILE is a model, followed by any specs. If standard input is not a terminal, it is run as a script.
+    """
+    from ..repl.shell import Shell
+
+    if constants and not files:
+        raise click.UsageError("-D needs a file whose constants it overrides")
+    shell = Shell(timeout, max_memory)
+    overrides = "".join(f" {name}={''.join(value.split())}" for name, value in constants.items())
+    for index, file in enumerate(files):
+        shell.execute(f'load "{file}"' + overrides * (not index))
+    shell.echo = echo
+    if script not in (None, "-"):
+        shell.run_script(Source.read(str(script)).text.splitlines(), str(script))
+    elif script is None and sys.stdin.isatty():
+        from ..repl.terminal import converse
+
+        converse(shell)
+        return
+    else:
+        try:
+            shell.run_script(codecs.iterdecode(sys.stdin.buffer, "utf-8-sig"), "<stdin>")
+        except UnicodeDecodeError:
+            raise InputError("the script is not UTF-8", Span("<stdin>")) from None
+    sys.exit(exit_status(shell.results))
