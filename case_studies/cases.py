@@ -31,6 +31,8 @@ class Case:
     summary: str = ""
     tables: Mapping[str, Sequence[Sequence[object]]] = field(default_factory=dict)
     """By title; the first row is the header."""
+    tabulated: bool = False
+    """Its tables sum up its results, which are then shown only on request, or if they surprise."""
     run: Run | None = None
 
     def __post_init__(self) -> None:

@@ -152,14 +152,15 @@ def _case_lines(case: Case, full: bool) -> Iterator[Line]:
     for result in case.results:
         if result in in_full:
             yield from (*_indented(result_lines(result)), *[_BLANK] * bool(result.evidence))
-        elif not case.subject:
+        elif not (case.subject or case.tabulated):
             yield from _indented(result_lines(replace(result, evidence=None)))
         elif case.run and result in failures:
             yield from _indented(_caught(result))
     if case.run and case.results and not in_full and not failures:
         yield Line(printable(f"  ✓ {', '.join(result.name for result in case.results)}"), "good")
-    for table in _tables(case):
-        yield from (_BLANK, *_indented(table_lines(table)))
+    for index, table in enumerate(_tables(case)):
+        follows_heading = case.tabulated and not (index or in_full)
+        yield from (*[_BLANK] * (not follows_heading), *_indented(table_lines(table)))
     yield _BLANK
 
 
