@@ -39,15 +39,26 @@ class Base(NamedTuple):
 
     def clash(self, suspects: Sequence[Claim]) -> list[Claim]:
         """Members that cannot all hold, if the suspects make the base inconsistent."""
+        suspects = [claim for claim in suspects if not self._is_unopposed(claim)]
         uses = [use for claim in suspects for use in zip(claim.atoms, claim.shape.signs, strict=True)]
         members = [*dict.fromkeys([*suspects, *self._bearing_on(uses)])]
         return members if self._follows(members, ABSURD) else []
 
+    def _is_unopposed(self, claim: Claim) -> bool:
+        """It is a clause with a literal that no member speaks against."""
+        return claim.shape.is_clause and any(
+            not any(other.shape.signs[other.atoms.index(name)] & flipped(sign) for other in self.about(name))
+            for name, sign in zip(claim.atoms, claim.shape.signs, strict=True)
+        )
+
     def smallest_clash(self, members: Sequence[Claim]) -> list[Claim]:
-        kept = list(members)
-        for member in members:
-            if self._follows(fewer := [other for other in kept if other != member], ABSURD):
-                kept = fewer
+        """Halves go first, so that a large slice with a small clash needs few questions."""
+        kept, size = list(members), len(members)
+        while size > 1:
+            size = (size + 1) // 2
+            for start in reversed(range(0, len(kept), size)):
+                if self._follows(fewer := kept[:start] + kept[start + size :], ABSURD):
+                    kept = fewer
         return kept
 
     def closed_over(self, atoms: Iterable[str]) -> "Base":

@@ -162,14 +162,14 @@ class Observer:
 
     def settle_rules(self, t: float) -> None:
         world = self.world
+        added: dict[tuple[Mind, Op], list[Claim]] = {}
         for mind, kind, claim in world.new_rules:
-            if (
-                kind in self.guarded
-                and (kind, mind.name) not in self.clashes
-                and world.holds(mind, kind, claim)
-            ):
-                self._note(kind, mind, t, self._clash(world.base(mind, kind), [claim]))
+            if kind in self.guarded and world.holds(mind, kind, claim):
+                added.setdefault((mind, kind), []).append(claim)
         world.new_rules.clear()
+        for (mind, kind), claims in added.items():
+            if (kind, mind.name) not in self.clashes:
+                self._note(kind, mind, t, self._clash(world.base(mind, kind), claims))
 
     def stays_sound(self, cell: Cell) -> bool:
         """What the linked cell holds clashes with nothing. It is woken when that may change."""

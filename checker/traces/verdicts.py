@@ -82,7 +82,7 @@ class Verdicts:
         result.notes += _unnamed(planned.formulas, self.world)
 
     def salvage(self, planned: Planned, result: Result) -> None:
-        """After a pass that was cut short: a failure that no later record could undo, without its evidence."""
+        """After a pass that was cut short: a failure that no later record could undo."""
         if planned.is_conjunctive and not self._doubts(planned):
             finding = self._judge(planned).finding(planned.tree)
             if finding.settled and not finding.value:

@@ -1,7 +1,10 @@
 import pytest
-from trace_tools import report_of, result_of, verdict_of
+from trace_tools import records, report_of, result_of, verdict_of
 
-from intently import InputError
+from intently import InputError, check_all
+from intently.checker.budget import Budget
+from intently.models.spec import Spec
+from intently.models.traces.trace import Trace
 
 EACH = "forall a in agents: forall p in goals: "
 
