@@ -12,6 +12,7 @@ from typing import IO
 import click
 
 from ...agent import load_world, users_code
+from ...agent.choice import Seeded
 from ...agent.runs import DEFAULT_STEPS, Running
 from ...case_studies import find_study
 from ...checker.budget import Budget, report_progress, tick
@@ -52,7 +53,7 @@ def command(
         raise click.UsageError("--json needs -o, as the trace would also go to standard output")
     path = Path(agent) if agent.lower().endswith(".py") or Path(agent).is_file() else find_study(agent).agent
     world = load_world(path, constants)
-    running = Running(world, seed, steps)
+    running = Running(world, Seeded(seed), steps)
 
     def work(file: IO[bytes]) -> None:
         with users_code(path):
