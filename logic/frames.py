@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .core import core
 from .errors import InputError, did_you_mean
-from .nodes import ATTITUDES, Formula, Op, conjunction, negation, node, walk
+from .nodes import ATTITUDES, OF_GROUPS, Formula, Op, conjunction, negation, node, walk
 
 CHAIN = (Op.KNOW, Op.BEL, Op.GOAL, Op.INT)
 Pair = tuple[int, int]
@@ -193,7 +193,8 @@ def deferral_instances(formulas: Iterable[Formula]) -> list[Formula]:
 
 def holders_in(parts: Iterable[Formula]) -> list[str]:
     """The agents of those formulas that are attitudes."""
-    groups = [part.data if part.op is Op.MB else [part.data] for part in parts if part.op in ATTITUDES]
+    held = [part.data for part in parts if part.op in ATTITUDES or part.op in OF_GROUPS]
+    groups = [[holder] if isinstance(holder, str) else holder for holder in held]
     return list(dict.fromkeys(agent for group in groups for agent in group))
 
 

@@ -5,10 +5,11 @@ on every formula. A true `E` adds a detour to another lasso.
 """
 
 from ...logic.frames import CHAIN, close
-from ...logic.nodes import ATTITUDES, Event, Formula, Op
+from ...logic.nodes import ATTITUDES, Event, Formula
 from ..bdd import Bdd
 from ..budget import OutOfBudget
 from .elimination import Elimination
+from .runs import ITERATED
 from .structure import Structure, atoms_in, events_in, fresh
 from .walks import Walker
 
@@ -54,13 +55,14 @@ class _Builder:
         types, onward = self.types, self.walker.onward
         for mutual, rings in self.doubts.items():
             if not self._holds(mutual, point):
+                attitude = ITERATED[mutual.op]
                 agent, witnesses = next(
                     (agent, witnesses)
                     for ring in rings
                     for agent in mutual.data
-                    if (witnesses := onward(types.hop(agent, (Op.BEL,)), point) & ring).satisfiable()
+                    if (witnesses := onward(types.hop(agent, (attitude,)), point) & ring).satisfiable()
                 )
-                self.model.relations[agent, Op.BEL].add((state, self._state_among(witnesses)))
+                self.model.relations[agent, attitude].add((state, self._state_among(witnesses)))
         for when, agent, attitudes, target in self.tableau.demands:
             if self._holds(when, point):
                 witnesses = onward(types.hop(agent, attitudes), point) & types.where(target)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...logic.frames import CHAIN
-from ...logic.nodes import Formula, Op, walk
+from ...logic.nodes import OF_GROUPS, Formula, Op, walk
 
 _NOBODY, _SEVERAL = -1, -2
 
@@ -23,7 +23,7 @@ def by_subject(variables: Iterable[Formula]) -> list[Formula]:
         holders = {agent for _, agent in inner} - {_NOBODY}
         if part.op in CHAIN:
             holders = {agents.setdefault(part.data, len(agents))}
-        elif part.op is Op.MB:
+        elif part.op is Op.MB or part.op in OF_GROUPS:
             holders = {_SEVERAL}
         subjects[part] = last_atom, _SEVERAL if len(holders) > 1 else max(holders, default=_NOBODY)
     return sorted(listed, key=lambda variable: (*subjects[_owner(variable)], _digit(variable)))

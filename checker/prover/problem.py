@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from ...logic.errors import InputError
 from ...logic.frames import BDI, Frame, holders_in
 from ...logic.nodes import ANY_EVENT, Formula, Op, atom, conjunction, names_in, negation, node, walk
 from ...logic.parser import parse_formula
@@ -50,6 +51,8 @@ class Problem(NamedTuple):
             return [*own, *(model_formula(bound.resolver, *given) for given in bound.givens)]
 
         (formula, *rest), vocabulary, notes = read_openly(spec.without_checks(), resolve)
+        if any(part.op is Op.DES for part in walk(formula, *rest)):
+            raise InputError("only traces have desires; in a model, use Goal")
         if isinstance(claim, str) and (reading := reading_in_doubt(formula, claim)):
             notes.append(f"read as {reading}")
         split = len(everywhere)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...logic.nodes import (
     ANY_EVENT,
     ATTITUDES,
+    OF_GROUPS,
     TRUE,
     Event,
     Formula,
@@ -27,7 +28,9 @@ from .simplify import awaited, conjuncts, kept
 MAX_VARIABLES = 20_000
 
 CONNECTIVES = frozenset({Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IFF})
-MODAL = ATTITUDES - {Op.DES} | {Op.SOME_RUN}
+MODAL = ATTITUDES - {Op.DES} | OF_GROUPS | {Op.SOME_RUN}
+ITERATED = {Op.MB: Op.BEL, Op.CK: Op.KNOW}
+"""Mutual belief and common knowledge, and the attitude that each repeats through the group."""
 AT_FIRST = negation(node(Op.PREVIOUSLY, TRUE))
 
 Point = tuple[Formula, ...]

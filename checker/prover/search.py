@@ -7,7 +7,7 @@ The models have no `fair` and no clauses, and at most one step from each state t
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ...logic.frames import CHAIN, holders_in
 from ...logic.nodes import (
@@ -27,7 +27,7 @@ from ...logic.nodes import (
 from .circuit import NO, YES, Circuit
 from .effort import Effort, Search
 from .elimination import on_runs_from_the_goal
-from .runs import MODAL, RunTableau, Step, did
+from .runs import ITERATED, MODAL, RunTableau, Step, did
 from .simplify import simplified
 from .space import Room, Types
 from .structure import Structure, atoms_in, events_in
@@ -39,6 +39,9 @@ _CHECK_COST = 30_000
 _CHECK_ROOM = Room(1 << 18)
 _LONGEST_SLACK = 24
 _MOST_UNROLLINGS = 4
+
+_BOXES = MODAL - {Op.SOME_RUN, Op.CAN}
+"""The value of a `Can` is only guessed, and left to the model checker to confirm."""
 
 Matrix = list[list[int]]
 
@@ -76,7 +79,7 @@ class Claims:
                     self.histories[history] = None
                     self._add(history, False)
                     self._add(negation(history), False)
-            elif part.op in MODAL:
+            elif part.op in _BOXES:
                 self._add(negation(part.args[0]), not truth)
         return tableau
 
@@ -142,9 +145,8 @@ class ModelSearch:
             if label.op is Op.SOME_RUN:
                 for value, found in zip(values, possible[label.args[0]], strict=True):
                     circuit.require_same(value, found)
-            elif label.op in MODAL:
-                access = self._mutual(label.data) if label.op is Op.MB else self.access[label.data, label.op]
-                for value, row in zip(values, access, strict=True):
+            elif label.op in _BOXES:
+                for value, row in zip(values, self._access_of(label), strict=True):
                     doubts = zip(row, possible[negation(label.args[0])], strict=True)
                     circuit.require_same(value, -circuit.any_of(map(circuit.all_of, doubts)))
         for state in self.states:
@@ -161,6 +163,31 @@ class ModelSearch:
                 self._require_on_chosen_runs(
                     tableau, [-found if witnessed else found for found in possible[formula]]
                 )
+            elif all(step.at_source for step in tableau.steps):
+                self._require_on_chosen_histories(tableau, possible[formula])
+
+    def _require_on_chosen_histories(self, tableau: RunTableau, exempt: list[int]) -> None:
+        """What is true after every history is true after one way to each state, and one step beyond it."""
+        circuit, run = self.circuit, Unrolling(self.circuit, tableau)
+        for state in self.states:
+            run.add(self._labels_at(state))
+            circuit.require(exempt[state], run.value(tableau.goal, state))
+        ways = [
+            [circuit.all_of([self.origins[s], *(run.value(f, s) for f in tableau.starts)])]
+            for s in self.states
+        ]
+        for source, target in self.pairs:
+            beyond, exists = len(run.positions), self.steps[source][target]
+            run.add(
+                self._labels_at(target) | {e: carried[source][target] for e, carried in self.events.items()}
+            )
+            run.link(source, beyond, exists)
+            circuit.require(-exists, exempt[target], run.value(tableau.goal, beyond))
+            if source < target:
+                same = map(circuit.same, run.identities[target], run.identities[beyond])
+                ways[target].append(circuit.all_of([exists, *same]))
+        for options in ways:
+            circuit.require(*options)
 
     @functools.cached_property
     def _chosen(self) -> tuple[Matrix, Matrix]:
@@ -182,11 +209,13 @@ class ModelSearch:
             ahead = self._chosen[1][source]
             circuit.require(*(circuit.all_of([ahead[to], run.value(condition, to)]) for to in self.states))
 
-    def _mutual(self, group: Sequence[str]) -> Matrix:
-        beliefs = [self.access[agent, Op.BEL] for agent in group]
-        return self._closure(
-            [list(map(self.circuit.any_of, zip(*rows, strict=True))) for rows in zip(*beliefs, strict=True)]
-        )
+    def _access_of(self, attitude: Formula) -> Matrix:
+        if attitude.op in CHAIN:
+            return self.access[attitude.data, attitude.op]
+        members = [self.access[agent, ITERATED.get(attitude.op, Op.KNOW)] for agent in attitude.data]
+        join = self.circuit.any_of if attitude.op in ITERATED else self.circuit.all_of
+        joint = [list(map(join, zip(*rows, strict=True))) for rows in zip(*members, strict=True)]
+        return self._closure(joint) if attitude.op in ITERATED else joint
 
     def _closure(self, reach: Matrix) -> Matrix:
         any_of, all_of = self.circuit.any_of, self.circuit.all_of

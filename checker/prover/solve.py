@@ -29,7 +29,7 @@ T = TypeVar("T")
 DEFAULT_MAX_STATES = 8
 
 # In z3's units, of which it spends about ten million a second.
-_EFFORT_TO_SHRINK = 15_000_000
+_EFFORT_TO_SHRINK = 25_000_000
 _EFFORT_TO_DECIDE = 150_000_000
 _EFFORT_ON_REQUEST = 1 << 62
 _MAX_TESTERS_TO_SHRINK = 16

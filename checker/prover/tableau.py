@@ -7,7 +7,7 @@ unsatisfiable. A true `Bel` must be respected by accessible types, and a false o
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...logic.frames import NO_INFINITE_DEFERRAL, Frame, Hop, deferral_instances
+from ...logic.frames import CHAIN, NO_INFINITE_DEFERRAL, Frame, Hop, deferral_instances
 from ...logic.nodes import (
     ATTITUDES,
     PAST,
@@ -24,7 +24,7 @@ from ...logic.nodes import (
 )
 from .branching import all_runs, is_simple, moved_inwards
 from .propagation import Word, handovers, includes
-from .runs import AT_FIRST, MAX_VARIABLES, MODAL, RunTableau, Step
+from .runs import AT_FIRST, ITERATED, MAX_VARIABLES, MODAL, RunTableau, Step
 from .simplify import conjuncts, simplified
 
 
@@ -59,7 +59,7 @@ class Tableau(RunTableau):
         self.hops: dict[tuple[str, Op], list[Step]] = {}
         self.demands: list[Demand] = []
         self.doubted: list[Formula] = []
-        """Mutual beliefs that, where false, need a chain of witnesses."""
+        """`MB` and `CK` formulas that, where false, need a chain of witnesses."""
         self.branches: list[Formula] = []
         """`E` formulas that, where true, need a continuation."""
         self.fair_on_every_run: list[Formula] = []
@@ -89,8 +89,18 @@ class Tableau(RunTableau):
     def _modal(self, formula: Formula, truth: bool) -> None:
         if formula.op is Op.SOME_RUN:
             (self._some_run if truth else self._no_run)(formula)
+        elif formula.op in CHAIN:
+            self._attitude(formula, truth)
         else:
-            (self._mutual_belief if formula.op is Op.MB else self._attitude)(formula, truth)
+            self.agents |= dict.fromkeys(formula.data)
+            (self._iterated if formula.op in ITERATED else self._in_part)(formula, truth)
+
+    def _in_part(self, formula: Formula, truth: bool) -> None:
+        """Of `Can` nothing is used, and of `DK` that it is true and includes what a member knows."""
+        self.gap = f"it has {formula.op}"
+        if formula.op is Op.DK:
+            known = disjunction(node(Op.KNOW, *formula.args, data=agent) for agent in formula.data)
+            self.require(implication(formula, formula.args[0]) if truth else implication(known, formula))
 
     def _attitude(self, formula: Formula, truth: bool) -> None:
         agent, (operand,) = formula.data, formula.args
@@ -118,11 +128,13 @@ class Tableau(RunTableau):
             if not includes((Hop(formula.op),), (Hop(formula.op),) * 2, self.inclusions):
                 self.gap = f"with A or E, {formula.op} looks ahead and is reflexive but not transitive"
 
-    def _mutual_belief(self, formula: Formula, truth: bool) -> None:
-        self.agents |= dict.fromkeys(formula.data)
+    def _iterated(self, formula: Formula, truth: bool) -> None:
         if truth:
+            attitude = ITERATED[formula.op]
             both = conjunction([*formula.args, formula])
-            self.require(implication(formula, conjunction(node(Op.BEL, both, data=a) for a in formula.data)))
+            self.require(
+                implication(formula, conjunction(node(attitude, both, data=a) for a in formula.data))
+            )
         else:
             self._rely_on(formula.args[0], False)
             self.doubted.append(formula)

@@ -10,6 +10,8 @@ from intently.checker.prover import race
 from intently.checker.prover.needs import minimal
 from intently.checker.prover.structure import Structure
 from intently.logic.errors import InputError
+from intently.logic.resolve import read_formula
+from intently.logic.vocabulary import Vocabulary
 
 
 def reloaded(result):
@@ -91,6 +93,23 @@ def test_outside_the_fragment_a_vain_search_is_unknown():
 def test_the_search_can_win_the_race(monkeypatch, formula, verdict):
     monkeypatch.setattr(race, "HEAD_START", -60)
     assert intently.sat(formula).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("CK({a, b}, p) -> p & Know(a, Know(b, CK({a, b}, p)))", "holds"),
+        ("CK({a, b}, p -> Know(a, p) & Know(b, p)) & p -> CK({a, b}, p)", "holds"),
+        ("Know(a, p) & Know(b, p) -> CK({a, b}, p)", "fails"),
+        ("(Know(a, p) -> DK({a, b}, p)) & (DK({a, b}, p) -> p)", "holds"),
+        ("DK({a, b}, p) -> Know(a, p) | Know(b, p)", "fails"),
+        ("Know(a, p) & Know(b, q) -> DK({a, b}, p & q)", "unknown"),
+        ("Can({a}, X p) -> E X p", "unknown"),
+    ],
+)
+def test_the_operators_of_groups(claim, verdict):
+    formula = read_formula(claim, Vocabulary(closed=True, atoms=["p", "q"], agents=["a", "b"]))
+    assert intently.prove(formula, max_states=3).verdict == verdict
 
 
 def test_local_and_global_premises_differ():
