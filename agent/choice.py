@@ -39,12 +39,19 @@ class Chooser(ABC):
 
 
 class Seeded(Chooser):
-    def __init__(self, seed: int) -> None:
+    """Gives the choices first, and then goes on at random."""
+
+    def __init__(self, seed: int, choices: Sequence[int] = ()) -> None:
         self._random = random.Random(seed)
+        self._choices = choices
         self.picks = 0
 
     def pick(self, weights: Sequence[float]) -> int:
         self.picks += 1
+        if self.picks <= len(self._choices):
+            if not 0 <= (given := self._choices[self.picks - 1]) < len(weights):
+                raise InputError("these choices are not of this agent")
+            return given
         return self._random.choices(range(len(weights)), weights)[0]
 
 

@@ -30,6 +30,8 @@ def constant(name: str, default: Constant, *, choices: Collection[Constant] | No
     declared.add(name)
     if name not in given:
         return default
+    if isinstance(default, float) and isinstance(number := given[name], float):
+        return number
     text, kind, option = str(given[name]).strip(), type(default), Span(f"-D {name}")
     try:
         value: Any = _TRUTH[text.lower()] if kind is bool else kind(text)

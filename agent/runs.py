@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -38,9 +38,9 @@ class Run:
         return Trace.from_records(self.records, name)
 
 
-def run(world: World, *, seed: int = 0, steps: int = DEFAULT_STEPS) -> Run:
-    """Run until nothing more can happen, or for at most so many steps."""
-    running = Running(world, seed, steps)
+def run(world: World, *, seed: int = 0, steps: int = DEFAULT_STEPS, choices: Sequence[int] = ()) -> Run:
+    """Run until nothing more can happen, or for at most so many steps. The choices are made first."""
+    running = Running(world, Seeded(seed, choices), steps)
     records = [record for step in running for record in step]
     return Run(records, running.t, running.finished, running.notes)
 
@@ -48,19 +48,21 @@ def run(world: World, *, seed: int = 0, steps: int = DEFAULT_STEPS) -> Run:
 class Running:
     """Yields the records of each step as they come, and keeps none."""
 
-    def __init__(self, world: World, seed: int, steps: int) -> None:
+    def __init__(self, world: World, choose: Seeded, steps: int) -> None:
         self._world = world
-        self._seed = seed
+        self._choose = choose
+        self.state = State(Facts(), (Mind(),) * len(world.agents))
         self._limit = steps
         self.t = 0
         self.finished = False
         self.notes: list[str] = []
 
     def __iter__(self) -> Iterator[list[Record]]:
-        world, choose = self._world, Seeded(self._seed)
-        step, blank = first_step(world, choose), State(Facts(), (Mind(),) * len(world.agents))
+        world, choose = self._world, self._choose
+        step, blank = first_step(world, choose), self.state
         yield list(step_records(world, blank, step, 0))
-        state, misspellings = step.state, Misspellings(world)
+        self.state = state = step.state
+        misspellings = Misspellings(world)
         misspellings.observe(state, blank)
         # Brent's way to find a cycle. One with no choice in it goes on for ever.
         mark, marked_at, span, picks = state, 0, 2, choose.picks
@@ -71,7 +73,7 @@ class Running:
             self.t += 1
             yield list(step_records(world, state, following, self.t))
             misspellings.observe(following.state, state)
-            state = following.state
+            self.state = state = following.state
             if choose.picks == picks and state == mark:
                 self.notes.append(
                     f"stopped at t={self.t}: all is as it was at t={marked_at}, and would repeat for ever, "

@@ -87,6 +87,7 @@ class World:
         self.agents: list[Agent] = []
         self.actions: dict[str, list[Change]] = {}
         self.events: list[Happening] = []
+        self.utilities: dict[str, Function] = {}
 
     def agent(
         self,
@@ -132,6 +133,11 @@ class World:
         change = Change(head, condition, _effects(then, condition.known), chance)
         self.events.append(Happening(change, {ME: _actor(by)}, once))
         return change.with_body
+
+    def utility(self, function: Body) -> Body:
+        """A decorator for what a run is worth: a function of its last facts, which may also take `steps`."""
+        self.utilities[function.__name__] = Function(function, ["Steps"])
+        return function
 
     def ways_to_do(self, action: Pattern, place: Span) -> list[Change]:
         """The declarations of the action, which a plan at this place uses."""
