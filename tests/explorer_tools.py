@@ -34,3 +34,11 @@ def explorer(*arguments, cwd=None):
             yield re.search(r"http://\S+", process.stdout.readline())[0]
         finally:
             process.kill()
+
+
+# Its states can only be found one after another, so nothing that needs them all ever finishes.
+ENDLESS = """
+var n: 0..1000000000000 = 0
+agent clock { action tick when n < 1000000000000 { n := n + 1 } }
+check bounded: G n < 1000000000000
+"""

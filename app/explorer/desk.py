@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from ...checker.api import fill_report
 from ...checker.bdd import within_memory
 from ...checker.budget import OutOfBudget, current_budget
+from ...checker.conditions import FREE, with_frame
 from ...checker.engine import refuse_undefined, with_engine
 from ...checker.evidence import way_to
 from ...checker.frame_check import breaches
 from ...checker.results import Report
 from ...checker.semantics import Semantics
 from ...logic.errors import InputError, did_you_mean
-from ...logic.frames import CHAIN, SWITCHES, Frame
+from ...logic.frames import CHAIN, SWITCHES
 from ...logic.nodes import Formula, Op
 from ...logic.parser import parse_formula
 from ...logic.printer import reading_in_doubt
@@ -34,23 +34,15 @@ T = TypeVar("T")
 SHOWN_WHOLE = 24
 """A model with no more states than this opens unfolded."""
 
-_FREE = Frame.read(["free"])
-
-
-def _own_copy(model: Model, frame: Frame) -> Model:
-    own = copy.copy(model)
-    own.engine, own.frame = None, frame
-    return own
-
 
 class Desk:
     def __init__(self, model: Model, spec: Spec) -> None:
         bound = spec.bind(model.vocabulary, model.scope)
         whole = amended(model, bound)
         self.spec, self.resolver, self.frame = spec, bound.resolver, whole.frame
-        self.checked = _own_copy(model, model.frame)
+        self.checked = with_frame(model, model.frame)
         # A model that is being drawn often breaks its frame, and formulas have values in it all the same.
-        self.model = _own_copy(whole, _FREE)
+        self.model = with_frame(whole, FREE)
         self.states = States(self.model)
 
     def _with_engine(self, work: Callable[[Semantics[Any]], T]) -> T:
@@ -90,7 +82,7 @@ class Desk:
                 raise
             # If the frame was not at fault, this raises the same error.
             report, warning = Report(self.model.file), error.message
-            fill_report(_own_copy(self.checked, _FREE), spec, report)
+            fill_report(with_frame(self.checked, FREE), spec, report)
         return {**report_json(report, self.states), "warning": warning}
 
     def conditions(self) -> Json:

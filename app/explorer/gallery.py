@@ -15,7 +15,7 @@ from ...models.spec import Spec
 from .documents import Document, Json
 
 _PROGRAM = """\
-# A robot that wants the door open, and takes it for granted that nobody locks it.
+# A robot wants the door open, and assumes nobody locks it.
 var door: {shut, open, locked} = shut
 
 agent robot {
@@ -60,7 +60,7 @@ def exhibits(name: str) -> list[tuple[Json, Callable[[], Document]]]:
         about = {"name": case.name, "about": case.about}
         if case.run:
             found.append(({**about, "kind": "trace"}, functools.partial(_trace, study, case)))
-        elif files and files[0].is_file() and not is_trace_file(files[0]):
+        elif case.subject == "model" and files and files[0].is_file() and not is_trace_file(files[0]):
             found.append(({**about, "kind": "model"}, functools.partial(_model, study, case, files[0])))
     return found
 

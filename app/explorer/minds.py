@@ -14,15 +14,20 @@ from ...checker.sentences import quoted
 from ...checker.witness import Trail
 from ...logic.core import core
 from ...logic.frames import CHAIN
-from ...logic.nodes import TRUE, Formula, Op, atom, negation, node, walk
+from ...logic.nodes import FALSE, TRUE, Formula, Op, atom, negation, node, walk
 from ...models.model import CLAUSE_WORDS, State, Step
 from .documents import Json
 from .states import States
 from .viewpoint import Viewpoint
 
-MAX_WORLDS = 6
+MAX_WORLDS = 5
 MAX_FUTURE_STATES = 40
 MAX_PROPOSITIONS = 8
+
+
+def _opposite(proposition: Formula) -> Formula:
+    turned = {Op.EQUAL: Op.UNEQUAL, Op.UNEQUAL: Op.EQUAL}.get(proposition.op)
+    return node(turned, *proposition.args) if turned else negation(proposition)
 
 
 class Mind(Generic[S]):
@@ -67,9 +72,10 @@ class Mind(Generic[S]):
                             "text": f"{CLAUSE_WORDS[link[1]]} {quoted(clause.formula)}",
                             "standing": standing.name.lower(),
                             "why": standing.value,
+                            "index": index,
                         }
-                        for owner, clause, standing in clauses
-                        if owner == link
+                        for index, (_, clause, standing) in enumerate(c for c in clauses if c[0] == link)
+                        if clause.when is not FALSE
                     ],
                 }
             )
@@ -101,11 +107,11 @@ class Mind(Generic[S]):
             return access.product.graph.is_empty(otherwise)
 
         for proposition in self._propositions():
-            text, opposite = quoted(proposition), negation(proposition)
+            text, opposite = quoted(proposition), _opposite(proposition)
             if certain(proposition):
                 yield f"{'always' if certain(node(Op.ALWAYS, proposition)) else 'now'} {text}"
             elif certain(opposite) and certain(node(Op.ALWAYS, opposite)):
-                yield f"never {text}"
+                yield f"always {quoted(opposite)}"
             else:
                 if certain(opposite):
                     yield f"now {quoted(opposite)}"

@@ -8,9 +8,17 @@ import zlib
 from array import array
 from typing import Any
 
-from ...checker.traces.audit import MAX_KEPT, Audit, Commitment, Ending
-from ...checker.traces.audit_report import AuditFindings, binding_of, check_of, evidence_of, summary_of
-from ...checker.traces.check import Reading, closes_world, wants_audit
+from ...checker.results import Report
+from ...checker.traces.audit import Audit, Commitment, Ending, Pursuit
+from ...checker.traces.audit_report import (
+    AuditFindings,
+    binding_of,
+    blank_results,
+    check_of,
+    evidence_of,
+    summary_of,
+)
+from ...checker.traces.check import Reading, closes_world, has_checks, wants_audit
 from ...checker.traces.claims import Claim, read_claim
 from ...checker.traces.goal_rules import GoalRules
 from ...checker.traces.world import EFFECTS, FACT
@@ -18,10 +26,10 @@ from ...logic.errors import InputError, Span
 from ...logic.names import canonical
 from ...logic.nodes import Op
 from ...models.spec import Spec
-from ...models.traces.records import OPS, Batch, Record, standard_op
+from ...models.traces.records import OPS, Entry, Record, standard_op
 from ...models.traces.trace import Trace
 from .documents import Json
-from .results import evidence_json
+from .results import evidence_json, report_json
 
 MAX_RECORDS = 5_000_000
 
@@ -74,7 +82,7 @@ class _Kinds:
         return self._members.setdefault((agent, base, claim), len(self._members) + 1)
 
 
-def timeline_json(trace: Trace) -> Json:
+def timeline_json(trace: Trace, spec: Spec) -> Json:
     kinds, numbers = _Kinds(), dict[tuple[object, ...], int]()
     times, kind_of, until, lines, file_of = array("d"), array("i"), array("i"), array("i"), array("i")
     files, held = dict[str, int](), dict[int, int]()
@@ -118,35 +126,57 @@ def timeline_json(trace: Trace) -> Json:
         "agents": list(kinds.agents),
         "texts": list(kinds.texts),
         "files": list(files),
+        "checked": has_checks(spec),
         "timestamps": bool(trace.timeline.timestamps),
     }
 
 
+class _ThoroughAudit(Audit):
+    """It passes on every commitment, where a report needs only the first few."""
+
+    begun: list[Commitment]
+
+    def _begin(self, pursuit: Pursuit, entry: Entry) -> None:
+        super()._begin(pursuit, entry)
+        if pursuit.open and pursuit.open.start is entry:
+            self.begun.append(pursuit.open)
+
+
 def audit_json(trace: Trace, spec: Spec) -> Json:
-    """How each intention ended, by the record that began it; and the faults, if an audit is wanted."""
-    audit = Audit(GoalRules(spec), closes_world(trace, spec), trace.cannot_show)
+    """How each intention ended, by the record that began it; and the faults, if an audit is wanted.
+
+    Ask for the timeline first: some readers learn only as they read what their log cannot show.
+    """
+    audit, reading = (
+        _ThoroughAudit(GoalRules(spec), closes_world(trace, spec), trace.cannot_show),
+        Reading(trace),
+    )
     begun: list[tuple[int, Commitment]] = []
-    count = 0
-    for whole in Reading(trace):
-        # The audit lists only so many commitments, so they are taken from it before it has that many.
-        for first in range(0, len(whole.records), MAX_KEPT):
-            part = slice(first, first + MAX_KEPT)
-            files = whole.files if isinstance(whole.files, str) else whole.files[part]
-            audit.feed(batch := Batch(whole.records[part], files, whole.lines[part]))
-            places = {id(record): at for at, record in enumerate(batch.records, count)}
-            begun += [(places[id(each.start[0])], each) for each in audit.commitments]
-            audit.commitments.clear()
-            count += len(batch.records)
+    for batch in reading:
+        audit.begun = []
+        audit.feed(batch)
+        places = dict(
+            zip(
+                map(id, batch.records),
+                range(reading.records - len(batch.records), reading.records),
+                strict=True,
+            )
+        )
+        begun += [(places[id(each.start[0])], each) for each in audit.begun]
     audit.flush()
+    findings, report = AuditFindings(audit), Report(trace.file, results=blank_results(trace.file))
+    reading.describe(audit.world, report)
+    findings.fill(report.results, report, trace)
     kinds = list(Ending)
-    endings = array("b", bytes(count))
+    endings = array("b", bytes(reading.records))
     for index, commitment in begun:
         if commitment.ending is not Ending.OPEN:
             endings[index] = kinds.index(commitment.ending) + 1
-    faults = AuditFindings(audit).faults if wants_audit(spec) else []
+    faults = findings.faults if wants_audit(spec) else []
     return {
         "endings": packed(endings),
         "names": ["", *kinds],
+        "report": None if has_checks(spec) else report_json(report, None),
         "faults": [
             {
                 "name": check_of(fault),

@@ -145,7 +145,7 @@ class Workspace:
         return _checked(trace, spec.without_checks().joined(Spec.of_formulas([formula])))
 
     def timeline(self, document: int) -> Json:
-        return timeline_json(self._trace(document)[0])
+        return timeline_json(*self._trace(document))
 
     def audit(self, document: int) -> Json:
         return audit_json(*self._trace(document))

@@ -60,7 +60,7 @@ export class ChecksPanel {
     });
     fill(
       this.element,
-      h("p", { class: "summary" }, h("b", {}, report.summary), report.tally && ` · ${report.tally}`),
+      h("p", { class: "summary" }, h("b", {}, report.summary), report.tally),
       report.warning && h("div", { class: "problem", role: "alert" }, h("b", {}, "The model breaks its frame: "), report.warning, notes(["These verdicts are for the frame free."])),
       h("ul", { class: "results" }, items),
       notes([...(items.length ? [] : ["The model has no checks."]), ...report.notes]),

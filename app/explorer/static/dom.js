@@ -72,7 +72,7 @@ export function fill(parent, ...children) {
  * @param {string} placeholder
  * @param {(text: string) => unknown} submit
  */
-export function entry(label, placeholder, submit) {
+export function entry(label, placeholder, submit, verb = "Add") {
   const input = h("input", { "aria-label": label, "data-key": label, placeholder, spellcheck: "false" });
   /** @param {Event} event */
   const onsubmit = (event) => {
@@ -80,7 +80,7 @@ export function entry(label, placeholder, submit) {
     if (input.value.trim()) submit(input.value.trim());
     input.value = "";
   };
-  return h("form", { class: "entry", onsubmit }, input, h("button", { "aria-label": `${label}: add` }, "Add"));
+  return h("form", { class: "entry", onsubmit }, input, h("button", { "aria-label": `${label}: ${verb}` }, verb));
 }
 
 /**

@@ -16,7 +16,7 @@ const MAX_LABELS = 3;
 export const CHAIN = ["Know", "Bel", "Goal", "Int"];
 
 /**
- * @typedef {Box & {rows: {text: string, kind: string}[]}} StateBox
+ * @typedef {Box & {like: string, rows: {text: string, kind: string}[]}} StateBox
  * @typedef {Line & {labels: string[], edges: Edge[], arrow?: Arrow}} Link
  */
 
@@ -31,6 +31,15 @@ function abridged(texts, most) {
 
 /** @param {Edge} edge */
 const eventsOf = (edge) => edge.events.join(", ");
+
+/**
+ * A lone event is broken after its agent, which keeps the graph narrow.
+ * @param {Edge[]} edges
+ */
+function labelsOf(edges) {
+  const texts = edges.length > 1 ? edges.map(eventsOf).filter(Boolean) : edges[0].events;
+  return abridged(texts.length === 1 && texts[0].length > 10 ? texts[0].split(/(?<=^[^:]*:)/) : texts, MAX_LABELS);
+}
 
 /** @param {Scene} scene */
 function arrowsOf(scene) {
@@ -48,19 +57,19 @@ export function boxesOf(scene) {
     const { facts, name } = scene.cards.get(key) ?? { facts: [], name: null };
     const parent = scene.parents.get(key);
     const brief = name === null && facts.length > MAX_FACTS && parent !== undefined;
-    const told = abridged(brief ? scene.differences(key, parent) : facts, MAX_FACTS);
-    const own = loops.filter(({ from }) => from === key).map((edge) => `↻ ${eventsOf(edge) || "stays"}`);
+    const told = brief ? abridged(scene.differences(key, parent), MAX_LABELS) : abridged(facts.length > MAX_FACTS ? facts.filter((fact) => fact[0] !== "!") : facts, MAX_FACTS);
+    const like = brief ? `as ${scene.label(parent)}, but` : "";
+    const own = loops.filter(({ from }) => from === key).map((edge) => eventsOf(edge) || "stays");
     const attitudes = arrowsOf(scene).filter(({ from, to }) => from === key && to === key);
     const hidden = scene.exits.get(key)?.steps.filter(({ to }) => !scene.shown.has(to)).length;
     const rows = [
-      ...(brief ? [{ text: `as ${scene.label(parent)}, but`, kind: "faint" }] : []),
       ...told.map((text) => ({ text, kind: text.startsWith("!") && !brief ? "faint" : "fact" })),
-      ...abridged(own, MAX_LABELS).map((text) => ({ text, kind: "loop" })),
+      ...(own.length ? [{ text: `↻ ${own[1] ? `${own.length} steps` : cut(own[0], 20)}`, kind: "loop" }] : []),
       ...attitudes.map(({ attitude }) => ({ text: `↻ ${attitude}`, kind: attitude })),
       ...(hidden ? [{ text: `⋯ ${hidden} more step${hidden > 1 ? "s" : ""}`, kind: "loop" }] : []),
     ];
-    const longest = Math.max(9, cut(scene.label(key), 24).length + 6, ...rows.map(({ text }) => text.length));
-    return { key, rows, x: 0, y: 0, width: longest * CHARACTER + 18, height: Math.max(1, rows.length) * LINE + 32 };
+    const longest = Math.max(9, cut(scene.label(key), 24).length + 6 + like.length, ...rows.map(({ text }) => text.length));
+    return { key, like, rows, x: 0, y: 0, width: longest * CHARACTER + 18, height: Math.max(1, rows.length) * LINE + 32 };
   });
 }
 
@@ -74,7 +83,7 @@ export function linksOf(scene) {
   const visible = ({ from, to }) => from !== to && scene.shown.has(from) && scene.shown.has(to);
   const bundles = Map.groupBy([...scene.edges.values()].filter(visible), ({ from, to }) => JSON.stringify([from, to]));
   const links = [
-    ...[...bundles].map(([id, edges]) => ({ id, ...edges[0], edges, labels: abridged(edges.map(eventsOf).filter(Boolean), MAX_LABELS) })),
+    ...[...bundles].map(([id, edges]) => ({ id, ...edges[0], edges, labels: labelsOf(edges) })),
     ...arrowsOf(scene).filter(visible).map((arrow) => ({ id: JSON.stringify(arrow), ...arrow, arrow, edges: [], labels: [arrow.attitude] })),
   ];
   return links.map((link) => ({
@@ -109,7 +118,7 @@ function attitudesAt({ layers }, key) {
  * @param {Scene} scene
  * @param {StateBox} box
  */
-export function stateFigure(scene, { key, x, y, width, height, rows }) {
+export function stateFigure(scene, { key, x, y, width, height, like, rows }) {
   const card = scene.cards.get(key);
   const value = Object.hasOwn(scene.truth, key) ? scene.truth[key] : null;
   const { futures } = scene;
@@ -120,7 +129,7 @@ export function stateFigure(scene, { key, x, y, width, height, rows }) {
   const tags = attitudes.map((attitude, at) =>
     svg(
       "g",
-      { class: `tag ${attitude}`, transform: `translate(${width - 4 - 19 * (attitudes.length - at)},-10)` },
+      { class: `tag ${attitude}`, transform: `translate(${width - 4 - 19 * (attitudes.length - at)},-14)` },
       svg("rect", { width: 17, height: 17, rx: 4 }),
       svg("text", { x: 8.5, y: 13 }, attitude[0]),
     ),
@@ -139,7 +148,7 @@ export function stateFigure(scene, { key, x, y, width, height, rows }) {
     svg("title", {}, card?.facts.join("\n")),
     svg("rect", { class: "ring", x: -4, y: -4, width: width + 8, height: height + 8, rx: 12 }),
     svg("rect", { class: "body", width, height, rx: 8 }),
-    svg("text", { class: "name", x: 9, y: 19 }, card?.initial && "▸ ", cut(scene.label(key), 24), value && svg("tspan", { class: "value", dx: 7 }, MARKS[value])),
+    svg("text", { class: "name", x: 9, y: 19 }, card?.initial && "▸ ", cut(scene.label(key), 24), value && svg("tspan", { class: "value", dx: 7 }, MARKS[value]), svg("tspan", { class: "like", dx: 8 }, like)),
     rows.map(({ text, kind }, at) => svg("text", { class: kind, x: 9, y: 36 + at * LINE }, text)),
     tags,
   );

@@ -8,7 +8,8 @@ import { arrowHeads, boxesOf, linkFigures, linksOf, stateFigure, stressedEdges }
 import { arrange, connect } from "./layout.js";
 
 const MARGIN = 22;
-const LEGIBLE = 0.62;
+const CONTROLS = 16;
+const LEGIBLE = 0.7;
 const DRAG_PIXELS = 4;
 
 /** @type {Record<string, Point>} */
@@ -44,7 +45,7 @@ export class GraphView {
   }
 
   get room() {
-    return { width: this.element.clientWidth - 2 * MARGIN, height: this.element.clientHeight - 2 * MARGIN };
+    return { width: this.element.clientWidth - 2 * MARGIN, height: this.element.clientHeight - 2 * MARGIN - CONTROLS };
   }
 
   render(anew = false) {
@@ -57,6 +58,7 @@ export class GraphView {
       for (const box of boxes) Object.assign(box, scene.pinned.get(box.key));
       this.routes = connect(boxes, this.links);
       this.#shape = "";
+      if (anew && boxes.some(({ x, y }) => !this.#sees(x, y))) (this.#paint(), this.fit(LEGIBLE));
     } else if (anew || shape !== this.#shape) {
       scene.pinned.clear();
       this.routes = arrange(boxes, this.links, this.room);
@@ -73,6 +75,12 @@ export class GraphView {
     const links = this.links.map((link) => linkFigures(scene, link, /** @type {Route} */ (this.routes.get(link.id)), stressed));
     fill(this.world, links.map(([line]) => line), links.map(([, label]) => label), this.boxes.map((box) => stateFigure(scene, box)));
     this.element.dataset.tool = scene.tool;
+  }
+
+  /** @type {(x: number, y: number) => boolean} */
+  #sees(x, y) {
+    const [near, far] = [this.#toWorld(0, 0), this.#toWorld(this.element.clientWidth, this.element.clientHeight)];
+    return near.x < x && x < far.x && near.y < y && y < far.y;
   }
 
   /** From now on the states stay where they are. */

@@ -9,7 +9,7 @@ export const GROUPS = {
   goals: ["adopt"],
   desires: ["desire"],
   beliefs: ["believe", "forget"],
-  actions: ["do", "end"],
+  actions: ["do"],
   messages: ["send"],
   facts: ["fact"],
 };
@@ -17,13 +17,14 @@ export const GROUPS = {
 /**
  * @typedef {keyof typeof GROUPS} Group
  * @typedef {{agent: string, what: string, hidden: Set<Group>}} Filter
- * @typedef {{group: Group, bars: boolean, records: number[], y: number, height: number, title: string}} Row
- * @typedef {{agent: number, rows: Row[], y: number, height: number, folded: number}} Lane
+ * @typedef {{group: Group, bars: boolean, records: number[], y: number, height: number, rank: number}} Row
+ * @typedef {{agent: number, all: Row[], rows: Row[], y: number, height: number}} Lane Of all its rows, some may be folded away.
  */
 
 export const HEADER = 26;
 const BAR = 21;
 const OWN_ROWS = 6;
+const FOLDED_ROWS = 2;
 const FEW_LANES = 4;
 
 const NAMES = /** @type {Group[]} */ (Object.keys(GROUPS));
@@ -58,25 +59,31 @@ export function lanesOf(records, filter) {
   const agents = records.agents.map((_, agent) => agent).filter((agent) => listsOf(agent).some(Boolean));
   const ranks = new Map(agents.map((agent) => [agent, rank(agent)]));
   agents.sort((a, b) => Number(ranks.get(a)) - Number(ranks.get(b)));
-  let y = 0;
+  const tall = agents.length <= 2 * FEW_LANES;
   return agents.map((agent) => {
-    /** @type {Lane} */
-    const lane = { agent, rows: [], y, height: HEADER, folded: 0 };
-    listsOf(agent).forEach((list, index) => {
-      if (!list) return;
+    const all = listsOf(agent).flatMap((list, index) => {
       const [group, bars] = [NAMES[index], index < BARS];
-      const rows = bars ? packed(records, list) : [list];
-      const kept = agents.length > FEW_LANES ? rows.slice(0, OWN_ROWS) : rows;
-      lane.folded += rows.length - kept.length;
-      for (const own of kept) {
-        const height = bars ? BAR : agents.length > 2 * FEW_LANES ? 18 : ranks.get(agent) === 1 ? 30 : 43;
-        lane.rows.push({ group, bars, records: own, y: y + lane.height, height, title: own === rows[0] ? group : "" });
-        lane.height += height;
-      }
+      const height = bars ? BAR : !tall ? 18 : ranks.get(agent) === 1 ? 30 : 43;
+      return (!list ? [] : bars ? packed(records, list) : [list]).map((own, rank) => ({ group, bars, records: own, y: 0, height, rank }));
     });
-    y += lane.height += 4;
-    return lane;
+    return { agent, all, rows: agents.length > FEW_LANES ? all.filter(({ rank }) => rank < FOLDED_ROWS) : all, y: 0, height: 0 };
   });
+}
+
+/**
+ * Put the lanes and their rows one under another.
+ * @param {Lane[]} lanes
+ * @returns {number} The height of all.
+ */
+export function stack(lanes) {
+  let y = 0;
+  for (const lane of lanes) {
+    lane.y = y;
+    y += HEADER;
+    for (const row of lane.rows) [row.y, y] = [y, y + row.height];
+    lane.height = (y += 4) - lane.y;
+  }
+  return y;
 }
 
 /**

@@ -10,6 +10,8 @@ import { Graph, layout } from "./vendor/dagre.js";
  */
 
 const BEND = 34;
+/** Time is best read from left to right, so that is worth a somewhat smaller picture. */
+const PREFERENCE = 1.15;
 
 /**
  * In ranks, across or down, whichever can be shown larger.
@@ -23,7 +25,7 @@ export function arrange(boxes, lines, room) {
   const ids = new Map(boxes.map(({ key }, index) => [key, `n${index}`]));
   const [across, down] = ["LR", "TB"].map((rankdir) => {
     const graph = new Graph({ multigraph: true });
-    graph.setGraph({ rankdir, nodesep: 26, edgesep: 14, ranksep: 40 });
+    graph.setGraph({ rankdir, nodesep: 22, edgesep: 14, ranksep: 30 });
     for (const { key, width, height } of boxes) graph.setNode(ids.get(key), { width, height });
     lines.forEach(({ from, to, width, height }, index) =>
       graph.setEdge(ids.get(from), ids.get(to), { width, height, labelpos: "c" }, `e${index}`),
@@ -32,7 +34,7 @@ export function arrange(boxes, lines, room) {
     const { width, height } = graph.graph();
     return { graph, scale: Math.min(1, room.width / width, room.height / height) };
   });
-  const { graph } = across.scale >= down.scale ? across : down;
+  const { graph } = across.scale * PREFERENCE >= down.scale ? across : down;
   for (const box of boxes) ({ x: box.x, y: box.y } = graph.node(ids.get(box.key)));
   return new Map(
     lines.map(({ id, from, to }, index) => {

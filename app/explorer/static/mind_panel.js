@@ -4,11 +4,18 @@
 /** @import {Attitude, Layer} from "./types.js" */
 import { Channel } from "./backend.js";
 import { button, counted, cut, entry, fill, h, menu } from "./dom.js";
-import { problemBox } from "./results.js";
+import { problemBox, sentence } from "./results.js";
 import { tell } from "./status.js";
 
 const VERBS = { Know: "cannot rule out", Bel: "believes", Goal: "wants", Int: "intends" };
 const STANDINGS = { applies: "✓", inactive: "–", given_up: "✗" };
+
+/** @param {string} count With commas. It may be beyond any number that JavaScript has. */
+function rounded(count) {
+  const digits = count.replaceAll(",", "");
+  const power = [...String(digits.length - 1)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("");
+  return digits.length > 5 ? `${digits[0]}×10${power}` : count;
+}
 
 /** @param {Scene} scene */
 export function mindPanel(scene) {
@@ -19,12 +26,12 @@ export function mindPanel(scene) {
   function refresh() {
     const { selected: state, agent, document } = scene;
     const agents = menu("Agent", document.agents, agent, (chosen) => Object.assign(scene, { agent: chosen }).emit("agent"));
-    fill(head, agent && agents, state !== null && agent && h("span", {}, "at ", h("b", {}, scene.label(state))));
+    fill(head, document.agents.length > 0 && agents, state !== null && document.agents.length > 0 && h("span", {}, "at ", h("b", {}, scene.label(state))));
     scene.layers = [];
     scene.futures = null;
     futures.drop();
     channel.drop();
-    if (state === null || !agent || document.problem) return fill(body, h("p", { class: "note" }, agent ? "There is no model to look into yet." : "The model has no agents."));
+    if (state === null || !agent || document.problem) return fill(body, h("p", { class: "note" }, agent || document.problem ? "There is no model to look into yet." : "The model has no agents."));
     body.ariaBusy = "true";
     channel.ask("mind", { ...scene.about, agent, state }, (answer) => {
       scene.learn(answer);
@@ -68,13 +75,13 @@ export function mindPanel(scene) {
   function box({ attitude, count, worlds, more, outlook, clauses }, inner) {
     const { agent, futures: shown, document } = scene;
     const open = shown?.attitude === attitude;
-    const rules = clauses.map(({ text, standing, why }, index) =>
+    const rules = clauses.map(({ text, standing, why, index }) =>
       h(
         "p",
         { class: `clause ${standing}` },
         `${STANDINGS[standing]} `,
         h("code", {}, text),
-        standing !== "applies" && ` ${why.replaceAll("`", "")}`,
+        standing === "applies" ? [] : sentence(` ${why}`),
         document.drawing && button("×", () => scene.draw({ edit: "removeclause", agent, attitude, index }), { class: "link", "aria-label": `Remove ${text}` }),
       ),
     );
@@ -85,13 +92,13 @@ export function mindPanel(scene) {
         "div",
         { class: "row" },
         h("h3", {}, h("span", { class: "letter" }, attitude[0]), VERBS[attitude]),
-        h("span", { class: "note" }, counted(count, "state")),
+        h("span", { class: "note", title: counted(count, "state") }, count.length > 6 ? rounded(count) : counted(count, "state")),
         button("Futures", () => toggleFutures(attitude), { "aria-pressed": open, "data-key": attitude, class: "small" }),
       ),
       open && h("p", { class: "note" }, `Its runs are drawn bold${shown.partial ? ", near their start" : ""}. `, shown.run && button("Step through one", followOne, { class: "link" })),
       rules,
       outlook.length > 0 && h("ul", { class: "outlook", "aria-label": "In all these worlds" }, outlook.map((text) => h("li", {}, text))),
-      worlds.length > 0 && h("div", { class: "worlds" }, worlds.map(world), more !== "0" && h("span", { class: "note" }, `and ${more} more`)),
+      worlds.length > 0 && h("div", { class: "worlds" }, worlds.map(world), more !== "0" && h("span", { class: "note" }, `and ${rounded(more)} more`)),
       inner,
     );
   }
@@ -110,7 +117,7 @@ export function mindPanel(scene) {
 
 /** @param {Scene} scene */
 function clauseEntry(scene) {
-  return entry("Clause", "wants F p", (text) => {
+  return entry("Clause", "a clause, such as: wants F p", (text) => {
     const [, word = "", formula] = text.match(/^(assumes|wants|intends)\s+(.*)/) ?? [];
     const attitude = { assumes: "Bel", wants: "Goal", intends: "Int" }[word];
     if (attitude) scene.draw({ edit: "clause", agent: scene.agent, attitude, formula });

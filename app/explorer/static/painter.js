@@ -2,20 +2,20 @@
 
 /** @import {Lane, Row} from "./lanes.js" */
 /** @import {Records} from "./records.js" */
-import { cut } from "./dom.js";
+import { counted, cut } from "./dom.js";
 import { HEADER } from "./lanes.js";
 import { firstWhere } from "./records.js";
 
 export const GUTTER = 84;
 export const AXIS = 22;
-const RIGHT = 26;
+const RIGHT = 72;
 const CHARACTER = 6.65;
 const MONO = "11px ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 
 /** @type {Record<string, string>} */
 export const ENDINGS = { achieved: "✓", impossible: "⊘", "reason gone": "↩", "no reason": "✗", "cannot tell": "?" };
 /** @type {Record<string, string>} */
-export const GLYPHS = { believe: "●", forget: "○", do: "▲", send: "◆", fact: "■", end: "⊣" };
+export const GLYPHS = { believe: "●", forget: "○", do: "▲", send: "◆", fact: "■" };
 const INKS = { intentions: "Int", goals: "Goal", desires: "Know", beliefs: "Bel", actions: "ink", messages: "accent", facts: "Know" };
 const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400];
 
@@ -91,15 +91,17 @@ export class Painter {
     const rows = shown.flatMap((lane) => lane.rows.filter((row) => row.y + row.height > top && row.y < top + height));
     for (const t of ticks) this.box("ground", Math.round(scale.x(t)), 0, 1, height);
     for (const lane of shown) this.box(lane.agent === cursor.agent ? "chosen" : "ground", 0, AXIS + lane.y - top, scale.width, HEADER - 4);
-    this.box("accent", scale.x(cursor.t) - 1, 0, 2, height);
+    pen.globalAlpha = 0.3;
+    this.box("accent", scale.x(cursor.t) - 2, 0, 4, height);
+    pen.globalAlpha = 1;
     pen.font = MONO;
     for (const row of rows) row.bars ? this.#bars(row, AXIS + row.y - top) : this.#marks(row, AXIS + row.y - top);
     pen.font = `12px ${this.font}`;
     for (const lane of shown) this.box("paper", 0, AXIS + lane.y - top + HEADER - 4, GUTTER, lane.height - HEADER + 4);
-    for (const row of rows) this.write("faint", row.title, 12, AXIS + row.y - top + 9);
+    for (const row of rows) this.write("faint", row.rank ? "" : row.group, 12, AXIS + row.y - top + 9);
     pen.font = `bold 13px ${this.font}`;
-    for (const { agent, y, folded } of shown) {
-      const more = folded ? `   (${folded.toLocaleString("en")} more rows: filter by this agent to see them)` : "";
+    for (const { agent, y, all, rows: open } of shown) {
+      const more = all.length > open.length ? `  ▸ ${counted(all.length - open.length, "more row")}` : "";
       this.write("ink", cut(this.records.agents[agent] || "world", 40) + more, 8, AXIS + y - top + 12);
     }
     this.box("paper", 0, 0, scale.width, AXIS);
@@ -148,7 +150,7 @@ export class Painter {
       this.box(ink, left, y, right - left, height - 3);
       if (!solid && right - left > 3) this.box(`${ink}-tint`, left + 1, y + 1, right - left - 2, height - 5);
       const room = Math.floor((right - left - 6) / CHARACTER);
-      const ending = open ? "" : records.ending(record);
+      const ending = open || right > scale.width ? "" : records.ending(record);
       const what = records.what(record);
       const glyph = open ? "→" : (ENDINGS[ending] ?? "");
       const tail = ending && room > what.length + ending.length + 3 ? `${ending} ${glyph}` : glyph;
@@ -183,7 +185,7 @@ export class Painter {
         const line = gap * free.length < 40 ? 0 : Math.max(0, free.findIndex((end) => end <= x));
         const more = next - at > 1 ? ` +${next - at - 1}` : "";
         const room = Math.floor((Math.min(gap * free.length, scale.width - x) - 14) / CHARACTER) - more.length;
-        const text = room > 3 && free[line] <= x ? cut(records.what(record) || records.op(record), Math.min(room, 40)) + more : "";
+        const text = room > 3 && free[line] <= x ? cut(records.what(record) || records.other(record), Math.min(room, 40)) + more : "";
         this.write(INKS[group], GLYPHS[records.op(record)], x - 3.5, y + 8 + 13 * line);
         this.write("ink", text, x + 6, y + 8 + 13 * line);
         if (text) free[line] = x + 12 + text.length * CHARACTER;

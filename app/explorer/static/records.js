@@ -37,7 +37,9 @@ export class Records {
    * @param {Columns} answer
    * @param {Record<string, ArrayBuffer>} columns
    */
-  constructor({ ops, agents, texts, files, timestamps }, columns) {
+  constructor({ ops, agents, texts, files, timestamps, checked }, columns) {
+    /** Its spec has checks. Otherwise the verdicts are the audit's. */
+    this.checked = checked;
     this.ops = ops;
     /** The first is the world, which has the facts. */
     this.agents = agents;

@@ -46,8 +46,8 @@ export function runPanel(scene) {
 
   scene.on(["run", "selection"], () => {
     const { run, selected } = scene;
-    const hint = h("p", { class: "note" }, "Choose a failed check to step through its counterexample, or choose the steps yourself.");
-    fill(story, run ? told(run) : [h("h3", {}, "Run"), hint]);
+    fill(story, run && told(run));
+    story.hidden = !run;
     story.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
     const exits = selected === null ? undefined : scene.exits.get(selected);
     const steps = (exits?.steps ?? []).map((step, index) => {
@@ -57,7 +57,7 @@ export function runPanel(scene) {
     });
     fill(
       choices,
-      h("h3", {}, selected === null ? "Next steps" : `Steps from ${scene.label(selected)}`),
+      h("h3", {}, selected === null ? "Next steps" : `Steps from ${scene.label(selected)}`, !run && h("span", { class: "note" }, "Take one, or choose a failed check to step through its counterexample.")),
       h("div", { class: "steps" }, steps, exits?.more && h("p", { class: "note" }, "and more"), exits && !steps.length && h("p", { class: "note" }, "None: it stays for ever.")),
     );
   });

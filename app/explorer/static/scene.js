@@ -4,7 +4,8 @@
 import { Channel, ask } from "./backend.js";
 import { tell } from "./status.js";
 
-const FAN_OUT = 6;
+const FAN_OUT = 5;
+const TRAIL = 3;
 const CROWDED = 12;
 const MAX_RUN_STATES = 12;
 
@@ -102,7 +103,7 @@ export class Scene {
     const { drawing, problem, agents } = (this.document = opened);
     this.problem = problem;
     this.run = this.futures = this.source = null;
-    if (!agents.includes(this.agent)) this.agent = agents[0] ?? "";
+    if (!agents.includes(this.agent) && (drawing || !problem)) this.agent = agents[0] ?? "";
     this.#start.drop();
     this.#unfolding.drop();
     if (drawing) {
@@ -190,7 +191,6 @@ export class Scene {
   #spread() {
     const key = this.selected;
     if (key === null) return;
-    this.shown.add(key);
     const exits = this.exits.get(key);
     if (!exits) {
       this.#unfolding.ask("unfold", { ...this.about, state: key }, (answer) => {
@@ -200,14 +200,16 @@ export class Scene {
         this.emit("graph", "run");
       });
     }
+    this.shown.add(key);
     if (this.whole) return;
     const at = Math.max(0, (this.run?.at ?? 0) - MAX_RUN_STATES / 2);
     const onRun = this.run?.moments.slice(at, at + MAX_RUN_STATES).flatMap(({ state }) => state ?? []) ?? [];
     const targets = [...new Set(exits?.steps.map(({ to }) => to))];
     const guided = this.run !== null && this.run.title !== OWN_RUN && onRun.includes(key);
-    const near = [key, ...onRun, ...(guided && targets.length > FAN_OUT ? [] : targets.slice(0, FAN_OUT))];
+    const wide = targets.length > FAN_OUT;
+    const near = guided ? [...onRun, ...(wide ? [] : targets)] : [...onRun.slice(-TRAIL), key, ...targets.slice(0, FAN_OUT)];
     for (const each of near) this.shown.add(each);
-    if (this.shown.size > CROWDED) this.shown = new Set([...(guided ? [] : [...this.#visited].slice(-4)), ...near]);
+    if (wide || this.shown.size > CROWDED) this.shown = new Set([...(guided ? [] : [...this.#visited].slice(-TRAIL)), ...near]);
     for (const each of this.shown) this.label(each);
   }
 
@@ -233,6 +235,7 @@ export class Scene {
     const { moments } = evidence;
     moments.forEach(({ state, events }, index) => {
       const from = moments[index - 1]?.state;
+      if (state !== null && index < MAX_RUN_STATES) this.label(state);
       if (from != null && state !== null) this.#learnEdge({ from, to: state, events: realEvents(events) });
     });
     this.run = { ...evidence, at: 0, parent };

@@ -32,14 +32,14 @@ export function statePanel(scene, editing) {
     return [
       h("h4", {}, "True here"),
       h("div", { class: "choices" }, atoms.map((atom) => checkbox(atom, facts.includes(atom), (value) => set(atom, value)))),
-      entry("New atom", "p", (atom) => set(atom, true)),
+      entry("New atom", "a new atom", (atom) => set(atom, true)),
       h("h4", {}, "Runs"),
       checkbox("Real runs start here", initial, (value) => draw({ edit: "start", state, value, initial: true })),
       checkbox("Imagined runs start here", origins.includes(state), (value) => draw({ edit: "start", state, value, initial: false })),
       h("ul", {}, exits),
       button("Remove this state", () => draw({ edit: "removestate", state })),
       h("h4", {}, `Agents: ${scene.document.agents.join(", ")}`),
-      entry("New agent", "b", (name) => draw({ edit: "agent", name })),
+      entry("New agent", "a new agent", (name) => draw({ edit: "agent", name })),
     ];
   }
 

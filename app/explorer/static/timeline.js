@@ -4,7 +4,7 @@
 /** @import {Records} from "./records.js" */
 /** @import {Violation} from "./trace_view.js" */
 import { button, cut, fill, h } from "./dom.js";
-import { lanesOf } from "./lanes.js";
+import { lanesOf, stack } from "./lanes.js";
 import { AXIS, GUTTER, Painter, Scale } from "./painter.js";
 import { firstWhere } from "./records.js";
 
@@ -55,8 +55,13 @@ export class Timeline {
   /** @param {Filter} filter */
   filter(filter) {
     this.lanes = lanesOf(this.records, filter);
-    const last = this.lanes.at(-1);
-    this.spacer.style.height = `${AXIS + (last ? last.y + last.height : 0)}px`;
+    this.unfold(null);
+  }
+
+  /** @param {number | null} agent The one whose lane is to show all its rows. */
+  unfold(agent) {
+    for (const lane of this.lanes) if (lane.agent === agent) lane.rows = lane.all;
+    this.spacer.style.height = `${AXIS + stack(this.lanes)}px`;
     this.repaint();
   }
 
@@ -81,12 +86,12 @@ export class Timeline {
    * Put the cursor at the step nearest to a time, and bring it into view.
    * @param {number} t
    */
-  go(t, agent = this.agent) {
+  go(t, agent = this.agent, reveal = agent !== this.agent) {
     const [step, span] = [(this.step = this.records.stepNear(t)), this.to - this.from];
     if (step.t < this.from || step.t > this.to) this.look(step.t - span / 2, span);
     const lane = this.lanes.find((each) => each.agent === agent);
     const { scrollTop, clientHeight } = this.scroller;
-    if (lane && (lane.y + lane.height < scrollTop + AXIS || lane.y > scrollTop + clientHeight - 3 * AXIS)) this.scroller.scrollTop = lane.y;
+    if (lane && reveal && (lane.y < scrollTop || lane.y + Math.min(lane.height, clientHeight / 2) > scrollTop + clientHeight - AXIS)) this.scroller.scrollTop = lane.y;
     this.agent = agent;
     this.repaint();
     this.listener.moved();
@@ -161,7 +166,7 @@ export class Timeline {
     };
     const [t, { lane }] = [press.offsetX < GUTTER ? this.step.t : scale.t(press.offsetX), this.#laneAt(press.offsetY)];
     addEventListener("pointermove", move, gesture);
-    addEventListener("pointerup", () => (gesture.abort(), dragged || this.go(t, lane?.agent)), gesture);
+    addEventListener("pointerup", () => (gesture.abort(), dragged || (this.unfold(lane?.agent ?? null), this.go(t, lane?.agent, false))), gesture);
     addEventListener("pointercancel", () => gesture.abort(), gesture);
   }
 
@@ -189,13 +194,14 @@ export class Timeline {
       ArrowRight: () => (event.shiftKey ? this.look(this.from + span / 4, span) : this.advance(1)),
       ArrowUp: () => turn(-1),
       ArrowDown: () => turn(1),
+      Enter: () => this.unfold(this.agent),
       Home: () => this.go(this.records.first),
       End: () => this.go(this.records.last),
       "+": () => this.zoom(2),
       "=": () => this.zoom(2),
       "-": () => this.zoom(0.5),
     };
-    if (!keys[event.key] || event.ctrlKey || event.metaKey) return;
+    if (!keys[event.key] || event.target !== this.scroller || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     keys[event.key]();
   }

@@ -10,13 +10,14 @@ import { Records } from "./records.js";
 import { evidenceList, notes, problemBox, resultItem, tableOf } from "./results.js";
 import { tell } from "./status.js";
 import { mindAt, recordsAt } from "./step_panels.js";
+import { Grid } from "./tileworld.js";
 import { Timeline } from "./timeline.js";
 
 /** @typedef {{name: string, summary: string, t: number, agent: number, evidence: Evidence}} Violation */
 
 const MAX_LISTED = 200;
 const MAX_AGENTS_IN_MENU = 500;
-const STEPS_AROUND = 12;
+const RECORDS_AROUND = 30;
 
 /** @type {Record<Group, string>} */
 const SIGNS = { intentions: "▬", goals: "▭", desires: "▭", beliefs: "●", actions: "▲", messages: "◆", facts: "■" };
@@ -66,28 +67,38 @@ class TraceView {
     this.timeline = new Timeline(records, { moved: () => this.#showStep(), chose: (violation) => this.choose(violation) });
     const refusal = h("div");
     const checking = new Channel((problem) => fill(refusal, problemBox(problem)));
-    const question = entry("Formula", "Check a formula", (formula) => {
+    const question = entry("Formula", "a formula", (formula) => {
       fill(refusal);
       checking.ask("trace_verdict", { ...about, formula }, ({ results }) => (this.asked.push(...results), this.#showVerdicts()));
-    });
+    }, "Check");
     const left = new Tabs("Verdicts", { Checks: h("div", {}, this.checks, !isReport && question, refusal), Violations: this.list });
-    this.right = new Tabs("The step at the cursor", { Mind: this.mind, Records: this.stepRecords }, () => this.right && this.#showStep());
+    this.grid = Grid.of(records, this.timeline);
+    const panels = { Mind: this.mind, Records: this.stepRecords, ...(this.grid && { Grid: this.grid.element }) };
+    this.right = new Tabs("The step at the cursor", panels, () => this.right && this.#showStep());
     this.right.element.prepend(this.heading);
     this.parts = [left.element, h("div", { class: "centre" }, this.#filters(), this.timeline.element, this.explanation), this.right.element];
     this.timeline.filter(this.filter);
     this.timeline.go(records.first, this.timeline.lanes[0]?.agent);
     this.#explain();
     this.#showVerdicts();
-    ask("verdicts", about).then(
-      (report) => ((this.report = report), this.#showVerdicts()),
-      (problem) => fill(this.checks, problemBox(problem)),
-    ).then(async () => {
-      const { endings, names, faults } = await ask("audit", about);
-      records.endings = new Int8Array(await unpacked(endings).arrayBuffer());
-      [records.endingNames, this.faults] = [names, faults];
-      if (this.report) this.#showVerdicts();
-      this.#showStep();
-    }).catch(tell);
+    this.#check(about).catch((problem) =>
+      this.report ? tell(problem) : fill(this.checks, problemBox(problem), button("Check again", () => this.#check(about).catch(tell))),
+    );
+  }
+
+  /** @param {{document: number}} about */
+  async #check(about) {
+    const { records } = this;
+    if (records.checked || isReport) {
+      this.report = await ask("verdicts", about);
+      this.#showVerdicts();
+    }
+    const { endings, names, faults, report } = await ask("audit", about);
+    records.endings = new Int8Array(await unpacked(endings).arrayBuffer());
+    [records.endingNames, this.faults] = [names, faults];
+    this.report ??= report;
+    this.#showVerdicts();
+    this.#showStep();
   }
 
   #filters() {
@@ -134,6 +145,7 @@ class TraceView {
     );
     const violations = (timeline.violations = [...failures, ...this.faults].map((fault) => this.#placed(fault)).sort((a, b) => a.t - b.t));
     timeline.repaint();
+    if (!this.chosen) this.#explain();
     const items = results.map((result) => {
       const first = violations.find(({ name }) => name === result.name);
       const { evidence } = result;
@@ -141,7 +153,7 @@ class TraceView {
     });
     fill(
       this.checks,
-      report ? h("p", { class: "summary" }, h("b", {}, report.summary), ` · ${report.tally}`) : notes(["Checking…"]),
+      report ? h("p", { class: "summary" }, h("b", {}, report.summary), report.tally) : notes(["Checking…"]),
       h("ul", { class: "results" }, items),
       notes(report?.notes ?? []),
     );
@@ -156,14 +168,16 @@ class TraceView {
   choose(violation) {
     const { records, timeline } = this;
     this.chosen = violation;
-    // Close enough to read the steps around it.
-    let [before, after] = [records.stepNear(violation.t), records.stepNear(violation.t)];
-    for (let count = 0; count < STEPS_AROUND; count++) {
-      before = records.stepNear(records.t[Math.max(0, before.start - 1)]);
-      after = records.stepNear(records.t[Math.min(records.length - 1, after.end)]);
-    }
-    if (timeline.to - timeline.from > 2 * (after.t - before.t)) timeline.look(before.t, after.t - before.t);
-    timeline.go(violation.t, violation.agent);
+    // Close enough to read what its agent did before and after.
+    const { start, end } = records.stepNear(violation.t);
+    const [before, after] = [-1, 1].map((by) => {
+      let at = by < 0 ? start : end - 1;
+      for (let own = 0; own < RECORDS_AROUND && records.t[at + by] !== undefined; at += by) own += Number(records.agent(at) === violation.agent);
+      return records.t[at];
+    });
+    if (after > before && timeline.to - timeline.from > 2 * (after - before)) timeline.look(before, after - before);
+    timeline.unfold(violation.agent);
+    timeline.go(violation.t, violation.agent, true);
     this.#explain();
   }
 
@@ -171,8 +185,10 @@ class TraceView {
     const { chosen, records, timeline } = this;
     if (!chosen) {
       const endings = Object.entries(ENDINGS).map(([name, glyph]) => `${glyph} ${name}`).join("   ");
-      const help = "Click a violation for its explanation, or anywhere in a lane for that agent's mind. Drag to pan; Ctrl and the wheel zoom.";
-      return fill(this.explanation, notes([help]), h("p", { class: "note legend" }, `How an intention ends:   ${endings}   → still held`));
+      const help = "Click in a lane for that agent's mind. Drag to pan; Ctrl and the wheel zoom.";
+      const [first] = timeline.violations;
+      const start = first && button("Go to the first violation", () => this.choose(first), { class: "small danger" });
+      return fill(this.explanation, h("div", { class: "row" }, start, notes([help])), h("p", { class: "note legend" }, `How an intention ends:   ${endings}   → still held`));
     }
     const { name, summary, evidence } = chosen;
     /** @param {number} index */
@@ -198,6 +214,7 @@ class TraceView {
       button("▶", () => timeline.advance(1), { "aria-label": "Next step", class: "small" }),
     );
     if (this.right.current === "Mind") fill(this.mind, mindAt(records, step, agent));
+    if (this.right.current === "Grid") this.grid?.show(step);
     if (this.right.current === "Records") fill(this.stepRecords, recordsAt(records, step, agent));
   }
 

@@ -27,7 +27,7 @@
  *   results: Result[], warning?: string | null}} Report
  * @typedef {{name: string, meaning: string, axiom: string, demanded: boolean, breach: string | null}} Condition
  *
- * @typedef {{text: string, standing: "applies" | "inactive" | "given_up", why: string}} Clause
+ * @typedef {{text: string, standing: "applies" | "inactive" | "given_up", why: string, index: number}} Clause
  * @typedef {{attitude: Attitude, nested: boolean, count: string, worlds: string[], more: string,
  *   outlook: string[], clauses: Clause[]}} Layer
  * @typedef {{starts: string[], steps: Edge[], partial: boolean, run: {steps: Step[], loop: number} | null}} Futures
@@ -36,7 +36,7 @@
  * @typedef {Record<string, Value>} Truth By state.
  *
  * @typedef {{columns: Record<string, string>, ops: string[], agents: string[], texts: string[], files: string[],
- *   timestamps: boolean}} Columns
+ *   timestamps: boolean, checked: boolean}} Columns
  * @typedef {{name: string, summary: string, t: number, binding: Record<string, string>, evidence: Evidence}} Fault
  *
  * @typedef {{
@@ -57,7 +57,7 @@
  *   verdict: Cards & Report, verdicts: Cards & Report, trace_verdict: Report,
  *   conditions: {frame: string, conditions: Condition[]},
  *   timeline: Columns,
- *   audit: {endings: string, names: string[], faults: Fault[]},
+ *   audit: {endings: string, names: string[], faults: Fault[], report: Report | null},
  *   prove: {result: Result, model: Opened | null},
  *   progress: string[],
  * }} Answers
