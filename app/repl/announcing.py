@@ -145,10 +145,12 @@ def _rows(draft: Draft, link: Link, layer: Mapping[str, str]) -> Rows:
     """
     given, knowledge = draft.access[link], (link[0], Op.KNOW)
     alike: dict[tuple[Collection[str], ...], list[str]] = {}
+    shared = {id(row): row for rows in (given, draft.access.get(knowledge, {})) for row in rows.values()}
+    sets = {key: frozenset(row) for key, row in shared.items()}
     for state in [state for state in layer if state in given]:
         block = draft.accessible(knowledge, state) if knowledge in draft.access else ()
-        alike.setdefault((frozenset(given[state]), frozenset(block)), []).append(state)
-    rows = {}
+        alike.setdefault((sets[id(given[state])], sets.get(id(block), block)), []).append(state)
+    rows: dict[str, tuple[str, ...]] = {}
     for states in alike.values():
         targets = [target for target in given[states[0]] if target in layer]
         if row := tuple([layer[target] for target in targets or states * (link[1] is Op.BEL)]):

@@ -17,7 +17,8 @@ from ...logic.names import canonical
 from ...logic.nodes import Formula, Op, negation
 from ...logic.printer import reading_in_doubt
 from ...models.explicit import ExplicitModel
-from ...models.model import CLAUSE_WORDS, Link, Model, Step
+from ...models.model import CLAUSE_WORDS, Link, Model, State, Step
+from ...models.program import MAX_DESCRIBED, Program
 from .commands import Misuse, Turn, command, counted, words
 from .point import Point
 
@@ -82,10 +83,9 @@ def where(turn: Turn, text: str) -> None:
         return [(word, counts[word], point.listed(sets[word], limit)) for word in sets if counts[word]]
 
     groups, here = turn.now.ask(sort, formula), turn.now.past[-1].target
-    relevant = model.variables_in(formula)
     values = {state: word for word, _, states in groups for state in states}
     rows = tuple(
-        ("▸" * (state == here), values[state], ", ".join(model.describe(state, relevant)))
+        ("▸" * (state == here), values[state], _described(model, state, here))
         for state in (sorted(values) if isinstance(model, ExplicitModel) else values)
     )
     turn.show(table_lines(Table("", ("", "value", "state"), rows)))
@@ -118,7 +118,7 @@ def why(turn: Turn, text: str) -> None:
 
 
 def _show_worlds(turn: Turn, link: Link, indent: str = "") -> None:
-    model, (agent, attitude) = turn.now.subject.model, link
+    model, here, (agent, attitude) = turn.now.subject.model, turn.now.past[-1].target, link
     count, runs = turn.now.ask(lambda point: point.worlds(link, MAX_WORLDS))
     standings = turn.now.ask(lambda point: point.semantics.attitudes.standings(link, point.state))
     if not count:
@@ -128,14 +128,22 @@ def _show_worlds(turn: Turn, link: Link, indent: str = "") -> None:
         return
     turn.say(f"{indent}The worlds that {agent} {_WORLDS[attitude]}, in {counted(count, 'state')}:", "heading")
     for run in runs:
-        mark = "▸" if run.first == turn.now.past[-1].target else " "
-        turn.say(f"{indent}{mark} {', '.join(model.describe(run.first))}")
+        turn.say(f"{indent}{'▸' if run.first == here else ' '} {_described(model, run.first, here)}")
         if standings and any(step.events or step.target != run.first for step in run.steps):
             turn.say(f"{indent}    one future: {', '.join(_sketch(model, run))}", "aside")
     if count > len(runs):
         turn.say(f"{indent}  and {count - len(runs):,} more", "aside")
     for (_, owner), clause, standing in standings:
         turn.say(f"{indent}  `{CLAUSE_WORDS[owner]} {quoted(clause.formula)}` {standing.value}", "aside")
+
+
+def _described(model: Model, state: State, here: State) -> str:
+    """States with many variables would all look alike, so they are told by how they differ from this one."""
+    if not isinstance(model, Program) or len(model.variables) <= MAX_DESCRIBED:
+        return ", ".join(model.describe(state))
+    changes = [change.replace(" := ", " = ") for change in model.changes(here, state)]
+    more = f", and {len(changes) - MAX_SKETCHED:,} more" if changes[MAX_SKETCHED:] else ""
+    return f"as here, but {', '.join(changes[:MAX_SKETCHED])}{more}" if changes else "this state"
 
 
 def _sketch(model: Model, run: Lasso) -> Iterator[str]:
@@ -146,7 +154,7 @@ def _sketch(model: Model, run: Lasso) -> Iterator[str]:
         return events or "nothing"
 
     for at, step in enumerate(run.steps[:MAX_SKETCHED]):
-        yield "then for ever " * (at == run.loop) + told(step)
+        yield f"{'then ' * bool(at)}for ever " * (at == run.loop) + told(step)
     if run.steps[MAX_SKETCHED:]:
         yield "…"
 

@@ -30,6 +30,8 @@ declare(TOPIC, "source FILE", "Run the commands in a file.")
 declare(TOPIC, "help [COMMAND]", "List the commands, or explain one, or show a definition of the library.")
 declare(TOPIC, "quit", "Leave. So does Ctrl-D.")
 
+MAX_UNDO = 200
+
 _SYNONYMS = {"exit": "quit", "?": "help", "define": "def"}
 _CODE = re.compile(r'(?:"[^"]*"|[^#])*')
 
@@ -44,6 +46,7 @@ class Shell:
     def __init__(self, timeout: float | None = None, max_memory: int = DEFAULT_MEMORY_MB) -> None:
         self._limits = timeout, max_memory
         self._done, self._undone = [Milestone(Situation(), ())], list[Milestone]()
+        self._beyond_undo: list[str] = []
         self._sourcing: list[Path] = []
         self._saved: object = None
         self._last_verdict = ""
@@ -84,7 +87,8 @@ class Shell:
             raise _located(_about_a_command(line, error) if text is line else error, line, place) from None
 
     def _perform(self, command: Command, text: str, line: str) -> None:
-        script = tuple(typed for done in self._done for typed in done.commands) if "save" in line else ()
+        recent = (typed for done in self._done for typed in done.commands)
+        script = (*self._beyond_undo, *recent) if command.name.startswith("save") else ()
         turn, budget = Turn(self.now, script=script), Budget(*self._limits)
 
         def work() -> None:
@@ -107,6 +111,9 @@ class Shell:
             commands = (self._last_verdict, line) if command.name == "follow" else (line,)
             self._done.append(Milestone(turn.now, commands))
             self._undone.clear()
+            if len(self._done) > MAX_UNDO + 1:
+                self._beyond_undo += self._done[1].commands
+                self._done[:2] = [self._done[1]._replace(commands=())]
         elif turn.now.last_result is not self.now.last_result:
             self._last_verdict = line
         self._move_to(turn.now)
@@ -168,8 +175,10 @@ def _about_a_command(line: str, error: InputError) -> InputError:
         return InputError(f"{first} what{hint or '? One of: ' + ', '.join(kinds)}")
     if f"add {first}" in COMMANDS:
         return InputError(f"write: {COMMANDS[f'add {first}'].usage}")
-    hint = did_you_mean(first, {name.split()[0] for name in COMMANDS}) if first.isalpha() else ""
-    if hint and len(first) > 2 and "did you mean" not in error.message:
+    hint = did_you_mean(first, {name.split()[0] for name in COMMANDS}) if first.islower() else ""
+    span = error.span
+    stumbles_at_once = span is None or (span.line_text == line and span.column <= len(first) + 2)
+    if hint and len(first) > 2 and stumbles_at_once and "did you mean" not in error.message:
         return InputError(f"{first} is not a command{hint}", None, f"  as a formula: {error.message}")
     return error
 

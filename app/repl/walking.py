@@ -177,10 +177,9 @@ def follow(turn: Turn, text: str) -> None:
         raise InputError("the last `check`, `prove` or `sat` left no run or model to follow")
     if "model" in result.details:
         now = now.about(Draft.read(Source(UNSAVED, json.dumps(result.details["model"]))))
-        now = replace(now, last_formula=result.formula)
+    now = replace(now, last_formula=result.formula)
     states, steps = now.subject.states, list[Step]()
     for moment in result.evidence.moments if result.evidence else ():
-        wanted = Step(tuple(filter(None, map(read_event, moment.events))), states.of_moment(moment))
-        steps.append(wanted)
+        steps.append(Step(tuple(filter(None, map(read_event, moment.events))), states.of_moment(moment)))
     turn.now = now.on_run(steps, 0)
     run(turn, "")

@@ -68,7 +68,7 @@ def cases(folder: Path) -> Iterator[Case]:
             "accident_is_no_murder": "If he swerves, he has not: he had chosen against that way.",
             "gives_up": "After the accident the intention is gone, unfulfilled.",
             "as_printed_at_once": "By the printed definition too, the swerve is no killing on purpose.",
-            "as_printed_later": "Nor is running away afterwards, which also leaves the uncle dead.",
+            "as_printed_later": "By it, running away, with the uncle still dead, is none either.",
         },
     )
 

@@ -7,7 +7,7 @@ from support import DATA, conformance
 
 import intently
 from intently.app.repl.commands import COMMANDS
-from intently.app.repl.shell import Shell
+from intently.app.repl.shell import MAX_UNDO, Shell
 
 WILLIE = DATA / "examples" / "willie.bdi"
 FORK = """\
@@ -95,8 +95,8 @@ def test_goto_continues_the_run_if_it_can(repl):
 
 
 def test_follow_walks_a_counterexample(repl):
-    script = "check G beer != gone\nfollow\nstep\nbeer == gone\n"
-    assert values(repl(script, WILLIE, status=1)) == ["true"]
+    script = "check G beer != gone\nfollow\neval\nstep\neval\nbeer == gone\n"
+    assert values(repl(script, WILLIE, status=1)) == ["open", "false", "true"]
 
 
 def test_follow_takes_up_a_countermodel_which_can_be_mended(repl):
@@ -183,6 +183,7 @@ def test_scripts_may_have_comments_continued_lines_and_windows_line_ends(repl):
     [
         ("why Bel(a, pp)", "  why Bel(a, pp)\n             ^^"),
         ("stepp", "did you mean step?"),
+        ("not pq", "unknown name pq"),
         ("add stat s3", "did you mean state?"),
         ("state s3 p", "write: add state STATE"),
         ("add step s0", "write: add step STATE -> STATE"),
@@ -236,3 +237,15 @@ def test_help_covers_every_command_and_the_library(repl):
     overview = repl("help\n") + repl("help remove\n")
     assert all(command.usage in overview for command in COMMANDS.values())
     assert "# A persistent goal: kept" in repl("help PGoal\n")
+
+
+def test_a_saved_script_keeps_what_is_too_old_to_undo(repl):
+    script = "".join(f"add state s{number}\n" for number in range(MAX_UNDO + 5))
+    error = repl(script + "save all.repl\n" + "undo\n" * (MAX_UNDO + 1), status=2)
+    assert f":{2 * MAX_UNDO + 7}: there is nothing to undo" in error
+    assert Path("all.repl").read_text() == script
+
+
+def test_wide_states_are_told_by_how_they_differ(repl):
+    Path("m.bdi").write_text("var x[0..19]: bool = false agent a { observes action go { x[19] := true } }")
+    assert "▸ this state\n  as here, but x[19] = true" in repl("believes a\n", "m.bdi")
