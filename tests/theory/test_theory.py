@@ -52,7 +52,7 @@ def test_each_repair_shows_a_countermodel_and_needs_all_its_premises(cases):
         assert len(repaired.details["needs"]["premises"]) == len(repair.premises)
 
 
-@pytest.mark.parametrize("longest", [1, 2])
+@pytest.mark.parametrize("longest", [1, 2, 3])
 def test_the_accident_never_fulfils_the_intention_and_the_shot_does(longest):
     model = intently.load(STUDY.folder / "uncle.bdi")
     on_purpose = f"BringsAbout(nephew, dead, {longest})"
