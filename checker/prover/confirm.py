@@ -93,7 +93,7 @@ def _self_contained(formula: Formula) -> Formula:
     """A `.json` model cannot define names, and says for itself what an agent's events are."""
     calls = [part.data for part in walk(formula) if part.op is Op.DEFINED]
     if all(
-        len(call.arguments) in library_definitions(call.name) and call.name != "Intend2" for call in calls
+        len(call.arguments) in library_definitions(call.name) and call.name != "BringsAbout" for call in calls
     ):
         return formula
     return rewritten(formula, lambda part: part.args[0] if part.op is Op.DEFINED else part)

@@ -100,7 +100,7 @@ class Tableau(RunTableau):
         self.gap = f"it has {formula.op}"
         if formula.op is Op.DK:
             known = disjunction(node(Op.KNOW, *formula.args, data=agent) for agent in formula.data)
-            self.require(implication(formula, formula.args[0]) if truth else implication(known, formula))
+            self._entail(*((formula, formula.args[0]) if truth else (negation(formula), negation(known))))
 
     def _attitude(self, formula: Formula, truth: bool) -> None:
         agent, (operand,) = formula.data, formula.args
@@ -124,7 +124,7 @@ class Tableau(RunTableau):
                 self.hops.setdefault((agent, hop.attitude), []).append(step)
         if self.is_branching and operand.looks_ahead and self.is_reflexive(formula.op):
             # An attitude depends on the state alone, so it reaches every point at its own state.
-            self.require(implication(formula, all_runs(operand)))
+            self._entail(formula, all_runs(operand))
             if not includes((Hop(formula.op),), (Hop(formula.op),) * 2, self.inclusions):
                 self.gap = f"with A or E, {formula.op} looks ahead and is reflexive but not transitive"
 
@@ -132,9 +132,7 @@ class Tableau(RunTableau):
         if truth:
             attitude = ITERATED[formula.op]
             both = conjunction([*formula.args, formula])
-            self.require(
-                implication(formula, conjunction(node(attitude, both, data=a) for a in formula.data))
-            )
+            self._entail(formula, conjunction(node(attitude, both, data=a) for a in formula.data))
         else:
             self._rely_on(formula.args[0], False)
             self.doubted.append(formula)
@@ -150,23 +148,28 @@ class Tableau(RunTableau):
         none = negation(formula)
         if not is_simple(path):
             simpler = moved_inwards(path)
-            self.require(implication(simpler or path, formula))
+            self._entail(none, negation(simpler or path))
             if simpler is None:
                 self.gap = "A stands on more than one temporal operator"
             return
         if path.op is Op.NEXT:
-            onward = implication(none, node(Op.ACROSS, negation(path.args[0])))
+            onward = node(Op.ACROSS, negation(path.args[0]))
         elif path.op is Op.UNTIL:
-            self.require(implication(none, negation(path.args[1])))
-            onward = implication(conjunction([none, path.args[0]]), node(Op.ACROSS, none))
+            self._entail(none, negation(path.args[1]))
+            onward = implication(path.args[0], node(Op.ACROSS, none))
         else:
             waiting, met = path.args[0].args
-            self.require(implication(none, disjunction([waiting, met])))
-            onward = implication(conjunction([none, negation(met)]), node(Op.ACROSS, none))
+            self._entail(none, disjunction([waiting, met]))
+            onward = disjunction([met, node(Op.ACROSS, none)])
             self.fair.append(implication(none, met))
             self.fair_on_every_run.append(self.fair[-1])
         self._rely_on(onward, True)
-        self.steps.append(Step(onward))
+        self.steps.append(Step(implication(none, onward)))
+
+    def _entail(self, claim: Formula, consequence: Formula) -> None:
+        """This gives the claim its meaning, so it does not rely on the claim's other value."""
+        self._rely_on(consequence, True)
+        self.invariants.append(implication(claim, consequence))
 
 
 def _looks_back_on_the_future(formulas: Sequence[Formula]) -> bool:
