@@ -28,7 +28,9 @@ const N = 1
 var x: 0..N - 1 = 0   var y: 0..N - 1 = 0   var u: 0..N - 1 = N - 1   var v: 0..N - 1 = N - 1
 var rested: bool = false
 def inside(c) = c >= 0 & c < N
-agent hound { action go(a in -1..1, b in -1..1) when inside(x + a) & inside(y + b) { x := x + a; y := y + b } }
+agent hound {
+  action go(a in -1..1, b in -1..1) when inside(x + a) & inside(y + b) { x := x + a; y := y + b }
+}
 agent hare {
   action go(a in -1..1, b in -1..1) when rested & inside(u + a) & inside(v + b) {
     u := u + a; v := v + b; rested := false
@@ -98,9 +100,7 @@ def explore(file, constants):
 
 
 def main():
-    print(
-        f"{'family':<10}{'N':>4}{'states':>10}{'explore':>9}{'synthesize':>12}{'tries':>7}{'rules':>7}  verdict"
-    )
+    print("family       N    states  explore  synthesize  tries  rules  verdict")
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:] or FAMILIES:
             text, sizes, agents, task = FAMILIES[name]

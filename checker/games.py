@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
 
 from ..logic.nodes import TRUE, Formula, Op, negation
@@ -12,13 +12,6 @@ from .graph import Events, S
 from .semantics import Semantics
 from .symbolic.arena import Arena, Choices, only_in
 from .symbolic.graph import BddGraph
-
-
-def fixpoint(update: Callable[[Bdd], Bdd], nodes: Bdd) -> Bdd:
-    """From the empty set this gives the least fixpoint, and from the full one the greatest."""
-    while (following := update(nodes)) != nodes:
-        nodes = following
-    return nodes
 
 
 class Game(ABC):
@@ -86,8 +79,8 @@ class Layer(NamedTuple):
 
     states: Bdd
     safe: Choices
-    nearer: Bdd | None = None
-    """If the layer counts on fairness, its choices must also leave a step into these states open."""
+    rings: Sequence[Bdd] = ()
+    """If it counts on fairness: growing sets, each of which must keep a step into the one before it open."""
 
 
 class NativeGame(Game):
@@ -97,20 +90,16 @@ class NativeGame(Game):
     """
 
     def prevents(self, hold: Bdd, targets: Bdd) -> Bdd:
-        released = self.all & ~hold & ~targets
-
-        def safe(kept: Bdd) -> Bdd:
-            return kept & (released | self.next(kept))
-
-        def fair(kept: Bdd) -> Bdd:
-            kept = fixpoint(safe, kept)
-            return self.with_fair_run(self.staying_in(kept), kept, released)
-
-        graph = self.arena.graph
-        return fixpoint(fair if graph.fair or graph.fair_events else safe, self.all & ~targets)
+        arena, released = self.arena, self.all & ~hold & ~targets
+        kept = arena.invariant(self.choices, self.all & ~targets, released)
+        while arena.graph.fair or arena.graph.fair_events:
+            if (live := self.with_fair_run(self.staying_in(kept), kept, released)) == kept:
+                break
+            kept = arena.invariant(self.choices, live, released)
+        return kept
 
     def with_fair_run(self, choices: Choices, states: Bdd, ends: Bdd) -> Bdd:
-        """Those of the states from which the choices allow a way to meet each fairness condition, or an end."""
+        """Those states from which the choices allow a way to each fairness condition, or to an end."""
         arena, graph = self.arena, self.arena.graph
         meetings = [*graph.fair, *[arena.before(choices, states, events) for events in graph.fair_events]]
         for met in meetings:
@@ -132,32 +121,27 @@ class NativeGame(Game):
                 won |= new
             before = won
             for fair, events in conditions if counting_on_fairness else ():
-                for layer in self._waiting(hold & ~won & ~fair, won, events):
+                if layer := self._waiting(hold & ~won & ~fair, won, events):
                     yield layer
                     won |= layer.states
 
-    def _waiting(self, room: Bdd, won: Bdd, events: Events | None) -> list[Layer]:
+    def _waiting(self, room: Bdd, won: Bdd, events: Events | None) -> Layer | None:
         """The part of the room in which the coalition can keep the run, with a way to what is won left open.
 
         A run that stayed there would not be fair: it lacks a condition's states, or else its events.
         """
         arena = self.arena
         choices = arena.avoiding(self.choices, ~won, events) if events else self.choices
-        room &= arena.where(choices)
-        while room.satisfiable():
-            safe = arena.avoiding(choices, ~(room | won))
-            kept = room & arena.where(safe)
-            if kept == room:
-                layers, nearer, safe = [], won, only_in(safe, room)
-                while (room & ~nearer).satisfiable() and (
-                    new := arena.before(safe, nearer) & ~nearer
-                ).satisfiable():
-                    layers.append(Layer(new, safe, nearer))
-                    nearer |= new
-                if (kept := room & nearer) == room:
-                    return layers
-            room = kept
-        return []
+        while (room := arena.invariant(choices, room | won, won) & ~won).satisfiable():
+            safe, rings = only_in(arena.avoiding(choices, ~(room | won)), room), [won]
+            while (room & ~rings[-1]).satisfiable():
+                if (wider := rings[-1] | arena.before(safe, rings[-1])) == rings[-1]:
+                    break
+                rings.append(wider)
+            else:
+                return Layer(room, safe, rings)
+            room &= rings[-1]
+        return None
 
 
 def winning_states(semantics: Semantics[S], formula: Formula) -> S:

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from .bdd import Bdd
-from .games import Game, fixpoint
+from .games import Game
 from .symbolic.arena import Arena
+
+
+def fixpoint(update: Callable[[Bdd], Bdd], nodes: Bdd) -> Bdd:
+    """From the empty set this gives the least fixpoint, and from the full one the greatest."""
+    while (following := update(nodes)) != nodes:
+        nodes = following
+    return nodes
 
 
 class PlainMcmasGame(Game):
@@ -16,7 +25,7 @@ class PlainMcmasGame(Game):
         return fixpoint(lambda found: targets | (hold & self.next(found)), targets)
 
     def prevents(self, hold: Bdd, targets: Bdd) -> Bdd:
-        return fixpoint(lambda kept: kept & ~targets & (~hold | self.next(kept)), self.all)
+        return self.arena.invariant(self.choices, self.all & ~targets, ~hold)
 
 
 class FairMcmasGame(Game):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from ...logic.nodes import FALSE, Event, disjunction
@@ -89,6 +90,27 @@ class Arena:
             for agent in self.coalition
         ]
         return self.manager.all_of([choices[None], *able])
+
+    def invariant(self, choices: Choices, kept: Bdd, exempt: Bdd) -> Bdd:
+        """The largest part of `kept` that the choices can keep a run in, until it meets an exempt state.
+
+        With interleaving, all that one side's steps lose goes before the next side's turn, as in chaining.
+        """
+        sides: dict[str | None, dict[Event | None, list[Piece]]] = {}
+        for key, piece in self._steps(None):
+            sides.setdefault(key.agent if key else None, {}).setdefault(key, []).append(piece)
+        kept &= exempt | self.where(choices)
+        turns, settled = itertools.cycle(sides.items()), 0
+        while settled < len(sides):
+            agent, steps = next(turns)
+            before, settled = None, settled + 1
+            while kept != before:
+                before, outside = kept, self.graph.nodes & ~kept
+                risks = {key: self.manager.any_of([p.pre(outside) for p in steps[key]]) for key in steps}
+                able = self.manager.any_of([and_exists(choices[k], ~risks[k], self._chosen) for k in steps])
+                kept &= exempt | (able | ~self.acting(agent) if agent else able)
+                settled = settled if kept == before else 1
+        return kept
 
     def before(self, choices: Choices, targets: Bdd, events: Events | None = None) -> Bdd:
         """From where one of the choices may lead to a target."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...logic.core import core
 from ...logic.errors import InputError, IntentlyError, Source, Span
 from ...logic.names import canonical
-from ...logic.nodes import TRUE, Event, Formula, names_in
+from ...logic.nodes import TRUE, Event, Formula, Op, names_in
 from ...logic.parser import parse_formula
 from ...logic.syntax import Syntax
 from ...models.bdi import compile_program
@@ -21,7 +21,7 @@ from ...models.minds import model_formula
 from ...models.program import Program
 from ...models.spec import Overrides, Spec
 from ..bdd import Bdd
-from ..budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, report_progress
+from ..budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, report_progress
 from ..engine import refuse_undefined, with_engine
 from ..question import Question
 from ..results import Result, Table, Verdict
@@ -34,7 +34,7 @@ from .rules import Simplifier
 from .search import Rules, Search, Strategy
 from .writing import Writer
 
-DEFAULT_TRIES = 1000
+DEFAULT_TRIES = 10_000
 
 
 class Rule(NamedTuple):
@@ -81,8 +81,9 @@ def synthesize(
     true for ever. With `observed_only`, each agent's rules may read only what it observes.
     """
     job = Job(file, agents, achieve, maintain, within, constants or {})
+    is_limited = timeout is not None or max_memory != DEFAULT_MEMORY_MB
     try:
-        with Budget(timeout, max_memory).applied():
+        with (Budget(timeout, max_memory) if is_limited else current_budget()).applied():
             job.solve(observed_only, max_tries)
     except OutOfBudget as stop:
         job.result.notes.append(str(stop))
@@ -109,7 +110,7 @@ class Job:
         self.within = within
         self._resolver = self.text.bind(self.program.vocabulary, self.program.scope).resolver
         self.coalition = self._coalition([agents] if isinstance(agents, str) else agents)
-        self.who = " and ".join(self.coalition) if len(self.coalition) < 4 else "the team"
+        self.who = " and ".join(self.coalition) if len(self.coalition) < 3 else "the team"
         self._spans: dict[Formula, Span] = {}
         self.achieve, eventually = self._part(achieve, "achieve", "F" if within is None else f"F[0,{within}]")
         self.maintain, always = self._part(maintain, "maintain", "G")
@@ -123,10 +124,14 @@ class Job:
                 members.add(canonical(text))
                 continue
             for part in parse_formula(text if text.lstrip().startswith("{") else f"{{{text}}}", "agent").args:
-                members.update(self._resolver.read(self._resolver.sorts.group, part))
+                members.update(self._resolver.read(self._members, part))
         if not members:
             raise InputError("name the agent that is to do the task")
         return tuple(agent for agent in self.program.vocabulary.agents if agent in members)
+
+    def _members(self, value: Formula) -> Sequence[str]:
+        sorts = self._resolver.sorts
+        return [sorts.agent(value)] if value.op is Op.NAME else sorts.group(value)
 
     def _part(self, text: str | None, role: str, operator: str) -> tuple[Formula, str]:
         """The state formula, and the path formula that it stands for."""
@@ -170,16 +175,17 @@ class Job:
         hidden = {
             agent: variables.keys() - program.observes.get(agent, variables) for agent in self.coalition
         }
-        is_blinkered = observed_only and any(hidden.values())
         result.notes = ["there is a strategy that sees the whole state"]
         search = Search(task, hidden, may_peek=not observed_only)
-        strategy = search.run(plan, max_tries)
-        result.details["tries"] = search.tries
+        try:
+            strategy = search.run(plan, max_tries)
+        finally:
+            result.details["tries"] = search.tries
         if strategy is not None:
             rules = strategy.rules
             guards = {event: rules[event] + _off_every_run(semantics, task, event) for event in rules}
             return rules, guards, list(self._remarks(task, strategy))
-        if is_blinkered:
+        if observed_only and any(hidden.values()):
             result.verdict = Verdict.FAILS
             result.notes.append(
                 f"none picks one action from what {self.who} can observe at the time: the search was complete"
@@ -222,7 +228,7 @@ class Job:
             raise IntentlyError("the checker refuted the strategy; that is a bug in intently")
         if is_refuted:
             result.notes.append(
-                "but following the one found changes what is known or possible, and so undoes the task"
+                "but following the one found changes what is known or possible, which undoes the task"
             )
             return
         result.rules = [Rule(*event, str(condition)) for event in rules for condition in rules[event]]
@@ -239,7 +245,7 @@ class Job:
         result.notes = [
             *(sight or [f"the rules read only what {observer} observes"]),
             *remarks,
-            f"the checker confirms it on every {'fair run' if program.fair else 'run'} that follows the rules",
+            f"the checker confirms it on every {'fair ' * bool(program.fair)}run that follows the rules",
         ]
         result.tables = [_table(result.rules)]
         result.details |= {"rules": [r._asdict() for r in result.rules], "unobserved": result.unobserved}

@@ -2,35 +2,38 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ...models.model import Step
 from ..bdd import Bdd
-from ..evidence import _moments
+from ..evidence import moments_of
 from ..games import NativeGame
 from ..graph import Node
 from ..results import Evidence
-from ..symbolic.arena import Arena, only_in
+from ..symbolic.arena import Arena, Choices, only_in
 from ..witness import Trail
 from .plans import Task
 
 
 class Defeat(NamedTuple):
     reason: str
-    title: str
     play: list[Node]
+    title: str = "From this initial state"
     last_word: str = ""
     hints: Sequence[str] = ()
 
 
 def explain_defeat(task: Task, who: str, relevant: Collection[str]) -> tuple[list[str], Evidence]:
-    kept, _ = task.maintainable(task.arena.available)
+    kept, safe = task.maintainable(task.arena.available)
     lost = task.initial & ~kept
-    defeat = _cannot_maintain(task, who, lost) if lost.satisfiable() else _cannot_achieve(task, who)
+    defeat = (
+        _cannot_maintain(task, who, lost) if lost.satisfiable() else _cannot_achieve(task, who, kept, safe)
+    )
     trail = Trail[Bdd]()
     trail.follow(task.arena.graph, defeat.play)
-    *earlier, last = _moments(task.arena.encoding.program, [Step((), trail.first), *trail.steps], relevant)
+    *earlier, last = moments_of(task.arena.encoding.program, [Step((), trail.first), *trail.steps], relevant)
     if defeat.last_word:
         last = last._replace(reasons=(defeat.last_word,), broken=True)
     return [f"no strategy does this: {defeat.reason}", *defeat.hints], Evidence(
@@ -50,39 +53,33 @@ def _cannot_maintain(task: Task, who: str, lost: Bdd) -> Defeat:
     while not (rings[-1] & lost).satisfiable():
         rings.append(rings[-1] | (game.all & ~game.next(~rings[-1])))
         if rings[-1] == rings[-2]:
-            return Defeat(
-                "it can be maintained only by leaving no run that is `fair`", "From here", [graph.pick(lost)]
-            )
+            return Defeat("it can be maintained only by leaving no run that is `fair`", [graph.pick(lost)])
     play = [graph.pick(rings.pop() & lost)]
     if not rings:
-        return Defeat("what is to be maintained is false at the start", "An initial state", play)
+        return Defeat("what is to be maintained is false at the start", play)
     reason = f"whatever {who} may do, what is to be maintained can be made false within {_steps(len(rings))}"
     while rings:
         nearer = rings.pop()
         holding_out = game.staying_in(~rings[-1]) if rings else game.choices
         play.append(graph.pick(arena.after(holding_out, play[-1]) & nearer))
-    return Defeat(reason, "Holding out for as long as possible", play, "What was to be maintained is false.")
+    return Defeat(reason, play, "Holding out for as long as possible", "What was to be maintained is false.")
 
 
-def _cannot_achieve(task: Task, who: str) -> Defeat:
+def _cannot_achieve(task: Task, who: str, kept: Bdd, safe: Choices) -> Defeat:
     arena, graph = task.arena, task.arena.graph
-    kept, safe = task.maintainable(arena.available)
-    won, start = arena.manager.false, graph.pick(task.initial)
-    for count, layer in enumerate(task._replace(within=None).layers(kept, safe)):
-        start = graph.pick(task.initial & ~won)
-        won |= layer.states
-        if not (task.initial & ~won).satisfiable():
-            return Defeat(_too_slow(task, kept, count), "From here", [start])
+    won = arena.manager.any_of(layer.states for layer in task._replace(within=None).layers(kept, safe))
+    if graph.is_empty(task.initial & ~won):
+        return _too_slow(task, kept, safe)
     start = graph.pick(task.initial & ~won)
     if graph.is_empty(graph.reach(start) & task.achieved):
-        return Defeat("no run achieves it, even if all others help", "From here", [start])
+        return Defeat("no run achieves it, even if all others help", [start])
     rings = [start]
     seen = start
     while not (rings[-1] & won).satisfiable():
         rings.append(arena.after(safe, rings[-1]) & ~seen)
         seen |= rings[-1]
         if not rings[-1].satisfiable():
-            return Defeat("each way to achieve it risks what is to be maintained", "From here", [start])
+            return Defeat("each way to achieve it risks what is to be maintained", [start])
     play = [graph.pick(rings.pop() & won)]
     while rings:
         play.insert(0, graph.pick(arena.before(safe, play[0]) & rings.pop()))
@@ -95,20 +92,20 @@ def _cannot_achieve(task: Task, who: str) -> Defeat:
     reason = f"some runs achieve it, but whatever {who} may do, others never do"
     return Defeat(
         reason,
-        "One try",
         play,
+        "One try",
         f"The step hoped for was {instead}; but that is not up to {who}.",
         _starvation(arena),
     )
 
 
-def _too_slow(task: Task, kept: Bdd, count: int) -> str:
-    assert task.within is not None
-    _, safe = task.maintainable(task.arena.available)
-    sure = task.arena.manager.any_of(layer.states for layer in task._replace(within=count).layers(kept, safe))
-    if (task.initial & ~sure).satisfiable():
-        return f"it can be achieved, but it may take more than {_steps(task.within)}: that rests on `fair`, which sets no deadline"
-    return f"it can be achieved, but it may take {_steps(count)}"
+def _too_slow(task: Task, kept: Bdd, safe: Choices) -> Defeat:
+    graph, late = task.arena.graph, task.initial
+    for count, layer in enumerate(task._replace(within=sys.maxsize).layers(kept, safe)):
+        if graph.is_empty(late & ~layer.states):
+            return Defeat(f"it can be achieved, but it may take {_steps(count)}", [graph.pick(late)])
+        late &= ~layer.states
+    return Defeat("it can be achieved only by counting on `fair`, which sets no deadline", [graph.pick(late)])
 
 
 def _starvation(arena: Arena) -> list[str]:

@@ -50,8 +50,10 @@ class Task(NamedTuple):
             return None
         lost, onwards = self.initial, only_in(safe, arena.manager.false)
         for layer in self.layers(kept, safe):
-            moves = only_in(layer.safe, layer.states & ~self.achieved)
-            onwards = either(onwards, moves if layer.nearer is None else arena.heading(moves, layer.nearer))
+            if not layer.rings:
+                onwards = either(onwards, only_in(layer.safe, layer.states & ~self.achieved))
+            for nearer, ring in itertools.pairwise(layer.rings):
+                onwards = either(onwards, arena.heading(only_in(layer.safe, ring & ~nearer), nearer))
             lost &= ~layer.states
             if not lost.satisfiable():
                 on_the_way = arena.reach(onwards, self.initial) & ~self.achieved

@@ -9,13 +9,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...logic.nodes import Formula, Op, atom, conjunction, constant, disjunction, names_in, negation, node
 from ...logic.vocabulary import BOOLEAN, Value
-from ..bdd import Bdd, and_exists
+from ..bdd import Bdd
 from ..budget import OutOfBudget
 from ..symbolic.encoding import Encoding
 
 MAX_RULES = 2000
 _MAX_PAIRS = 16
-"""Variables are compared with one another only if there are no more pairs than this to try."""
+_MAX_COUNTERS = 4
+"""Comparisons between variables, and remainders, are tried for the first few only."""
+_MODULI = range(8, 1, -1)
+_LOOSER = {
+    Op.EQUAL: (Op.AT_MOST, Op.AT_LEAST),
+    Op.LESS: (Op.UNEQUAL, Op.AT_MOST),
+    Op.GREATER: (Op.UNEQUAL, Op.AT_LEAST),
+}
 
 
 class Simplifier:
@@ -28,9 +35,8 @@ class Simplifier:
         domains = {name: encoding.domains[name] for name in variables}
         terms = [name for name in variables if domains[name] is not BOOLEAN]
         pairs = (pair for pair in itertools.combinations(terms, 2) if domains[pair[0]] == domains[pair[1]])
-        self._pairs = list(itertools.islice(pairs, _MAX_PAIRS + 1))
-        if len(self._pairs) > _MAX_PAIRS:
-            self._pairs = []
+        self._pairs = list(itertools.islice(pairs, _MAX_PAIRS))
+        self._counters = [name for name in terms if isinstance(domains[name], range)][:_MAX_COUNTERS]
 
     def cover(self, inside: Bdd, outside: Bdd) -> list[Formula]:
         """Conjunctions, of which some holds in each state of `inside` and none in any of `outside`."""
@@ -44,6 +50,26 @@ class Simplifier:
             found.append(max(self._around(left, outside), key=functools.partial(self._merit, left)))
             left &= ~self.encoding.condition(found[-1])
         return self._pruned(found, inside)
+
+    def partition(self, needed: Bdd, barred: Mapping[str, Bdd], most: int) -> dict[str, list[Formula]] | None:
+        """Cover each needed state under one name that does not bar it, with at most so many conjunctions."""
+        found: dict[str, list[Formula]] = {name: [] for name in barred}
+        outside, left = dict(barred), needed
+        while left.satisfiable():
+            if sum(map(len, found.values())) == most:
+                return None
+            candidates = [
+                (name, condition)
+                for name, bad in outside.items()
+                if (left & ~bad).satisfiable()
+                for condition in self._around(left & ~bad, bad)
+            ]
+            name, best = max(candidates, key=lambda candidate: self._merit(left, candidate[1]))
+            found[name].append(best)
+            taken = left & self.encoding.condition(best)
+            outside = {other: bad if other == name else bad | taken for other, bad in outside.items()}
+            left &= ~taken
+        return found
 
     def _merit(self, left: Bdd, condition: Formula) -> tuple[int, int]:
         gain = left & self.encoding.condition(condition)
@@ -66,22 +92,28 @@ class Simplifier:
         assert solution is not None
         seed = dict(zip(self.variables, self.encoding.decode(self.variables, solution), strict=True))
         exact = [_is(name, value) for name, value in seed.items()]
-        yield self._widened(exact, seed, outside)
+        yield self._widened(exact, outside)
         if len(exact) > 1:
-            yield self._widened([*exact[::-1], *self._comparisons(seed)], seed, outside)
+            yield self._widened([*exact[::-1], *self._comparisons(seed)], outside)
+        if remainders := [*self._remainders(seed)]:
+            yield self._widened([*exact, *remainders], outside)
+
+    def _remainders(self, seed: Mapping[str, Value]) -> Iterator[Formula]:
+        for name in self._counters:
+            for modulus in _MODULI:
+                if len(self.encoding.domains[name]) > 3 * modulus:
+                    remainder = node(Op.MODULO, node(Op.VARIABLE, data=name), constant(modulus))
+                    yield node(Op.EQUAL, remainder, constant(int(seed[name]) % modulus))
 
     def _comparisons(self, seed: Mapping[str, Value]) -> Iterator[Formula]:
-        """Those that are true of the seed, the narrower first."""
-        for pair in self._pairs:
-            one, other = seed[pair[0]], seed[pair[1]]
-            ops = [Op.EQUAL if one == other else Op.UNEQUAL]
-            if isinstance(self.encoding.domains[pair[0]], range):
-                assert isinstance(one, int) and isinstance(other, int)
-                order = [Op.LESS] * (one < other) + [Op.GREATER] * (one > other)
-                ops = [*order, *ops, *[Op.AT_MOST] * (one <= other), *[Op.AT_LEAST] * (one >= other)]
-            yield from (node(op, *[node(Op.VARIABLE, data=name) for name in pair]) for op in ops)
+        """The strongest that are true of the seed."""
+        for one, other in self._pairs:
+            op = Op.EQUAL if seed[one] == seed[other] else Op.UNEQUAL
+            if op is Op.UNEQUAL and isinstance(self.encoding.domains[one], range):
+                op = Op.LESS if int(seed[one]) < int(seed[other]) else Op.GREATER
+            yield node(op, node(Op.VARIABLE, data=one), node(Op.VARIABLE, data=other))
 
-    def _widened(self, literals: list[Formula], seed: Mapping[str, Value], outside: Bdd) -> Formula:
+    def _widened(self, literals: list[Formula], outside: Bdd) -> Formula:
         """Drop each literal that is not needed, and then let in what values the others can take."""
         self.manager.tick()
         condition = self.encoding.condition
@@ -93,17 +125,24 @@ class Simplifier:
                 kept.append(literal)
                 threat &= states
         for at, literal in enumerate(kept):
-            if literal.op is Op.EQUAL and literal.args[1].op is Op.VALUE:
-                name, others = literal.args[0].data, condition(conjunction(kept[:at] + kept[at + 1 :]))
-                unread = self.encoding.bits_of(other for other in self.variables if other != name)
-                kept[at] = self._values(
-                    name, seed[name], and_exists(outside, others, self.manager.cube(unread))
-                )
+            kept[at] = self._loosened(literal, outside & condition(conjunction(kept[:at] + kept[at + 1 :])))
         first = {name: at for at, name in enumerate(self.variables)}
         return conjunction(sorted(kept, key=lambda literal: first.get(_subject(literal), 0)))
 
+    def _loosened(self, literal: Formula, forbidden: Bdd) -> Formula:
+        if not literal.args or literal.args[0].op is not Op.VARIABLE:
+            return literal
+        name, other = literal.args[0].data, literal.args[1]
+        if other.op is Op.VALUE:
+            unread = self.encoding.bits_of(variable for variable in self.variables if variable != name)
+            return self._values(name, other.data, forbidden.exists(self.manager.cube(unread)))
+        for op in _LOOSER[literal.op] if isinstance(self.encoding.domains[name], range) else ():
+            if not (forbidden & self.encoding.condition(looser := node(op, *literal.args))).satisfiable():
+                return looser
+        return literal
+
     def _values(self, name: str, value: Value, forbidden: Bdd) -> Formula:
-        """A condition on one variable that is true of the value, and of as many others as are not forbidden."""
+        """A condition on one variable: true of the value, and of others that are not forbidden."""
         domain = self.encoding.domains[name]
 
         def clashes(condition: Formula) -> bool:

@@ -9,12 +9,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from ...logic.nodes import Event, Formula
+from ...logic.nodes import Event, Formula, Op, disjunction, names_in
 from ..bdd import Bdd
 from ..budget import OutOfBudget, report_progress
 from ..symbolic.arena import Choices, Options
 from .plans import Plan, Task
 from .rules import Simplifier
+
+_SHORTENING_EFFORT = 10_000
+"""Past this many rules times actions, the first rules found are kept."""
 
 Rules = dict[Event, list[Formula]]
 """A member takes an action when one of its conditions holds."""
@@ -84,7 +87,8 @@ class Search:
                 return chosen
             reached = arena.reach(chosen, self.task.initial)
             if self.task.leaves_fair_runs(chosen, reached):
-                return Strategy(self._rules(chosen, reached, leaves_choices), leaves_choices)
+                rules = self._rules(chosen, reached, leaves_choices)
+                return Strategy(rules if leaves_choices else self._shortened(plan, rules), leaves_choices)
         for agent in arena.coalition:
             if (still_open := plan.reached & self._several(plan.safe, agent)).satisfiable():
                 return _Dilemma(agent, still_open)
@@ -114,7 +118,7 @@ class Search:
             needs = self._needs(choices, agent, plan.reached)
             if needs.hopeless.satisfiable():
                 return _Dilemma(agent, needs.hopeless & plan.reached)
-            # Of members that act at once, only one can be left a choice: each is good only beside certain others.
+            # Of members that act at once, only the last can be left a choice: the others' must be known.
             if leaves_choices and (at == len(arena.coalition) or not arena.is_joint):
                 options = {name: ~bad for name, bad in needs.barred.items()}
             else:
@@ -169,6 +173,38 @@ class Search:
                 Event(agent, name): cover(needs.acting & ~bad, bad) for name, bad in needs.barred.items()
             }
         return rules
+
+    def _shortened(self, plan: Plan, rules: Rules) -> Rules:
+        """Where several actions are good, letting the widest rule choose among them often saves rules."""
+        arena, choices, allowance = self.arena, plan.good, sum(map(len, rules.values()))
+        if allowance <= sum(map(bool, rules.values())) or allowance * len(rules) > _SHORTENING_EFFORT:
+            return rules
+        direct: Rules = {}
+        for agent in arena.coalition:
+            needs = self._needs(choices, agent, plan.reached)
+            if needs.hopeless.satisfiable():
+                return rules
+            variables, needs = self._narrowest(agent, needs)
+            found = Simplifier(arena.encoding, variables).partition(*needs, most=allowance)
+            if found is None:
+                return rules
+            direct |= {Event(agent, name): conditions for name, conditions in found.items()}
+            options = {name: arena.encoding.condition(disjunction(found[name])) for name in found}
+            choices = arena.narrowed(choices, agent, options)
+        reached = arena.reach(choices, self.task.initial)
+        if not self.task.leaves_fair_runs(choices, reached):
+            return rules
+        return min(self._rules(choices, reached, False), rules, direct, key=self._cost)
+
+    def _cost(self, rules: Rules) -> tuple[int, int]:
+        """First the unobserved variables that they read, then their length."""
+        read = {(event.agent, name) for event in rules for name in names_in(*rules[event])}
+        length = sum(
+            len(condition.args) if condition.op is Op.AND else 1
+            for each in rules.values()
+            for condition in each
+        )
+        return sum(name in self.hidden[agent] for agent, name in read), length
 
     def _settling(self, plan: Plan, dilemma: _Dilemma, max_tries: int) -> Iterator[Plan]:
         """The plans that are left if the member always takes one action where it first meets the dilemma."""

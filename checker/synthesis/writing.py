@@ -17,7 +17,7 @@ from ...models.spec import Spec, each
 
 _LEFT_OUT = ("check", "given")
 _REST_OF_LINE = re.compile(r"([ \t]*#[^\n]*)?")
-_WIDTH = 100
+_SHORT = 60
 
 
 class _Edit(NamedTuple):
@@ -43,6 +43,7 @@ class Writer:
         self._taken = {word for source in sources for word in re.findall(r"\w+", source.text)}
         self._edits: dict[Source, list[_Edit]] = {source: [] for source in sources}
         self._definitions: list[str] = []
+        self._bound: dict[Syntax, Bound] = {}
 
     def written(self, guards: Mapping[Event, Sequence[Formula]], heading: str, task: str) -> str:
         """An event that has guards is allowed only when one of them holds."""
@@ -67,7 +68,6 @@ class Writer:
 
     def _actions(self) -> dict[Syntax, list[_Instance]]:
         found: dict[Syntax, list[_Instance]] = {}
-        self._bound: dict[Syntax, Bound] = {}
         for agent, block, outer in list(agent_blocks(self.resolver, self.text.statements)):
             for statement, inner in each(self.resolver, block.args[2:], ["action_rule"], outer):
                 label, parameters = statement.args[:2]
@@ -81,25 +81,24 @@ class Writer:
         self, statement: Syntax, declared: list[_Instance], guards: Mapping[Event, Sequence[Formula]]
     ) -> None:
         """Rules are definitions outside the agent, where its own names and parameters hide no variable."""
-        restricted = [i for i in declared if disjunction(guards.get(i.event, [TRUE])) is not TRUE]
-        if not restricted:
+        rules = {event: disjunction(guards.get(event, [TRUE])) for event, _ in declared}
+        if set(rules.values()) == {TRUE}:
             return
         _, parameters, *guard, body = statement.args
         names = [self._parameter(binder, self._bound[statement]) for binder in parameters.args]
-        is_shared = len({instance.event.agent for instance in declared}) > 1
-        demands = []
-        for event, arguments in restricted:
+        is_shared = len({event.agent for event in rules}) > 1
+        cases = {}
+        for event, arguments in [instance for instance in declared if rules[instance.event] is not FALSE]:
             tests = [f"self == {spell(event.agent)}"] * is_shared
-            tests += [f"{name} == {value}" for name, value in zip(names, arguments, strict=True)]
-            rule = self._defined(event, guards[event])
-            demands.append(f"({' & '.join(tests)} -> {rule})" if tests else rule)
-        added = _joined(demands, "&", "      ")
+            if event in guards:
+                tests += [f"{name} == {value}" for name, value in zip(names, arguments, strict=True)]
+                tests += [] if rules[event] is TRUE else [self._defined(event, guards[event])]
+            cases[" & ".join(tests)] = None
+        added = _either(cases, "      ")
         if guard:
             own = guard[0].source.text[guard[0].start : guard[0].end]
-            binds_loosely = guard[0].kind in ("|", "->", "<->") or re.search(
-                r"\b(if|forall|exists|count|sum)\b|[∀∃]", own
-            )
-            self._replace(guard[0], f"({own}) & {added}" if binds_loosely else f"{own} & {added}")
+            own = own if guard[0].parenthesised or own.isidentifier() else f"({own})"
+            self._replace(guard[0], f"{own} & ({added})" if len(cases) > 1 else f"{own} & {added}")
         else:
             self._edits[body.source].append(_Edit(body.start, body.start, f"when {added} "))
 
@@ -115,7 +114,7 @@ class Writer:
 
     def _defined(self, event: Event, conditions: Sequence[Formula]) -> str:
         name = self._fresh(f"{event.agent} will {event.name}")
-        self._definitions.append(f"def {name} = {_joined(map(str, conditions or [FALSE]), '|', '  ')}")
+        self._definitions.append(f"def {name} = {_either(map(str, conditions), '  ')}")
         return name
 
     def _statements(self) -> Iterator[str]:
@@ -136,10 +135,9 @@ class Writer:
                 yield source.text[start:end] + "\n"
 
 
-def _joined(parts: Iterable[str], operator: str, indent: str) -> str:
-    texts = list(parts)
-    gap = " " if sum(map(len, texts)) < _WIDTH * 2 // 3 else f"\n{indent}"
-    return f"{gap}{operator} ".join(texts)
+def _either(cases: Iterable[str], indent: str) -> str:
+    texts = list(cases)
+    return (" | " if sum(map(len, texts)) < _SHORT else f"\n{indent}| ").join(texts) or "false"
 
 
 def _extent(statement: Syntax) -> tuple[int, int]:

@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -72,13 +73,28 @@ def strategy_of(game, found):
     }
 
 
-@pytest.mark.parametrize("seed", range(120))
+def random_task(seed, file):
+    """Most random tasks are trivial, so two seeds in three go on to one that has to be worked for."""
+    for attempt in itertools.count():
+        rng, text, game = random_game(f"{seed} {attempt}")
+        file.write_text(text)
+        achieve, maintain = rng.sample(CONDITIONS, 2)
+        achieve, maintain = rng.choice(
+            [(achieve, None), (achieve, None), (None, maintain), (achieve, maintain)]
+        )
+        within = rng.choice([None, None, None, 1, 3]) if achieve else None
+        if seed % 3:
+            kept = game.until(game.where(maintain or "true"), set(), weak=True) or set()
+            won = game.until(kept, kept & game.where(achieve or "true"), weak=False) or set()
+            is_done = not maintain and game.where(achieve).issuperset(game.model.initial)
+            if is_done or not won.issuperset(game.model.initial):
+                continue
+        return game, achieve, maintain, within
+
+
+@pytest.mark.parametrize("seed", range(90))
 def test_an_agent_is_found_exactly_when_there_is_one(seed, tmp_path):
-    rng, text, game = random_game(seed)
-    (file := tmp_path / "game.bdi").write_text(text)
-    achieve, maintain = rng.sample(CONDITIONS, 2)
-    achieve, maintain = rng.choice([(achieve, None), (achieve, None), (None, maintain), (achieve, maintain)])
-    within = rng.choice([None, None, None, 1, 3]) if achieve else None
+    game, achieve, maintain, within = random_task(seed, file := tmp_path / "game.bdi")
     task = game.where(achieve or "true"), game.where(maintain or "true"), within
     strategies = game.strategies(sorted(game.live))
     winners = [strategy for strategy in strategies or () if game.does(strategy, *task)]
