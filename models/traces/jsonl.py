@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 
 import msgspec
 
@@ -10,7 +11,10 @@ from ...logic.errors import InputError, Span
 from .records import Batch, Record, read_record
 
 MAX_LINE_BYTES = 16 << 20
+MAX_NESTING = 1000
 
+_JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
+_STRIDE = 2 * MAX_NESTING
 _decoder = msgspec.json.Decoder(Record)
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -34,13 +38,31 @@ def decode_jsonl(chunks: Iterable[bytes], file: str, warn: Callable[[str], None]
             line += count
         if len(rest) > MAX_LINE_BYTES:
             raise InputError(f"this line is longer than {MAX_LINE_BYTES >> 20} MB", Span(file, line))
+    _refuse_deep_lines(rest, file, line)
     if _is_cut_off(rest):
         warn(f"{file}:{line}: the last line is cut off, and was left out")
     elif rest.strip(b"\0\x1a"):
         yield _batch(rest, file, range(line, line + 1))
 
 
+def is_too_deep(text: str) -> bool:
+    """The decoder recurses in C, and would overflow the stack before it met Python's limit."""
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return False
+    marks = _JSON_MARK.findall(text)
+    return max(accumulate((mark in "[{") - (mark in "]}") for mark in marks)) > MAX_NESTING
+
+
+def _refuse_deep_lines(text: bytes, file: str, first: int) -> None:
+    """Only a long line can be deep enough to do harm, and a few probes show that there is none."""
+    if any(text.find(b"\n", at, at + _STRIDE) < 0 for at in range(0, len(text) - _STRIDE, _STRIDE)):
+        for line, part in enumerate(text.split(b"\n"), first):
+            if len(part) > MAX_NESTING and is_too_deep(part.decode(errors="replace")):
+                raise InputError(f"this line nests more than {MAX_NESTING:,} deep", Span(file, line))
+
+
 def _batch(text: bytes, file: str, lines: range) -> Batch:
+    _refuse_deep_lines(text, file, lines[0])
     try:
         records = _decoder.decode_lines(text)
         if len(records) == len(lines):

@@ -10,10 +10,11 @@ import msgspec
 
 from ...logic.errors import InputError, Span, did_you_mean
 from .cells import LookAlikes, no_such_column, text_of, times_of
+from .jsonl import is_too_deep
 from .mapping import DROPS, Condition, Mapping, Rule
 from .placeholders import Template
 from .records import Batch, Record, standard_op
-from .tables import Block, folded, is_too_deep, read_rows
+from .tables import Block, folded, read_rows
 from .trace import LogFile, Warn
 
 _MAX_REMEMBERED = 200_000

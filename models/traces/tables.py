@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ...logic.errors import InputError, Span
 from .formats import TABLE_SUFFIXES, suffix_of
-from .jsonl import MAX_LINE_BYTES
+from .jsonl import MAX_LINE_BYTES, MAX_NESTING, is_too_deep
 from .records import BATCH_SIZE
 from .trace import LogFile, Warn
 
 MAX_TITLE_LINES = 30
-MAX_NESTING = 1000
 
-_JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
 _MAX_HEADER = 1 << 20
 _SEPARATORS = ",;\t|"
 
@@ -90,14 +87,6 @@ class _Lines:
 
 def _cut_off(file: LogFile, line: int, warn: Warn) -> None:
     warn(f"{file.name}:{line}: the last line is cut off, and was left out")
-
-
-def is_too_deep(text: str) -> bool:
-    """The decoder recurses in C, and would overflow the stack before it met Python's limit."""
-    if text.count("[") + text.count("{") <= MAX_NESTING:
-        return False
-    marks = _JSON_MARK.findall(text)
-    return max(accumulate((mark in "[{") - (mark in "]}") for mark in marks)) > MAX_NESTING
 
 
 def _json_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Block]:
