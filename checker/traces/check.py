@@ -60,7 +60,7 @@ def _check(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
         plan = Plan(spec, closed_world, _census(trace))
     plan.engine.flush()
     reading.conclude(plan, results, report)
-    plan.engine.world.release()
+    plan.engine.release()
 
 
 def _feed(plan: Plan, reading: Reading) -> None:

@@ -176,6 +176,15 @@ class Engine:
         """Close the open step."""
         self._close(self.previous, self.now)
 
+    def release(self) -> None:
+        """Free the cells now. The collector would take several times as long to find their cycles."""
+        self._timed.clear()
+        self._alarms.clear()
+        self.decided.clear()
+        for mind in self.world.minds.values():
+            mind.routes.clear()
+            mind.cells.clear()
+
     def _open(self, now: float) -> None:
         if self.world.pulsed:
             self.world.begin_step()

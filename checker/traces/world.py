@@ -310,12 +310,6 @@ class World:
             self.wake(cell)
         return True
 
-    def release(self) -> None:
-        """Free the cells now. The collector would take several times as long to find their cycles."""
-        for mind in self.minds.values():
-            mind.routes.clear()
-            mind.cells.clear()
-
     def wake(self, cell: Cell) -> None:
         self.awake |= cell.readers
         cell.readers.clear()

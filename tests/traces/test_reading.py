@@ -60,6 +60,7 @@ def test_the_same_log_saved_in_other_ways(saved, content, line):
         ('{"t": "2026-01-01T00:00:00Z", "op": "end"}', "a timestamp here"),
         ('{"t": 2, "op": "fact", "what": {"p": 1}}', "must be text"),
         ('{"t": 2, "op": ', "not a JSON object"),
+        pytest.param('{"t": 2, "x": ' + "[" * 200_000, "nests more than", id="deep"),
         ("[1, 2]", "one JSON object on each line"),
     ],
 )
