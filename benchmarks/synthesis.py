@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import intently
-from intently.checker.synthesis.api import synthesize
+from intently import synthesize
 
 TIMEOUT = 60
 

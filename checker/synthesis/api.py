@@ -167,7 +167,8 @@ class Job:
         plan = task.plan(task.arena.available)
         result.details["possible_seeing_everything"] = plan is not None
         if plan is None:
-            result.verdict = Verdict.FAILS
+            result.verdict, result.notes = Verdict.FAILS, ["no strategy does this"]
+            report_progress("explaining why not")
             relevant = set(names_in(self.achieve, self.maintain))
             result.notes, result.evidence = explain_defeat(task, self.who, relevant)
             return None

@@ -120,7 +120,7 @@ class Search:
                 return _Dilemma(agent, needs.hopeless & plan.reached)
             # Of members that act at once, only the last can be left a choice: the others' must be known.
             if leaves_choices and (at == len(arena.coalition) or not arena.is_joint):
-                options = {name: ~bad for name, bad in needs.barred.items()}
+                options: Options = {name: ~bad for name, bad in needs.barred.items()}
             else:
                 options = self._one_each(self._narrowest(agent, needs)[1])
             choices = arena.narrowed(choices, agent, options)
@@ -165,7 +165,7 @@ class Search:
 
     def _rules(self, chosen: Choices, reached: Bdd, leaves_choices: bool) -> Rules:
         report_progress("writing the rules")
-        rules = {}
+        rules: Rules = {}
         for agent in self.arena.coalition:
             variables, needs = self._narrowest(agent, self._needs(chosen, agent, reached), leaves_choices)
             cover = Simplifier(self.arena.encoding, variables).cover

@@ -87,7 +87,7 @@ class Writer:
         _, parameters, *guard, body = statement.args
         names = [self._parameter(binder, self._bound[statement]) for binder in parameters.args]
         is_shared = len({event.agent for event in rules}) > 1
-        cases = {}
+        cases: dict[str, None] = {}
         for event, arguments in [instance for instance in declared if rules[instance.event] is not FALSE]:
             tests = [f"self == {spell(event.agent)}"] * is_shared
             if event in guards:

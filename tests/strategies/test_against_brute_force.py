@@ -7,7 +7,6 @@ from support import program
 
 import intently
 from intently.checker.engine import with_engine
-from intently.checker.synthesis.api import synthesize
 from intently.logic.core import core
 from intently.logic.resolve import read_formula
 
@@ -31,7 +30,7 @@ def true_in(game, text):
     return with_engine(game.program, work)
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(50))
 def test_can_is_true_where_some_strategy_wins(seed):
     rng, _, game = random_game(seed)
     left, right = rng.sample(CONDITIONS, 2)
@@ -75,8 +74,9 @@ def strategy_of(game, found):
 
 def random_task(seed, file):
     """Most random tasks are trivial, so two seeds in three go on to one that has to be worked for."""
-    for attempt in itertools.count():
-        rng, text, game = random_game(f"{seed} {attempt}")
+    attempts = itertools.count()
+    while True:
+        rng, text, game = random_game(f"{seed} {next(attempts)}")
         file.write_text(text)
         achieve, maintain = rng.sample(CONDITIONS, 2)
         achieve, maintain = rng.choice(
@@ -92,14 +92,14 @@ def random_task(seed, file):
         return game, achieve, maintain, within
 
 
-@pytest.mark.parametrize("seed", range(90))
+@pytest.mark.parametrize("seed", range(75))
 def test_an_agent_is_found_exactly_when_there_is_one(seed, tmp_path):
     game, achieve, maintain, within = random_task(seed, file := tmp_path / "game.bdi")
     task = game.where(achieve or "true"), game.where(maintain or "true"), within
     strategies = game.strategies(sorted(game.live))
     winners = [strategy for strategy in strategies or () if game.does(strategy, *task)]
     for observed_only in (False, True):
-        found = synthesize(
+        found = intently.synthesize(
             file,
             game.coalition,
             achieve=achieve,

@@ -5,9 +5,9 @@ from click.testing import CliRunner
 from support import json_model, program
 
 import intently
+from intently import synthesize
 from intently.app.cli import cli
 from intently.case_studies import find_study
-from intently.checker.synthesis.api import synthesize
 
 VACUUM, THERMOSTAT = [find_study(name).folder / "model.bdi" for name in ("vacuum", "thermostat")]
 DOOR = """
