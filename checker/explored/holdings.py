@@ -1,4 +1,4 @@
-"""What agents believe, desire, want and intend in each explored state: what their bases entail, as on a trace."""
+"""What agents believe, want and intend in each explored state: what their bases entail, as on a trace."""
 
 from __future__ import annotations
 

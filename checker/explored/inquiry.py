@@ -1,4 +1,4 @@
-"""A spec, read for an explored model. Names are those of a trace: one that no run has is false, with a warning."""
+"""A spec, read for an explored model. As on a trace, a name that no run has is false, with a warning."""
 
 from __future__ import annotations
 

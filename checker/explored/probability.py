@@ -64,7 +64,10 @@ class Chances:
     def expression(self, number: Any) -> Any:
         import sympy
 
-        return sympy.Rational(number) if self._field is None else sympy.factor(self._field.to_sympy(number))
+        if self._field is None:
+            return sympy.Rational(number)
+        above, below = sympy.fraction(sympy.factor(self._field.to_sympy(number)))
+        return -above / -below if above.could_extract_minus_sign() and below.is_Add else above / below
 
 
 def bounds(inquiry: Inquiry, formula: Formula) -> Bounds:

@@ -1,4 +1,4 @@
-"""A model in step with a formula's monitor. The monitor is deterministic, so each run is one path here too."""
+"""A model in step with a formula's monitor, which is deterministic: each run is one path here too."""
 
 from __future__ import annotations
 

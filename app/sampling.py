@@ -1,0 +1,279 @@
+"""Many runs of an agent, each checked as a trace: here, in a pool of processes or on a cluster."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from ..agent import Run, World, load_world, users_code
+from ..agent.choice import Seeded
+from ..agent.runs import DEFAULT_STEPS, Running
+from ..agent.sampling import Estimate, mean, proportion, utilities
+from ..checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, tick
+from ..checker.results import Report, Result, Table, Verdict
+from ..checker.traces.check import check_trace, has_checks
+from ..checker.traces.wording import counted
+from ..logic.errors import InputError, Span
+from ..models.load import as_spec
+from ..models.spec import Spec
+from .jobs import Job, _cores, spoil
+
+CONFIDENCE = 0.95
+MAX_RUNS = 10_000_000
+
+_SECONDS_BEFORE_SHARING = 0.3
+_WORTH_A_PROCESS = 1.5
+"""Seconds of work."""
+_SHARES, _MAX_SHARE = 64, 1_000
+_MAX_REMEMBERED, _MAX_RECORDS_REMEMBERED = 5_000, 1_000
+
+
+class Judgement(NamedTuple):
+    name: str
+    formula: str
+    expected: Verdict | None
+    verdict: Verdict
+    vacuous: bool
+    warnings: tuple[str, ...]
+
+
+class Outcome(NamedTuple):
+    steps: int
+    finished: bool
+    utilities: dict[str, float]
+    judgements: tuple[Judgement, ...]
+
+
+class Sampler:
+    """It travels to the workers, each of which loads the agent's file for itself."""
+
+    def __init__(
+        self,
+        agent: World | str | Path,
+        constants: Mapping[str, object],
+        spec: Spec,
+        steps: int,
+        memory_mb: int,
+    ) -> None:
+        self.file = "world" if isinstance(agent, World) else os.path.abspath(agent)
+        self.constants, self.spec, self.steps = dict(constants), spec, steps
+        self.memory_mb = memory_mb
+        self.is_movable = not isinstance(agent, World)
+        self._world: World | None = agent if isinstance(agent, World) else load_world(agent, constants)
+        self._judged: dict[str, tuple[Judgement, ...]] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_world": None, "_judged": {}}
+
+    @property
+    def world(self) -> World:
+        if self._world is None:
+            self._world = load_world(self.file, self.constants)
+        return self._world
+
+    def run(self, seed: int) -> tuple[Run, dict[str, float]]:
+        try:
+            with users_code(self.file):
+                running = Running(self.world, Seeded(seed), self.steps)
+                records = [record for step in running for record in step]
+                ran = Run(records, running.t, running.finished, running.notes)
+                return ran, utilities(self.world, running.state.facts, running.t)
+        except InputError as error:
+            error.detail = "\n".join(filter(None, [error.detail, f"A run meets this with --seed {seed}"]))
+            raise
+
+    def check(self, ran: Run, name: str) -> list[Result]:
+        report = Report(name)
+        if has_checks(self.spec) or self.spec.first("goal"):
+            check_trace(ran.trace(name), self.spec, report)
+        return report.results
+
+    def outcome(self, seed: int) -> Outcome:
+        ran, worth = self.run(seed)
+        # A small world has few runs, and checking one costs more than making it.
+        key = repr(ran.records) if len(ran.records) <= _MAX_RECORDS_REMEMBERED else ""
+        if (judgements := self._judged.get(key)) is None:
+            judgements = tuple(map(_judgement, self.check(ran, "run")))
+            if key and len(self._judged) < _MAX_REMEMBERED:
+                self._judged[key] = judgements
+        return Outcome(ran.steps, ran.finished, worth, judgements)
+
+    def report(self, share: str) -> Report:
+        """In a worker. A share is named `FILE#FIRST-STOP`, after its seeds."""
+        seeds = range(*map(int, share.rpartition("#")[2].split("-")))
+        try:
+            with Budget(None, self.memory_mb).applied():
+                return Report(share, details={"outcomes": list(map(self.outcome, seeds))})
+        except (InputError, OutOfBudget) as error:
+            return spoil(Report(share), InputError(str(error)))
+
+
+def _judgement(result: Result) -> Judgement:
+    warnings = tuple(note for note in result.notes if note.startswith("warning"))
+    return Judgement(result.name, result.formula, result.expected, result.verdict, result.vacuous, warnings)
+
+
+def sample(
+    agent: World | str | Path,
+    spec: Spec | str | Path | None = None,
+    *,
+    runs: int,
+    formulas: Sequence[str] = (),
+    constants: Mapping[str, object] | None = None,
+    seed: int = 0,
+    steps: int = DEFAULT_STEPS,
+    confidence: float = CONFIDENCE,
+    jobs: int | None = 1,
+    cluster: str | None = None,
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Report:
+    """Run an agent with so many seeds, from `seed` on, and estimate each check's probability and each utility.
+
+    The estimates are in `result.details["probability"]` and `report.details["utilities"]`.
+    With `jobs=None`, as many processes are used as are worth starting.
+    """
+    if isinstance(agent, World) and (constants or cluster or jobs not in (None, 1)):
+        raise InputError("constants, jobs and clusters need the agent's file; give its path, not a World")
+    if not 2 <= runs <= MAX_RUNS or not 0 < confidence < 1:
+        raise InputError(f"runs lies between 2 and {MAX_RUNS:,}, and confidence between 0 and 1")
+    asked = as_spec(spec).joined(Spec.of_formulas([formulas] if isinstance(formulas, str) else formulas))
+    sampler, outcomes, cause = (
+        Sampler(agent, constants or {}, asked, steps, max_memory),
+        list[Outcome](),
+        None,
+    )
+    try:
+        with Budget(timeout, max_memory).applied() if timeout else current_budget().applied():
+            gather(sampler, range(seed, seed + runs), outcomes, jobs, cluster)
+    except OutOfBudget as stop:
+        cause = str(stop)
+    return summary(
+        "world" if isinstance(agent, World) else str(agent), sampler, outcomes, seed, confidence, cause
+    )
+
+
+def gather(
+    sampler: Sampler, seeds: range, outcomes: list[Outcome], jobs: int | None, cluster: str | None
+) -> None:
+    """Append the outcomes in the order of their seeds, so that stopping early does not favour short runs."""
+    started = time.monotonic()
+    for seed in seeds:
+        spent, left = time.monotonic() - started, seeds[len(outcomes) :]
+        if jobs is None and spent > _SECONDS_BEFORE_SHARING and len(outcomes) > 1 and sampler.is_movable:
+            jobs = min(_cores(), 1 + int(spent / len(outcomes) * len(left) / _WORTH_A_PROCESS))
+        # The first run is made here, so that a slip in the agent or the spec is told at once.
+        if outcomes and (cluster or (jobs or 1) > 1):
+            for share in _shared(sampler, left, jobs or 1, cluster):
+                outcomes += share
+                current_budget().activity = f"{len(outcomes):,} of {len(seeds):,} runs"
+            return
+        tick()
+        outcomes.append(sampler.outcome(seed))
+        current_budget().activity = f"{len(outcomes):,} of {len(seeds):,} runs"
+
+
+def _shared(sampler: Sampler, seeds: range, jobs: int, cluster: str | None) -> Iterator[list[Outcome]]:
+    from .cluster import on_cluster
+    from .pool import on_pool
+
+    size, job = max(1, min(_MAX_SHARE, len(seeds) // max(_SHARES, 8 * jobs))), cast(Job, sampler)
+    shares = [f"{sampler.file}#{first}-{min(first + size, seeds.stop)}" for first in seeds[::size]]
+    early, due = dict[int, Report](), 0
+    for index, report in on_cluster(job, shares, cluster) if cluster else on_pool(job, shares, jobs):
+        early[index] = report
+        while due in early:
+            details = early.pop(due).details
+            if "error" in details:
+                raise InputError(details["error"])
+            yield details["outcomes"]
+            due += 1
+
+
+def summary(
+    name: str, sampler: Sampler, outcomes: Sequence[Outcome], seed: int, confidence: float, cause: str | None
+) -> Report:
+    """The outcomes are those of the seeds from `seed` on."""
+    report = Report(name, f"{counted(len(outcomes), 'run')}, from seed {seed}")
+    unfinished = sum(not outcome.finished for outcome in outcomes)
+    report.details = {
+        "runs": len(outcomes),
+        "complete": not cause,
+        "unfinished": unfinished,
+        "confidence": confidence,
+    }
+    if cause:
+        report.notes.append(f"stopped early: {cause}")
+    if len(outcomes) < 2:
+        report.mark_unfinished(cause or "")
+        return report
+    if unfinished:
+        report.notes.append(
+            f"{counted(unfinished, 'run')} had no end, and count as far as they went (at most {sampler.steps:,} steps)"
+        )
+    worth = {
+        key: mean([each.utilities[key] for each in outcomes], confidence) for key in outcomes[0].utilities
+    }
+    length = mean([outcome.steps for outcome in outcomes], confidence)
+    report.details |= {
+        "utilities": {key: value._asdict() for key, value in worth.items()},
+        "steps": length._asdict(),
+    }
+    rows = [_row(key, estimate) for key, estimate in [*worth.items(), ("steps", length)]]
+    report.tables.append(Table("", ("", "mean", f"{confidence * 100:g}% interval"), tuple(rows)))
+    by_check: dict[tuple[str, str], dict[int, Judgement]] = {}
+    for index, outcome in enumerate(outcomes):
+        for judgement in outcome.judgements:
+            by_check.setdefault(judgement[:2], {})[index] = judgement
+    for judgements in by_check.values():
+        report.results.append(result := _result(name, list(judgements.values()), confidence))
+        if failures := [index for index, each in judgements.items() if each.verdict is Verdict.FAILS]:
+            _show_failure(sampler, seed + min(failures, key=lambda index: outcomes[index].steps), result)
+    return report
+
+
+def _row(name: str, estimate: Estimate) -> tuple[str, ...]:
+    return name, f"{estimate.value:.4g}", f"{estimate.low:.4g} to {estimate.high:.4g}"
+
+
+def _result(file: str, judgements: Sequence[Judgement], confidence: float) -> Result:
+    """One run can refute a check, and no number of them can prove it."""
+    first, runs = judgements[0], len(judgements)
+    counts = Counter(judgement.verdict for judgement in judgements)
+    held, failed = counts[Verdict.HOLDS], counts[Verdict.FAILS]
+    estimate = proportion(held, runs - failed, runs, confidence)
+    result = Result(
+        file, first.name, first.formula, Verdict.FAILS if failed else Verdict.UNKNOWN, first.expected
+    )
+    vacuous, open_ = sum(judgement.vacuous for judgement in judgements), runs - held - failed
+    remarks = [f" ({vacuous:,} vacuously)"] * bool(vacuous) + [f", and is undecided in {open_:,}"] * bool(
+        open_
+    )
+    _, value, interval = _row("", estimate)
+    result.notes = [
+        f"holds in {held:,} of {runs:,} runs{''.join(remarks)}",
+        f"probability {value}, and {interval} with {confidence * 100:g}% confidence",
+        *[note for note in first.warnings if all(note in other.warnings for other in judgements)],
+    ]
+    result.details = {"probability": estimate._asdict(), "held": held, "failed": failed, "runs": runs}
+    return result
+
+
+def _show_failure(sampler: Sampler, seed: int, result: Result) -> None:
+    checked = sampler.check(sampler.run(seed)[0], f"seed {seed}")
+    again = next(
+        (each for each in checked if (each.name, each.formula) == (result.name, result.formula)), None
+    )
+    if again is None or again.verdict is not Verdict.FAILS:
+        raise InputError(
+            f"seed {seed} gave two different runs; functions must keep their state in facts, "
+            "and take `choose` in place of `random`",
+            Span(result.file),
+        )
+    result.notes += [f"the shortest run that fails is that of --seed {seed}"]
+    result.notes += [note for note in again.notes if not note.startswith("warning")]
+    result.evidence, result.details["seed"] = again.evidence, seed
