@@ -14,13 +14,12 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import intently
 
 LIMIT = 10.0
-WALL_LIMIT = 2 * LIMIT
-"""More than the limit, so that a busy machine does not take it away."""
 
 
 def cpu_seconds() -> float:
@@ -28,20 +27,32 @@ def cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-def by_intently(formula: str) -> bool | None:
-    verdict = intently.sat(f"!Y true & ({formula})", timeout=WALL_LIMIT).verdict
+def by_intently(formula: str, timeout: float) -> bool | None:
+    verdict = intently.sat(f"!Y true & ({formula})", timeout=timeout).verdict
     return {"holds": True, "fails": False}.get(verdict)
 
 
-def by_spot(formula: str) -> bool | None:
+def by_spot(formula: str, timeout: float) -> bool | None:
     # Spot would read the capitals inside an atom as operators.
     quoted = re.sub(r"\b(?!true\b|false\b)[a-z]\w*", r'"\g<0>"', formula)
     command = [os.environ["SPOT_LTLFILT"], "--satisfiable", "--count", "-f", quoted]
     try:
-        output = subprocess.run(command, capture_output=True, text=True, timeout=WALL_LIMIT).stdout
+        output = subprocess.run(command, capture_output=True, text=True, timeout=timeout).stdout
     except subprocess.TimeoutExpired:
         return None
     return {"1": True, "0": False}.get(output.strip())
+
+
+def timed(tool: Callable[[str, float], bool | None], formula: str) -> tuple[bool | None, float]:
+    """On a busy machine the clock runs out before the CPU time does. Then try again, for longer."""
+    timeout = 1.2 * LIMIT
+    while True:
+        started, deadline = cpu_seconds(), time.monotonic() + timeout
+        answer = tool(formula, timeout)
+        seconds = cpu_seconds() - started
+        if answer is not None or seconds >= LIMIT or time.monotonic() < deadline:
+            return answer, seconds
+        timeout *= 1.2 * LIMIT / max(seconds, 1)
 
 
 def main() -> None:
@@ -57,9 +68,7 @@ def main() -> None:
             {"Spot": by_spot} if future_only and "SPOT_LTLFILT" in os.environ else {}
         )
         for name, tool in tools.items():
-            started = cpu_seconds()
-            answer = tool(case["formula"])
-            seconds = cpu_seconds() - started
+            answer, seconds = timed(tool, case["formula"])
             decided, wrong = answer is not None and seconds <= LIMIT, answer is (not case["satisfiable"])
             if wrong or seconds > 2 or not decided:
                 print(
