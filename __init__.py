@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from .app.assertions import assert_fails as assert_fails
     from .app.assertions import assert_holds as assert_holds
     from .app.cutting import cut as cut
+    from .app.exploring import explore as explore
+    from .app.exploring import probability as probability
+    from .app.sampling import sample as sample
     from .checker.api import check as check
     from .checker.api import check_all as check_all
     from .checker.prover.api import prove as prove
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from .checker.results import Report as Report
     from .checker.results import Result as Result
     from .checker.results import Verdict as Verdict
+    from .checker.synthesis.api import synthesize as synthesize
     from .checker.traces.monitor import Monitor as Monitor
     from .logic.errors import InputError as InputError
     from .logic.errors import IntentlyError as IntentlyError
@@ -41,6 +45,10 @@ _HOMES = {
     "cut": "app.cutting",
     "compare_frames": "checker.prover.frame_survey",
     "check_spec": "checker.prover.specs",
+    "synthesize": "checker.synthesis.api",
+    "explore": "app.exploring",
+    "probability": "app.exploring",
+    "sample": "app.sampling",
 }
 __all__ = list(_HOMES)
 

@@ -15,7 +15,7 @@ from ..logic.errors import InputError, Span
 from ..models.spec import Spec
 from ..models.traces.formats import open_logs
 from ..models.traces.trace import Trace
-from .session import _STACK_BYTES
+from .session import STACK_BYTES
 
 if TYPE_CHECKING:
     from ..models.traces.formats import Format
@@ -55,7 +55,7 @@ class Job(NamedTuple):
             with Budget(None, self.memory_mb).applied():
                 self.fill(report)
 
-        usual = threading.stack_size(_STACK_BYTES)
+        usual = threading.stack_size(STACK_BYTES)
         (thread := threading.Thread(target=work)).start()
         threading.stack_size(usual)
         thread.join()

@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _GRACE_SECONDS = 0.5
 _QUIET_SECONDS = 1.0
 _LOG_SECONDS = 15.0
-_STACK_BYTES = 128 << 20
+STACK_BYTES = 128 << 20
 
 _workers: list[threading.Thread] = []
 
@@ -82,7 +82,7 @@ def supervise(work: Callable[[], object], budget: Budget) -> str | None:
         finally:
             finished.set()
 
-    threading.stack_size(_STACK_BYTES)
+    threading.stack_size(STACK_BYTES)
     worker = threading.Thread(target=run, daemon=True)
     worker.start()
     threading.stack_size(0)

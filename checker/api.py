@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..logic.errors import InputError
-from ..models.load import load, read_spec
+from ..models.load import as_spec, load
 from ..models.model import Model
 from ..models.spec import Spec
 from .budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget
@@ -31,7 +31,7 @@ def check(
     It may use the definitions of the subject and of `spec`, and their `given`s apply.
     `timeout` is in seconds and `max_memory` in MB; past either, the verdict is `unknown`.
     """
-    asked = _spec(spec).without_checks().joined(Spec.of_formulas([formula]))
+    asked = as_spec(spec).without_checks().joined(Spec.of_formulas([formula]))
     return check_all(subject, asked, timeout=timeout, max_memory=max_memory).results[0]
 
 
@@ -50,10 +50,10 @@ def check_all(
         )
     report = Report(loaded.file)
     if timeout is None and max_memory == DEFAULT_MEMORY_MB:
-        fill_report(loaded, _spec(spec), report)
+        fill_report(loaded, as_spec(spec), report)
     else:
         with Budget(timeout, max_memory).applied():
-            fill_report(loaded, _spec(spec), report)
+            fill_report(loaded, as_spec(spec), report)
     return report
 
 
@@ -74,7 +74,3 @@ def fill_report(subject: Model | Trace, spec: Spec, report: Report) -> None:
             check_trace(subject, spec, report)
     except OutOfBudget as stop:
         report.mark_unfinished(str(stop))
-
-
-def _spec(spec: Spec | str | Path | None) -> Spec:
-    return spec if isinstance(spec, Spec) else Spec() if spec is None else read_spec(spec)

@@ -1,7 +1,8 @@
 """A thin layer over oxidd: sizing, garbage collection, and a few operations that it lacks."""
 
 import os
-from collections.abc import Iterable, Iterator
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from oxidd.bcdd import BCDDFunction, BCDDManager, BCDDSubstitution
@@ -19,16 +20,31 @@ _FIRST_COLLECTION = 1 << 21
 # Operations run on the caller's thread, yet each manager's idle worker would reserve 1 GB of stack.
 os.environ.setdefault("OXIDD_STACK_SIZE", str(4 << 20))
 
+# A manager has two threads, and one that is dropped soon after it is made may never release them.
+_spares: dict[tuple[int, int, int], list[BCDDManager]] = {}
+
+
+def _keep_spare(spares: list[BCDDManager], manager: BCDDManager, capacity: int) -> None:
+    if capacity <= _FIRST_COLLECTION and len(spares) < 4 and manager.num_vars() < 2000:
+        spares.append(manager)
+
 
 class Manager:
-    """Variables are numbered from the top of the order, which never changes."""
+    """Variables are numbered from the top of the order, until `reorder` is called."""
 
     def __init__(self, variables: int, cache_bits: int, max_nodes: int | None = None) -> None:
         # The capacity is only reserved, not touched, so it can be the whole memory limit at once.
         affordable = min((current_budget().memory_mb << 20) // _BYTES_PER_NODE, 2**31 - 2)
         capacity = min(max_nodes or affordable, affordable)
-        self._manager = BCDDManager(capacity, 1 << cache_bits, 1)
-        self._manager.add_vars(variables)
+        spares = _spares.setdefault((os.getpid(), capacity, cache_bits), [])
+        try:
+            self._manager = spares.pop()
+            self._manager.gc()
+        except IndexError:
+            self._manager = BCDDManager(capacity, 1 << cache_bits, 1)
+        self._recycle = weakref.finalize(self, _keep_spare, spares, self._manager, capacity)
+        self._variables = 0
+        self.add_variables(variables)
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
         self.true = self._manager.true()
         self.false = self._manager.false()
@@ -36,14 +52,51 @@ class Manager:
 
     def add_variables(self, count: int) -> range:
         """New variables, at the bottom of the order."""
-        return self._manager.add_vars(count)
+        self._variables += count
+        self._manager.add_vars(max(0, self._variables - self._manager.num_vars()))
+        return range(self._variables - count, self._variables)
+
+    @property
+    def allocated(self) -> int:
+        """Roughly how many nodes there are, garbage included."""
+        return self._manager.approx_num_inner_nodes()
+
+    @property
+    def live(self) -> int:
+        """The number of nodes, exactly; just after `collect` or `reorder`, none of them is garbage."""
+        return self._manager.num_inner_nodes()
+
+    def collect(self) -> int:
+        self._manager.gc()
+        return self.live
+
+    def reorder(self, variables: Sequence[int]) -> None:
+        """Put these variables in this order, and move the others as little as can be."""
+        self._recycle.detach()
+        self._manager.set_var_order(variables)
+
+    def copies(self, functions: Iterable[Bdd]) -> list[Bdd]:
+        """Another manager's functions, in this one."""
+        made: dict[Bdd, Bdd] = {}
+
+        def copy(function: Bdd) -> Bdd:
+            if function not in made:
+                variable, branches = function.node_var(), function.cofactors()
+                if variable is None or branches is None:
+                    return self.true if function.valid() else self.false
+                made[function] = self.var(variable).ite(copy(branches[0]), copy(branches[1]))
+                made[~function] = ~made[function]
+            return made[function]
+
+        copied = [copy(function) for function in functions]
+        made.clear()
+        return copied
 
     def tick(self) -> None:
         """Call between operations of a long loop."""
         tick()
         if self._manager.approx_num_inner_nodes() > self._collect_at:
-            self._manager.gc()
-            self._collect_at = max(self._collect_at, 2 * self._manager.num_inner_nodes())
+            self._collect_at = max(self._collect_at, 2 * self.collect())
 
     def all_of(self, functions: Iterable[Bdd]) -> Bdd:
         """Joined in pairs, which is far cheaper than one by one when there are many."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import gc
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -16,7 +18,7 @@ from ..models.explicit import ExplicitModel
 from ..models.model import Model
 from ..models.program import Fault, Program
 from .bdd import within_memory
-from .budget import OutOfBudget, current_budget, report_progress
+from .budget import OutOfBudget, current_budget, report_progress, tick
 from .evidence import way_to
 from .graph import S, Space
 from .semantics import Semantics
@@ -25,7 +27,7 @@ from .text import evidence_lines
 
 SMALL_MODEL = 2000
 """Up to this many states, steps and accessible pairs, BDDs are done before numpy and scipy have loaded."""
-_SMALL_PROGRAM = 40
+_SMALL_PROGRAM = 1 << 24
 _FIRST_NODES = 1 << 21
 """A BDD manager reserves address space for all its nodes, so a small model starts with few."""
 
@@ -34,9 +36,13 @@ T = TypeVar("T")
 
 def with_engine(model: Model, work: Callable[[Semantics[Any]], T]) -> T:
     """Do the work, perhaps twice. Raises InputError if the model is not sound, and OutOfBudget."""
+    tick()
     try:
         with within_memory():
-            if not isinstance(model, Program) or len(model.variables) <= _SMALL_PROGRAM:
+            if (
+                not isinstance(model, Program)
+                or math.prod(map(len, model.variables.values())) <= _SMALL_PROGRAM
+            ):
                 with contextlib.suppress(DDMemoryError, MemoryError):
                     return work(_semantics(model, roomy=False))
                 model.engine = None
@@ -44,6 +50,7 @@ def with_engine(model: Model, work: Callable[[Semantics[Any]], T]) -> T:
     except OutOfBudget:
         # What the engine has kept may be what fills the memory.
         model.engine = None
+        gc.collect()
         raise
 
 

@@ -24,8 +24,8 @@ from .witness import Trail
 MAX_WORLDS = 2
 MAX_NESTING = 2
 
-_WORLDS = {Op.KNOW: "cannot rule out", Op.BEL: "believes possible", Op.GOAL: "wants", Op.INT: "intends"}
-_HAVE_WORLDS = {*_WORLDS, Op.MB, Op.CK, Op.DK, *PATH_QUANTIFIERS}
+WORLDS = {Op.KNOW: "cannot rule out", Op.BEL: "believes possible", Op.GOAL: "wants", Op.INT: "intends"}
+_HAVE_WORLDS = {*WORLDS, Op.MB, Op.CK, Op.DK, *PATH_QUANTIFIERS}
 
 
 class ReplayError(IntentlyError):
@@ -138,7 +138,12 @@ class Narrator(Generic[S]):
             moments[position] = moments[position]._replace(reasons=tuple(sentences), broken=marked)
         worlds: list[Evidence] = []
         # What went wrong last, and at one moment, is the likeliest culprit.
-        facts = [f._replace(position=found.last_position) if f.for_ever else f for f in found.facts]
+        facts = [
+            fact._replace(position=found.last_position if fact.for_ever else fact.stretch[-1])
+            if fact.stretch
+            else fact
+            for fact in found.facts
+        ]
         for fact in sorted(facts, key=lambda fact: (-fact.position, fact.stretch is not None)):
             if nesting < MAX_NESTING and len(worlds) < MAX_WORLDS - nesting and not (worlds and fact.stretch):
                 worlds += filter(None, [self._other_run(reading, fact, relevant, nesting + 1)])
@@ -212,4 +217,4 @@ class Narrator(Generic[S]):
             )
         access = semantics.attitudes.access((formula.data, formula.op))
         accessible = semantics.attitudes.accessible_from(access, state)
-        return f"{formula.data} {_WORLDS[formula.op]}", formula.args[0], access.product, accessible
+        return f"{formula.data} {WORLDS[formula.op]}", formula.args[0], access.product, accessible

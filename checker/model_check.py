@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 from collections.abc import Iterator
 from typing import Any
@@ -92,11 +91,13 @@ class Checking:
         try:
             with_engine(self.model, lambda semantics: self._judge(semantics, formula, refutation, result))
             fails = result.verdict is Verdict.FAILS
-            for note, variant in self.variants.items():
-                # A variant that has no fair run tells nothing.
-                with contextlib.suppress(InputError):
+            for note, variant in list(self.variants.items()):
+                try:
                     if with_engine(variant, refutation.has_run) != fails:
                         result.notes.append(note.format("hold" if fails else "fail"))
+                except InputError:
+                    # A variant that has no fair run tells nothing.
+                    del self.variants[note]
         except OutOfBudget as stop:
             decided = result.verdict is not Verdict.UNKNOWN
             result.notes.append(f"not explained in full: {stop}" if decided else str(stop))

@@ -84,6 +84,7 @@ class Semantics(Generic[S]):
 
     def __init__(self, space: Space[S], fair: bool = True) -> None:
         self.space = space
+        self._never: set[Formula] = set()
         self.base = Product(self._fair_graph() if fair else space.graph, set())
         self.may_stop = space.model.stops_at_dead_ends and not self.base.graph.is_empty(
             space.dead_ends & self.base.graph.nodes
@@ -116,6 +117,8 @@ class Semantics(Generic[S]):
         op = formula.op
         if op in (Op.BIT, Op.DID):
             return product.graph.bit(formula)
+        if formula in self._never:
+            return ~product.graph.everything
         if op in TESTED:
             return self.value(product, tester_for(formula).value)
         if op is Op.SOME_RUN:
@@ -191,6 +194,10 @@ class Semantics(Generic[S]):
             product = self._prepared(product, operand, (future or tested) and op is not Op.SOME_RUN, seen)
         if op is Op.SOME_RUN or (tested and op is not Op.DID and not tester_for(formula).bits):
             product.settled.add(formula)
+        elif tested and op in (Op.NEXT, Op.PREVIOUSLY) and self._is_empty(product, formula.args[0]):
+            # A long choice of actions may hold few that can happen; the others need no bits.
+            self._never.add(formula)
+            product.settled.add(formula)
         elif tested:
             if formula not in product.extensions:
                 product.extensions[formula] = self._extended(product, formula)
@@ -198,6 +205,9 @@ class Semantics(Generic[S]):
             product.extensions[formula].settled |= product.settled
             return product.extensions[formula]
         return product
+
+    def _is_empty(self, product: Product[S], formula: Formula) -> bool:
+        return product.graph.is_empty(self.value(product, formula) & product.graph.nodes)
 
     def _extended(self, product: Product[S], formula: Formula) -> Product[S]:
         settled = product.settled | {formula}

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 MAX_DEPTH = 1000
 # Walkers that recurse take a few frames for each level of a formula, which rewriting may deepen.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 30 * MAX_DEPTH))
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
 
 
 class Op(StrEnum):

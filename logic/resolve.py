@@ -37,6 +37,10 @@ Bound = Mapping[str, Formula]
 T = TypeVar("T")
 
 _BUILT_IN = {str(op): op for op in (*ATTITUDES, *OF_GROUPS, Op.HAPPENS, Op.DONE)}
+_OF_DATA: dict[str, Callable[[Formula], int]] = {
+    "Size": lambda value: len(members(value)) if is_collection(value) else 0,
+    "IsAction": lambda value: value.op in ACTIONS,
+}
 _INFIX = ARITHMETIC | COMPARISONS
 _NONE: Bound = {}
 
@@ -50,6 +54,8 @@ class Resolver:
         self.vocabulary = vocabulary or Vocabulary()
         self.scope = scope or Scope()
         self.sorts = Sorts(self.vocabulary)
+        for value in self.scope.constants.values():
+            self.sorts.declare_symbols(value)
         self.sorts.suggestions = [*self.scope.constants, *self.scope.definitions]
         self._expanded: dict[tuple[int, tuple[Formula, ...]], Formula] = {}
         self._calls = 0
@@ -100,6 +106,8 @@ class Resolver:
                 return self.vocabulary.goals
             if value.data == "goals":
                 raise SortError("only a trace has a set of goals", value)
+            if value.data in self.vocabulary.agents:
+                return [value]
             hint = did_you_mean(value.data, ["agents", "goals", *self.scope.constants])
             raise SortError(f"unknown set or group {value.data}{hint}", value)
         return members(value)
@@ -204,6 +212,8 @@ class Resolver:
         if name == "sequences" and len(args) == 2:
             agent = self.read(self.sorts.agent, args[0], bound)
             return self.sorts.sequences(agent, self.read(as_number, args[1], bound))
+        if name in _OF_DATA and len(args) == 1:
+            return constant(_OF_DATA[name](self.value(args[0], bound)))
         if overloads:
             forms = " or ".join(f"{name}({', '.join(d.parameters)})" for d in overloads.values())
             raise syntax.error(f"wrong number of arguments; write {forms}")

@@ -96,6 +96,11 @@ class Sorts:
                 self.symbols.update(value for value in domain if isinstance(value, str))
         self.suggestions: list[str] = []
 
+    def declare_symbols(self, value: Formula) -> None:
+        """The names in a set stand for themselves from now on."""
+        if value.op is Op.SET:
+            self.symbols.update(member.data for member in value.args if member.op is Op.NAME)
+
     def formula(self, value: Formula) -> Formula:
         if value.op is Op.NAME:
             return self._atom(value)
@@ -219,7 +224,7 @@ class Sorts:
         return name
 
     def group(self, value: Formula) -> tuple[str, ...]:
-        alone = value.op is Op.NAME and value.data in self.vocabulary.agents
+        alone = value.op is Op.NAME and self.vocabulary.closed
         agents = tuple(sorted({self.agent(member) for member in ([value] if alone else members(value))}))
         if not agents:
             raise SortError("the group is empty", value)

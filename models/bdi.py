@@ -148,7 +148,7 @@ class _Compiler:
             not isinstance(m.data, int | str) or m.args for m in value.args
         ):
             raise syntax.error("the values of a type are names or whole numbers")
-        self.resolver.sorts.symbols.update(member.data for member in value.args if member.op is Op.NAME)
+        self.resolver.sorts.declare_symbols(value)
         return tuple(dict.fromkeys(member.data for member in value.args))
 
     def _refuse_ambiguous_values(self, declared: Sequence[tuple[str, Syntax, Bound]]) -> None:

@@ -143,8 +143,8 @@ def links_in(*formulas: Formula) -> list[Link]:
     """The attitudes that the formulas mention."""
     links: list[Link] = []
     for part in walk(*formulas):
-        if part.op is Op.MB:
-            links += [(agent, Op.BEL) for agent in part.data]
+        if part.op in (Op.MB, Op.CK, Op.DK):
+            links += [(agent, Op.BEL if part.op is Op.MB else Op.KNOW) for agent in part.data]
         elif part.op in ATTITUDES:
             links.append((part.data, part.op))
     return links

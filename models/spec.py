@@ -136,8 +136,7 @@ class Declarations:
             self.claim(label.data, label)
             value = self._constant(label, body) if statement.kind == "const" else self._group(body)
             self.resolver.scope.constants[label.data] = value
-            if value.op is Op.SET:
-                self.resolver.sorts.symbols.update(m.data for m in value.args if m.op is Op.NAME)
+            self.resolver.sorts.declare_symbols(value)
         else:
             return
         self.resolver.sorts.suggestions.append(statement.args[0].data)

@@ -11,7 +11,9 @@ from ...models.program import Program
 Names = frozenset[str]
 
 NARROW = 12
-"""A formula with more variables than this is looked at part by part."""
+"""A formula with more variables than this says little about which of them belong together."""
+_CLOSE = 5
+"""One with more than this is looked at part by part as well."""
 
 
 def conjuncts(formulas: Iterable[Formula]) -> list[Formula]:
@@ -37,21 +39,28 @@ def _unprimed(names: Iterable[str]) -> Names:
 def groups(program: Program, supports: Supports) -> Iterator[Names]:
     """Small sets of variables, each of which some constraint ties together."""
     seen: set[tuple[Formula, Names]] = set()
-    stack = [(condition, frozenset[str]()) for condition in conjuncts([program.initial])]
+    stack = [
+        (condition, frozenset[str]()) for condition in conjuncts([program.initial, *program.atoms.values()])
+    ]
     for move in program.moves:
         # A step that writes few variables ties each of them to everything that it reads.
         tied = frozenset(move.writes if len(move.writes) <= NARROW and not program.inputs else ())
         stack += [(constraint, tied) for constraint in conjuncts(move.constraints)]
-    wide = {_unprimed(supports[formula]) for formula, _ in stack if len(supports[formula]) > NARROW}
+    constraints = conjuncts([constraint for move in program.moves for constraint in move.constraints])
+    wide = {
+        _unprimed(supports[constraint]) for constraint in constraints if len(supports[constraint]) > NARROW
+    }
     while stack:
         formula, tied = entry = stack.pop()
         if entry in seen:
             continue
         seen.add(entry)
-        if len(supports[formula]) <= NARROW:
+        size = len(supports[formula])
+        if size > _CLOSE and formula.op not in COMPARISONS:
+            stack += [(arg, tied) for arg in formula.args]
+        if size <= NARROW:
             yield _unprimed(supports[formula]) | tied
         elif formula.op not in COMPARISONS:
-            stack += [(arg, tied) for arg in formula.args]
             # A case such as `wide condition & x' == y & z' == z` still ties its narrow parts together.
             narrow = [supports[arg] for arg in formula.args if len(supports[arg]) <= NARROW]
             if len(together := _unprimed(frozenset().union(*narrow))) <= NARROW:

@@ -35,13 +35,17 @@ class Encoding:
         self.bits: dict[str, list[int]] = {name: [] for name in self.domains}
         """Least significant first."""
         self.supports = Supports()
+        self.blocks: list[tuple[int, ...]] = []
+        """The BDD variables from the top down, in runs that belong together."""
         level = _TESTER_VARIABLES
         for group in variable_order(program, self.supports):
+            first = level
             for significance in reversed(range(max(_width(self.domains[name]) for name in group))):
                 for name in group:
                     if significance < _width(self.domains[name]):
                         self.bits[name].insert(0, level)
                         level += 2 if name in program.variables else 1
+            self.blocks += [tuple(range(first, level))] * (level > first)
         for name, domain in program.variables.items():
             self.domains[primed(name)] = domain
             self.bits[primed(name)] = [bit + 1 for bit in self.bits[name]]

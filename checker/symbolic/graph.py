@@ -19,6 +19,8 @@ from .relation import Piece, Transitions, carrying
 
 _SEARCH_NODES = 60_000
 """How many BDD nodes a breadth-first search may go through before a cheaper search takes over."""
+_JOINT_NODES = 1500
+"""When a ring of a joint move grows past this, look for shortcuts."""
 
 
 class _TooWide(Exception):
@@ -80,28 +82,40 @@ class BddGraph(Graph[Bdd]):
     def post(self, sources: Bdd, events: Events | None = None) -> Bdd:
         return self._across(sources & self.nodes, self._pieces(events), True)
 
-    def _growth(self, nodes: Bdd, within: Bdd, forwards: bool) -> Iterator[tuple[Bdd, Piece]]:
+    def growth(self, nodes: Bdd, within: Bdd, forwards: bool) -> Iterator[tuple[Bdd, Piece]]:
         """The set after each image that adds to it, and the piece that did.
 
         Each piece is applied until it adds nothing, which keeps the sets far smaller than BFS does.
         """
-        pieces = self._pieces()
+        pieces, shortcuts = self._pieces(), False
         idle = at = 0
         while idle < len(pieces):
             idle += 1
+            piece, at = pieces[at], (at + 1) % len(pieces)
             frontier, size = nodes, 0
-            while (new := self._image(frontier, [pieces[at]], forwards) & within & ~nodes).satisfiable():
+            while (new := self._image(frontier, [piece], forwards) & within & ~nodes).satisfiable():
                 nodes, frontier, idle = nodes | new, new, 1
-                yield nodes, pieces[at]
+                yield nodes, piece
                 if not (within & ~nodes).satisfiable():
                     return
+                if not shortcuts and new.node_count() > _JOINT_NODES and (solos := self._solos(new)):
+                    pieces, shortcuts, at = [*solos, *pieces], True, 0
+                if shortcuts and piece in self._pieces():
+                    idle = 0
+                    break
                 # Any set between the new nodes and all of them will do, so take the smaller BDD.
                 if (small := new.node_count()) > size and small > (size := nodes.node_count()):
                     frontier = nodes
-            at = (at + 1) % len(pieces)
+
+    def _solos(self, nodes: Bdd) -> list[Piece]:
+        """Shortcuts through a joint move, if all the agents can stand still in one of the nodes."""
+        if not self.encoding.program.inputs:
+            return []
+        joint, node = self._pieces()[0], self.pick(nodes).exists(self.manager.cube(self._bits))
+        return self.transitions.solos(joint) if self.contains(joint.post(node), node) else []
 
     def _closure(self, nodes: Bdd, within: Bdd, forwards: bool) -> Bdd:
-        for grown, _ in self._growth(nodes, within, forwards):
+        for grown, _ in self.growth(nodes, within, forwards):
             nodes = grown
         return nodes
 
@@ -196,7 +210,7 @@ class BddGraph(Graph[Bdd]):
             return self._shortest(sources, hold, targets, self._pieces())
         # Find some path, and then look for the shortest with only the pieces that it needed.
         rings, pieces = [targets], [self._pieces()[0]]
-        growth = self._growth(targets, hold, False)
+        growth = self.growth(targets, hold, False)
         while self.is_empty(rings[-1] & sources):
             if (grown := next(growth, None)) is None:
                 return None
@@ -219,6 +233,8 @@ class BddGraph(Graph[Bdd]):
         while self.is_empty(out[-1] & back[-1]):
             ahead, behind = out[-1].node_count(), back[-1].node_count()
             work += min(ahead, behind) * (len(pieces) - 1)
+            if min(ahead, behind) > _JOINT_NODES and len(pieces) == 1 and self._solos(out[-1]):
+                raise _TooWide
             if work > _SEARCH_NODES:
                 raise _TooWide
             if ahead <= behind:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 from ...logic.nodes import COMPARISONS, Op, walk
 from ...models.program import Program
 from .dependencies import Supports, groups
 
-_WIDE = 32
-"""Variables with more values than this are interleaved bit by bit with those that they are compared to."""
+_WIDE_BITS, _HUGE_BITS = 4, 10
+_TELLING = 8
+"""A larger set of variables is seldom needed all at once."""
 _FORCE_ROUNDS = 30
 _HUB_DEGREE, _HUB_RATIO = 6, 2.5
 
@@ -26,9 +30,13 @@ def variable_order(program: Program, supports: Supports) -> list[list[str]]:
     edges: Edges = {}
     for tie in ties:
         if len(edge := tuple([variable for variable in tie if variable not in top])) > 1:
-            edges[edge] = 1 / (len(edge) - 1)
-    starts = [list(range(len(names))), _by_affinity(len(names), edges)]
-    best = min([_settled(order, edges) for order in starts], key=lambda order: _cost(order, edges))
+            edges[edge] = 1 / (len(edge) - 1) ** 1.5
+    widths = [
+        (len(domain) - 1).bit_length() for domain in (*program.variables.values(), *program.inputs.values())
+    ]
+    starts = [list(range(len(names))), _by_affinity(len(names), edges), _depth_first(len(names), edges)]
+    candidates = [*[_settled(order, edges) for order in starts], *starts]
+    best = min(candidates, key=lambda order: (_memory(order, edges, widths), _cost(order, edges)))
     # What has no neighbours is touched by wide constraints, if at all, and is best decided early.
     tied = {variable for edge in edges for variable in edge}
     order = [*top, *sorted([variable for variable in best if variable not in top], key=tied.__contains__)]
@@ -41,9 +49,50 @@ def _hubs(count: int, ties: list[tuple[int, ...]]) -> dict[int, None]:
     for tie in ties:
         for variable in tie:
             neighbours[variable].update(tie)
-    degrees = [len(around) for around in neighbours]
-    least = max(_HUB_DEGREE, _HUB_RATIO * sorted(degrees)[count // 2]) if count else 0
-    return dict.fromkeys(sorted([v for v in range(count) if degrees[v] > least], key=lambda v: -degrees[v]))
+    degrees, mentions = [len(around) for around in neighbours], Counter(itertools.chain(*ties))
+    hubs = list(range(count))
+    for scores in (degrees, [mentions[variable] for variable in hubs]) if count else ():
+        least = max(_HUB_DEGREE, _HUB_RATIO * sorted(scores)[count // 2])
+        hubs = [variable for variable in hubs if scores[variable] > least]
+    return dict.fromkeys(sorted(hubs, key=lambda variable: -degrees[variable]))
+
+
+def _memory(order: Sequence[int], edges: Edges, widths: Sequence[int]) -> float:
+    """A guess at a BDD's size: at each level it must remember the variables above that matter below."""
+    place = {variable: at for at, variable in enumerate(order)}
+    needed_until = dict(place)
+    for edge in edges:
+        last = max([place[variable] for variable in edge])
+        for variable in edge if len(edge) <= _TELLING else ():
+            needed_until[variable] = max(needed_until[variable], last)
+    change = [0] * len(order)
+    for variable, last in needed_until.items():
+        change[place[variable]] += widths[variable]
+        change[last] -= widths[variable]
+    return sum(math.exp(min(bits / 3, 500)) for bits in itertools.accumulate(change))
+
+
+def _depth_first(count: int, edges: Edges) -> list[int]:
+    """Finish one branch before the next, which suits trees. Of its neighbours, a variable's own come first."""
+    ties: list[dict[int, float]] = [{} for _ in range(count)]
+    for edge, weight in edges.items():
+        for one, other in itertools.permutations(edge, 2) if len(edge) <= _TELLING else ():
+            ties[one][other] = ties[one].get(other, 0) + weight
+    unplaced = [len(around) for around in ties]
+    order: dict[int, None] = {}
+    for root in sorted(range(count), key=unplaced.__getitem__):
+        stack = [root]
+        while stack:
+            if stack[-1] not in order:
+                order[stack[-1]] = None
+                for other in ties[stack[-1]]:
+                    unplaced[other] -= 1
+            options = [other for other in ties[stack[-1]] if other not in order]
+            if options:
+                stack.append(min(options, key=lambda other: (unplaced[other], -ties[stack[-1]][other])))
+            else:
+                stack.pop()
+    return list(order)
 
 
 def _cost(order: Sequence[int], edges: Edges) -> float:
@@ -96,21 +145,29 @@ def _settled(order: list[int], edges: Edges) -> list[int]:
 
 
 def _with_wide_interleaved(program: Program, order: list[str]) -> list[list[str]]:
-    """Comparing two numbers whose bits lie apart takes as many nodes as they have values."""
-    wide = {
-        name for name, values in program.variables.items() if isinstance(values, range) and values[_WIDE:]
-    }
-    group_of = {name: [name] for name in order}
+    """Comparing two numbers whose bits lie apart takes as many nodes as they have values.
+
+    Interleaving n numbers costs up to 2^n instead, so a group is kept only if it is smaller than they are wide.
+    """
+    widths = {n: (len(d) - 1).bit_length() for n, d in program.variables.items() if isinstance(d, range)}
+    wide = {name for name, width in widths.items() if width >= _WIDE_BITS}
+    # Checks are not known yet, and any of them may compare two huge numbers.
+    huge = [name for name in order if widths.get(name, 0) >= _HUGE_BITS]
+    compared = [huge] if len(huge) <= _HUGE_BITS else []
     formulas = [program.initial, *program.atoms.values(), *[c for m in program.moves for c in m.constraints]]
     for part in walk(*formulas) if len(wide) > 1 else ():
         if part.op in COMPARISONS:
             operands = walk(*part.args, enter=lambda inner: inner.op not in COMPARISONS)
-            names = [
-                o.data.rstrip("'") for o in operands if o.op is Op.VARIABLE and o.data.rstrip("'") in wide
-            ]
-            for name in names[1:]:
-                kept, joined = group_of[names[0]], group_of[name]
-                if kept is not joined:
-                    kept += joined
-                    group_of.update(dict.fromkeys(joined, kept))
+            names = [operand.data.rstrip("'") for operand in operands if operand.op is Op.VARIABLE]
+            compared.append([name for name in names if name in wide])
+    group_of = {name: [name] for name in order}
+    for names in compared:
+        for name in names[1:]:
+            kept, joined = group_of[names[0]], group_of[name]
+            if kept is not joined:
+                kept += joined
+                group_of.update(dict.fromkeys(joined, kept))
+    for name in wide:
+        if len(group_of[name]) > widths[name] and widths[name] < _HUGE_BITS:
+            group_of.update({member: [member] for member in group_of[name]})
     return list({id(group_of[name]): group_of[name] for name in order}.values())

@@ -76,6 +76,7 @@ class Transitions:
     def __init__(self, encoding: Encoding) -> None:
         self.encoding = encoding
         self.moves = [(move, self._factors(move)) for move in encoding.program.moves]
+        self._solos: dict[Piece, list[Piece]] = {}
         self._pieces: dict[tuple[tuple[Formula, ...], Events | None], list[Piece]] = {}
 
     def repeat_in(self, dead_ends: Bdd) -> None:
@@ -83,6 +84,23 @@ class Transitions:
         if dead_ends.satisfiable():
             self.moves.append((Move((), (), {}), [Factor(dead_ends, frozenset(self.encoding.state_bits))]))
             self._pieces.clear()
+
+    def confine(self, reachable: Bdd) -> None:
+        """Keep only the steps from reachable states, where that makes a large relation small."""
+        encoding, size = self.encoding, reachable.node_count()
+        everything = frozenset(encoding.bits_of(encoding.domains))
+        for index, (move, factors) in enumerate(self.moves):
+            allowed = sum(factor.relation.node_count() for factor in factors) * len(factors)
+            if len(factors) == 1 or allowed < 4 * size:
+                continue
+            whole = reachable
+            for factor in factors:
+                encoding.manager.tick()
+                if (whole := whole & factor.relation).node_count() > allowed:
+                    break
+            else:
+                self.moves[index] = move, [Factor(whole, everything)]
+                self._pieces.clear()
 
     def _factor(self, condition: Formula) -> Factor:
         encoding = self.encoding
@@ -128,6 +146,33 @@ class Transitions:
         if (tracked, events) not in self._pieces:
             self._pieces[tracked, events] = self._build(tracked, events)
         return self._pieces[tracked, events]
+
+    def solos(self, joint: Piece) -> list[Piece]:
+        """Parts of a joint move in which all that changes is what one agent's action bears on.
+
+        Where agents may idle, taking these in turn finds what is reachable through far smaller sets.
+        """
+        if joint not in self._solos:
+            encoding, self._solos[joint] = self.encoding, []
+            move, variables = self.moves[0][0], encoding.program.variables
+            flags = joint.written.difference(encoding.state_bits)
+            choices = encoding.manager.cube(encoding.bits_of(encoding.program.inputs))
+            supports = [encoding.supports[constraint] for constraint in conjuncts(move.constraints)]
+            for choice in encoding.program.inputs:
+                touched = {name for names in supports if choice in names for name in names}
+                own = [name for name in variables if primed(name) in touched]
+                others = set(move.writes).difference(own)
+                if own and others:
+                    their_next = encoding.manager.cube(encoding.bits_of(map(primed, others)))
+                    alone = encoding.unchanged(others)
+                    for factor in joint.factors:
+                        encoding.manager.tick()
+                        alone &= factor.relation
+                    alone = alone.exists(their_next & choices)
+                    piece = Piece(encoding, [Factor(alone, frozenset())], [*encoding.bits_of(own), *flags])
+                    self._solos[joint].append(piece)
+            self._solos[joint].sort(key=lambda piece: -min(piece.written - flags, default=0))
+        return self._solos[joint]
 
     def piece(self, move: Move, factors: list[Factor], events: Events | None, kept: Iterable[str]) -> Piece:
         """One move alone. Its images still depend on the kept inputs."""

@@ -14,6 +14,7 @@ from ..graph import Node, Space
 from .encoding import Encoding
 from .graph import BddGraph
 from .relation import Transitions
+from .sifting import OrderWatch
 
 
 class BddSpace(Space[Bdd]):
@@ -28,7 +29,14 @@ class BddSpace(Space[Bdd]):
         transitions = Transitions(encoding)
         report_progress("exploring the states")
         self._whole = whole = BddGraph(model, transitions, origins)
-        self.graph = whole.restricted(whole.reach(origins))
+        watch = OrderWatch(
+            encoding, [factor.relation for piece in transitions.pieces() for factor in piece.factors]
+        )
+        reached = origins
+        for reached, _ in whole.growth(origins, manager.true, forwards=True):
+            watch.look_at(reached)
+        self.graph = whole.restricted(reached)
+        transitions.confine(reached)
         if program.guards:
             self.dead_ends = self.graph.nodes & ~encoding.condition(disjunction(program.guards.values()))
         else:

@@ -1,0 +1,85 @@
+from support import DATA, program
+
+import intently
+
+BOMBER = """
+var kids: {school, shelter} = school
+var plant_hit: bool = false
+var kids_hurt: bool = false
+agent town { action evacuate when kids == school & !kids_hurt { kids := shelter }  action wait { } }
+agent pilot {
+  action bomb_plant { plant_hit := true; kids_hurt := kids_hurt | kids == school }
+  action bomb_shelter { kids_hurt := kids_hurt | kids == shelter }
+  assumes G kids == school
+  wants F plant_hit
+}"""
+
+
+def test_a_counterexample_is_short_and_shows_the_world_that_breaks_the_attitude():
+    evidence = intently.check(program(BOMBER), "Persists(pilot, kids_hurt)").evidence
+    _, last = evidence.moments
+    assert (last.events, last.changes, last.broken) == (("town:evacuate",), ("kids := shelter",), True)
+    assert last.reasons[0] == "pilot no longer wants to bring about kids_hurt."
+    assert any("`assumes G kids == school` is given up" in reason for reason in last.reasons)
+    world = evidence.worlds[0]
+    assert world.loop is not None
+    assert [moment.state["kids_hurt"] for moment in world.moments] == [False] * len(world.moments)
+    assert world.moments[-1].state["plant_hit"]
+
+
+def test_a_users_own_definition_gets_a_sentence():
+    model = program(BOMBER + "def Wary(a) = Bel(a, kids == shelter) | Bel(a, plant_hit)")
+    reasons = intently.check(model, "G(kids == school -> Wary(pilot))").evidence.moments[0].reasons
+    assert reasons[-1] == "pilot does not believe that kids == shelter, nor plant_hit, so Wary(pilot) fails."
+
+
+def test_a_liveness_failure_is_a_fair_lasso():
+    evidence = intently.check(program(BOMBER + "fair done(pilot:_)"), "F plant_hit").evidence
+    assert [moment.events for moment in evidence.moments[evidence.loop + 1 :]] == [("pilot:bomb_shelter",)]
+
+
+def test_a_true_e_formula_has_a_witness():
+    result = intently.check(program(BOMBER), "E F (plant_hit & !kids_hurt)")
+    assert result.verdict == "holds"
+    assert [moment.events for moment in result.evidence.moments[1:]] == [
+        ("town:evacuate",),
+        ("pilot:bomb_plant",),
+    ]
+
+
+def test_a_quantified_failure_names_its_binding():
+    result = intently.check(program(BOMBER), "forall a in agents: Bel(a, plant_hit)")
+    assert result.notes == ["for a = town, and for 1 other"]
+
+
+def test_passes_that_mean_little_say_so():
+    model = program(BOMBER)
+    empty = intently.check(model, "Persists(town, kids == school)")
+    assert (empty.verdict, empty.vacuous) == ("holds", True)
+    assert empty.notes[0] == "vacuous: the premise AGoal(town, kids == school) never holds"
+    assert "by the frame alone" in intently.check(model, "Consistent(pilot, plant_hit)").notes[0]
+    assert intently.check(model, "Persists(pilot, plant_hit)").notes == []
+
+
+def test_dead_ends_and_idle_actions_are_reported():
+    report = intently.check_all(
+        program("var n: 0..3 = 0 agent a { action up when n < 2 { n := n + 1 } action x when n > 2 {} }")
+    )
+    assert report.notes == ["never enabled: a:x", "1 dead end, where nothing more happens"]
+    assert report.evidence[0].moments[-1].state == {"n": 2}
+
+
+def test_a_limit_that_runs_out_is_unknown():
+    counter = "var n: 0..1000000000 = 0 agent a { action up when n < 1000000000 { n := n + 1 } }"
+    result = intently.check(program(counter), "G n >= 0", timeout=0.2)
+    assert (result.verdict, result.notes) == ("unknown", ["the time limit of 0.2 s ran out"])
+    product = "var x: 0..100000 var y: 0..100000 var z: 0..10000000000"
+    result = intently.check(program(product), "x * y == z", max_memory=16)
+    assert (result.verdict, result.notes) == ("unknown", ["the memory limit of 16 MB was reached"])
+
+
+def test_counterexamples_stay_short_among_many_agents():
+    report = intently.check_all(DATA.parent.parent / "benchmarks" / "robots.bdi")
+    assert report.details["states"] > 10**12
+    assert report
+    assert len(report["persists"].evidence.moments) == 6

@@ -1,0 +1,55 @@
+"""Tricks that make large models fast must not change any verdict, so force them on small ones."""
+
+import json
+
+import pytest
+from ispl_families import FAMILIES
+from ispl_more_families import MORE_FAMILIES
+from support import DATA
+
+import intently
+from intently.checker.bdd import Manager
+from intently.checker.symbolic import graph, relation, sifting
+from intently.logic.errors import Source
+from intently.models.ispl.reader import read_ispl
+
+EXPECTED = json.loads((DATA / "ispl/expected.json").read_text(encoding="utf-8"))
+RANDOM = [json.loads(line) for line in (DATA / "ispl/random.jsonl").read_text(encoding="utf-8").splitlines()]
+
+
+def verdicts(text):
+    return [
+        result.verdict == "holds" for result in intently.check_all(read_ispl(Source("m.ispl", text))).results
+    ]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("size", [0, 1, 2], ids=["small", "medium", "large"])
+def test_families(family, size):
+    case = EXPECTED[family][size]
+    assert verdicts(FAMILIES[family](case["n"])) == case["verdicts"]
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {sifting: {"LEAST_TROUBLE": 0, "_CUBIC_SHARE": 10**9}},
+        {graph: {"_JOINT_NODES": 0, "_SEARCH_NODES": 0}},
+        {graph: {"_JOINT_NODES": 0}, relation: {"_SMALL_NODES": 8, "_GROWTH": 0}},
+    ],
+    ids=["sifting", "solos", "many factors"],
+)
+def test_shortcuts_change_nothing(limits, monkeypatch):
+    texts = [family(4) for family in (FAMILIES | MORE_FAMILIES).values()] + [c["ispl"] for c in RANDOM[:25]]
+    usual = list(map(verdicts, texts))
+    for module, values in limits.items():
+        for name, value in values.items():
+            monkeypatch.setattr(module, name, value)
+    assert list(map(verdicts, texts)) == usual
+
+
+def test_sifting_brings_partners_together():
+    manager = Manager(12, 10, 1 << 16)
+    same = manager.all_of(manager.var(bit).equiv(manager.var(bit + 6)) for bit in range(6))
+    manager.reorder([bit for (bit,) in sifting.sifted([(bit,) for bit in range(12)], [same])])
+    assert same.node_count() == 3 * 6

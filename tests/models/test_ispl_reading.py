@@ -1,0 +1,78 @@
+import pytest
+from support import DATA
+
+import intently
+from intently import InputError
+from intently.logic.errors import Source
+from intently.models.ispl.reader import read_ispl
+from intently.models.load import read_bdi
+
+COUNTER = """Agent Ann
+  Vars: x : 0..2; end Vars
+  Actions = {go, stay};
+  Protocol: Other : {go, stay}; end Protocol
+  Evolution:
+    x = x + 1 if Action = go and x < 2;
+  end Evolution
+end Agent
+Evaluation top if Ann.x = 2; end Evaluation
+InitStates Ann.x = 0; end InitStates
+Formulae EF top; end Formulae"""
+
+
+def ispl(text):
+    return read_ispl(Source("m.ispl", text))
+
+
+def test_native_formulas_and_specs_work_on_it():
+    spec = read_bdi(Source("s.bdi", "agent Ann { wants F top }"))
+    assert intently.check(ispl(COUNTER), "G(done(Ann:go) -> Ann.x > 0)").verdict == "holds"
+    assert intently.check(ispl(COUNTER), "AGoal(Ann, top)").verdict == "fails"
+    assert intently.check(ispl(COUNTER), "AGoal(Ann, top) & Persists(Ann, top)", spec=spec).verdict == "holds"
+
+
+def test_native_formulas_keep_mcmas_reading_of_deadlocks():
+    model = ispl(COUNTER.replace("Other : {go, stay}", "x < 2 : {go}"))
+    for formula, verdict in {"AG !top": "fails", "EX EX AX false": "holds", "EG true": "fails"}.items():
+        assert intently.check(model, formula).verdict == verdict
+    result = intently.check(model, "G !top")
+    assert result.verdict == "holds"
+    assert result.notes == ["a deadlock decides this: it would fail if deadlocked states repeated"]
+
+
+def test_an_overflow_that_decides_a_verdict_is_named():
+    model = ispl(COUNTER.replace(" and x < 2", ""))
+    assert intently.check(model, "EF top").notes == []
+    result = intently.check(model, "G(top -> !happens(Ann:go))")
+    assert result.verdict == "holds"
+    assert result.notes == ["an overflow (line 6) decides this: it would fail if such lines did not fire"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "message"),
+    [
+        ("Action = go", "Action = goo", 6, "did you mean go?"),
+        ("x < 2", "y < 2", 6, "unknown variable y"),
+        ("x < 2", "x < 3", 6, "value of Ann.x: 3"),
+        ("x + 1", "true", 6, "not a number"),
+        ("Other", "Action = go", 4, "only the conditions of Evolution"),
+        ("EF top", "EF tip", 11, "did you mean top?"),
+        ("EF top", "<g>F top", 11, "unknown group g"),
+        ("end Formulae", "", 11, "the end of the file"),
+        ("x : 0", "X : 0", 2, "reserved word X"),
+        ("EF top", "EF " * 2000 + "top", 11, "levels deep"),
+    ],
+    ids=range(10),
+)
+def test_mistakes(old, new, line, message):
+    with pytest.raises(InputError) as raised:
+        ispl(COUNTER.replace(old, new))
+    assert message in raised.value.message
+    assert raised.value.span.line == line
+
+
+def test_a_file_cut_short_anywhere_is_an_input_error():
+    text = (DATA / "ispl/corners/atl_fair.ispl").read_text(encoding="utf-8").rstrip()
+    for end in range(0, len(text), 7):
+        with pytest.raises(InputError):
+            ispl(text[:end])
