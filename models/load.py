@@ -50,12 +50,17 @@ def read(path: str | Path, constants: Overrides) -> Model | Trace | Spec:
         from .traces.formats import open_log
 
         return open_log(path)
-    source = Source.read(path)
-    if Path(path).suffix.lower() == ".json":
+    return read_source(Source.read(path), constants)
+
+
+def read_source(source: Source, constants: Overrides) -> Model | Spec:
+    """In the language that the suffix of its name says."""
+    suffix = Path(source.file).suffix.lower()
+    if suffix == ".json":
         from .json_model import read_json_model
 
         return read_json_model(source)
-    if Path(path).suffix.lower() == ".ispl":
+    if suffix == ".ispl":
         from .ispl.reader import read_ispl
 
         return read_ispl(source)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from ..session import common_options, constants_option, run_reports
 
 if TYPE_CHECKING:
     from ...models.traces.formats import Format
+    from ...models.traces.trace import Trace
 
 MAX_FULL_REPORTS = 5
 
@@ -39,6 +41,7 @@ MAX_FULL_REPORTS = 5
 @click.option("--cluster", metavar="ADDRESS", help="Check logs on this Dask scheduler's workers.")
 @click.option("--details", is_flag=True, help="Of many logs, print each report and not a summary.")
 @click.option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
+@click.option("--report", "page", metavar="FILE", help="Also write the results as a page to explore.")
 @click.option("--stats", is_flag=True, help="Show where the time went.")
 @common_options
 def command(
@@ -53,6 +56,7 @@ def command(
     cluster: str | None,
     details: bool,
     junit: str | None,
+    page: str | None,
     stats: bool,
     as_json: bool,
     timeout: float | None,
@@ -64,13 +68,27 @@ def command(
     """
     if cluster and (merge or jobs):
         raise click.UsageError("--cluster shares out separate logs, so it does not go with --merge or --jobs")
-    if junit:
-        if Path(junit).suffix.lower() != ".xml":
-            raise click.BadParameter(f"name an .xml file, not {junit}", param_hint="--junit")
-        refuse_as_output(junit, [*files, *specs, format_name])
+    for option, output, suffix in (("--junit", junit, ".xml"), ("--report", page, ".html")):
+        if output is not None:
+            if Path(output).suffix.lower() != suffix:
+                raise click.BadParameter(f"name an {suffix} file, not {output}", param_hint=option)
+            refuse_as_output(output, [*files, *specs, format_name])
     logs: list[Report] = []
+    shown: dict[str, Model | Trace] = {}
+    spec = Spec()
+
+    def write_files(reports: Sequence[Report]) -> None:
+        if junit:
+            from ..junit import junit_xml
+
+            write_whole(junit, junit_xml(reports))
+        if page:
+            from ..explorer.report import write_report
+
+            write_report(page, reports, [shown.get(report.file) for report in reports], spec, timeout=timeout)
 
     def work(reports: list[Report]) -> None:
+        nonlocal spec
         form = _format(format_name)
         names = expanded(files, form)
         loaded = {
@@ -78,7 +96,6 @@ def command(
         }
         parts = [*loaded.values(), *[_spec(name, constants) for name in specs]]
         refuse_unknown_constants(constants, parts)
-        spec = Spec()
         for part in [*parts, Spec.of_formulas(formulas)]:
             spec = spec.joined(part) if isinstance(part, Spec) else spec
         subjects = [Report(name) for name in names if not isinstance(loaded.get(name), Spec)]
@@ -92,29 +109,31 @@ def command(
         reports += [report for report in subjects if not merge or report.file in loaded or report is logs[0]]
         for report in reports:
             if isinstance(model := loaded.get(report.file), Model):
+                shown[report.file] = model
                 fill_report(model, spec, report)
         if logs:
             from ..jobs import Job, fill_all
 
             job = Job(spec, form, closed_world, max_memory)
             if cluster or (len(reports) > 1 and not merge):
+                for path in paths if page else ():
+                    with contextlib.suppress(InputError):
+                        shown[path] = job.trace([path])
                 fill_all(job, logs, jobs, cluster)
             else:
                 trace = job.trace(paths)
-                logs[0].file = trace.file
+                logs[0].file, shown[trace.file] = trace.file, trace
                 fill_report(trace, spec, logs[0])
 
     try:
         reports = run_reports(work, timeout, max_memory)
     except InputError as error:
         # Or CI would show the results of the run before.
-        _write_junit(
-            junit, [Report(error.span.file if error.span else files[0], details={"error": str(error)})]
-        )
+        write_files([Report(error.span.file if error.span else files[0], details={"error": str(error)})])
         raise
     is_many = len(logs) > MAX_FULL_REPORTS or (len(logs) > 1 and any(log.file not in files for log in logs))
     _print(reports, logs if is_many and not details else [], as_json, stats)
-    _write_junit(junit, reports)
+    write_files(reports)
     if any("error" in report.details for report in reports):
         sys.exit(BAD_INPUT)
     sys.exit(exit_status(result for report in reports for result in report.results))
@@ -157,10 +176,3 @@ def _print(reports: Sequence[Report], summed: Sequence[Report], as_json: bool, s
     # A fault in the spec is met in every log, and is told once.
     for error in dict.fromkeys(report.details["error"] for report in reports if "error" in report.details):
         print_error(InputError(error))
-
-
-def _write_junit(output: str | None, reports: Sequence[Report]) -> None:
-    if output:
-        from ..junit import junit_xml
-
-        write_whole(output, junit_xml(reports))
