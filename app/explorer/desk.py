@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -19,10 +20,11 @@ from ...logic.frames import CHAIN, SWITCHES
 from ...logic.nodes import Formula, Op
 from ...logic.parser import parse_formula
 from ...logic.printer import reading_in_doubt
+from ...logic.resolve import Resolver
 from ...models.explicit import ExplicitModel
 from ...models.minds import amended, model_formula
 from ...models.model import Model
-from ...models.spec import Spec
+from ...models.spec import BoundSpec, Check, Spec
 from .documents import Json
 from .formulas import Truth, parts_json, parts_of
 from .minds import Mind
@@ -40,6 +42,7 @@ class Desk:
         bound = spec.bind(model.vocabulary, model.scope)
         whole = amended(model, bound)
         self.spec, self.resolver, self.frame = spec, bound.resolver, whole.frame
+        self._own = bound if bound.checks else BoundSpec(model.spec, Resolver(model.vocabulary, model.scope))
         self.checked = with_frame(model, model.frame)
         # A model that is being drawn often breaks its frame, and formulas have values in it all the same.
         self.model = with_frame(whole, FREE)
@@ -71,7 +74,23 @@ class Desk:
             return {"steps": self.states.unfolded([self.states.state(state)], 0)}
 
     def verdict(self, formula: str) -> Json:
-        return self.verdicts(self.spec.without_checks().joined(Spec.of_formulas([formula])))
+        return self.verdicts(self.spec.without_checks().joined(Spec(checks=(self._as_check(formula),))))
+
+    @functools.cached_property
+    def _checks(self) -> dict[str, Check]:
+        """By the text that the page shows. Not each would read back: it may be in ISPL, or inside a loop."""
+        resolver = self._own.resolver
+        return {
+            str(resolver.formula(check.syntax, check.bound)) if check.bound else check.syntax.text: check
+            for check in self._own.checks
+        }
+
+    def _as_check(self, formula: str) -> Check:
+        return self._checks.get(formula) or Check(formula, parse_formula(formula))
+
+    def spellings(self) -> Json:
+        """Of the checks that stand in loops, with their variables filled in."""
+        return {"spellings": [(check.name, text) for text, check in self._checks.items() if check.bound]}
 
     def verdicts(self, spec: Spec) -> Json:
         report, warning = Report(self.model.file), None
@@ -121,7 +140,8 @@ class Desk:
         return self._with_engine(find)
 
     def _parts(self, formula: str) -> list[Formula]:
-        return parts_of(model_formula(self.resolver, parse_formula(formula), {}))
+        check = self._as_check(formula)
+        return parts_of(model_formula(self.resolver, check.syntax, check.bound))
 
     def parse(self, formula: str) -> Json:
         parts = self._parts(formula)
@@ -135,7 +155,7 @@ class Desk:
             raise InputError("the formula has no such part")
 
         def answer(semantics: Semantics[Any]) -> list[Json]:
-            refuse_undefined(semantics.space, parts[0], parse_formula(formula).span)
+            refuse_undefined(semantics.space, parts[0], self._as_check(formula).syntax.span)
             return [work(Truth(semantics, self.states, parts[number])) for number in numbers]
 
         return self._with_engine(answer)

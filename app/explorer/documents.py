@@ -7,15 +7,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, TypeGuard
 
 from ...logic.errors import InputError, Source, Span
 from ...logic.parser import parse_file
 from ...models.editing import Draft
 from ...models.explicit import ExplicitModel
 from ...models.files import whole_or_not_at_all
-from ...models.json_model import read_json_model
-from ...models.load import read_bdi
+from ...models.load import read_source
 from ...models.model import Model
 from ...models.spec import Overrides, Spec
 from ...models.traces.trace import Trace
@@ -73,17 +72,14 @@ class Document:
     def _read(self, source: Source) -> Document:
         text = source.text if len(source.text) <= MAX_EDITED_CHARACTERS else None
         try:
-            model = _read_source(source, self.constants)
+            model = read_source(source, self.constants)
             if isinstance(model, Spec):
                 raise InputError("this is a spec, as it has no variables; a model needs one", Span(self.file))
         except InputError as error:
             if text is None:
                 raise
             return replace(self, subject=None, text=text, draft=None, problem=error)
-        drawn = (
-            self.suffix == ".json" and isinstance(model, ExplicitModel) and not model.names[MAX_DRAWN_STATES:]
-        )
-        draft = Draft.read(source) if drawn and text else None
+        draft = Draft.read(source) if text and self.suffix == ".json" and is_drawable(model) else None
         return replace(self, subject=model, text=text, draft=draft, problem=None)
 
     @property
@@ -106,13 +102,12 @@ class Document:
         return path
 
 
-def _read_source(source: Source, constants: Overrides) -> Model | Spec:
-    suffix = Path(source.file).suffix.lower()
-    if suffix == ".ispl":
-        from ...models.ispl.reader import read_ispl
-
-        return read_ispl(source)
-    return read_json_model(source) if suffix == ".json" else read_bdi(source, constants)
+def is_drawable(subject: object) -> TypeGuard[ExplicitModel]:
+    return (
+        isinstance(subject, ExplicitModel)
+        and not subject.vocabulary.variables
+        and len(subject.names) <= MAX_DRAWN_STATES
+    )
 
 
 def _target(source: Source, name: str) -> Path | None:

@@ -182,14 +182,18 @@ def drawing_json(draft: Draft) -> Json:
         },
         "order": list(draft.states),
         "steps": [{"from": source, "to": target, "events": events} for source, target, events in draft.steps],
-        "arrows": [
-            {"agent": agent, "attitude": attitude, "from": source, "to": target}
-            for (agent, attitude), rows in draft.access.items()
-            for source, row in rows.items()
-            for target in row
-            if row != (source,) and (attitude is not Op.KNOW or source < target)
-        ],
         "origins": draft.origins,
         "atoms": draft.atoms,
         "checks": list(draft.checks),
     }
+
+
+def arrows_json(draft: Draft) -> list[Json]:
+    """A state that reaches only itself needs no arrow, and Know needs only one of each pair."""
+    return [
+        {"agent": agent, "attitude": attitude, "from": source, "to": target}
+        for (agent, attitude), rows in draft.access.items()
+        for source, row in rows.items()
+        for target in row
+        if row != (source,) and (attitude is not Op.KNOW or source < target)
+    ]

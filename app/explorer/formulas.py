@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Generic
 
-from ...checker.evidence import _WORLDS as WORLDS
+from ...checker.evidence import WORLDS
 from ...checker.graph import S
 from ...checker.semantics import Semantics
 from ...checker.sentences import quoted

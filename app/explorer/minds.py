@@ -57,7 +57,7 @@ class Mind(Generic[S]):
         layers, known = [], list[str]()
         for at, (link, (access, points)) in enumerate(zip(links, found, strict=True)):
             own = worlds[at] & ~worlds[at + 1] if any(nested[at + 1 : at + 2]) else worlds[at]
-            outlook = [] if is_empty(worlds[at]) else list(self._outlook(access, points))
+            outlook = [] if is_empty(worlds[at]) else list(dict.fromkeys(self._outlook(access, points)))
             clauses = self.semantics.attitudes.standings(link, self.state)
             layers.append(
                 {
@@ -107,16 +107,11 @@ class Mind(Generic[S]):
             return access.product.graph.is_empty(otherwise)
 
         for proposition in self._propositions():
-            text, opposite = quoted(proposition), _opposite(proposition)
-            if certain(proposition):
-                yield f"{'always' if certain(node(Op.ALWAYS, proposition)) else 'now'} {text}"
-            elif certain(opposite) and certain(node(Op.ALWAYS, opposite)):
-                yield f"always {quoted(opposite)}"
-            else:
-                if certain(opposite):
-                    yield f"now {quoted(opposite)}"
-                if certain(node(Op.EVENTUALLY, proposition)):
-                    yield f"eventually {text}"
+            for literal in (proposition, _opposite(proposition)):
+                if certain(literal):
+                    yield f"{'always' if certain(node(Op.ALWAYS, literal)) else 'now'} {quoted(literal)}"
+                elif certain(node(Op.EVENTUALLY, literal)):
+                    yield f"eventually {quoted(literal)}"
 
     def futures(self, attitude: Op) -> Json:
         """The steps that accessible runs take, from the nearest states outwards, and one such run."""

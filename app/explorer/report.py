@@ -5,8 +5,10 @@ from __future__ import annotations
 import base64
 import contextlib
 import json
+import math
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +31,6 @@ MAX_SUBJECTS = 20
 """With views. Any others have their verdicts only, and those that went wrong come first."""
 MAX_STATES = 200
 SECONDS_FOR_MODELS = 5.0
-SECONDS_FOR_TRACES = 60.0
 
 
 def write_report(
@@ -37,26 +38,33 @@ def write_report(
     reports: Sequence[Report],
     subjects: Sequence[Model | Trace | None],
     spec: Spec | None = None,
+    *,
+    timeout: float | None = None,
 ) -> None:
-    """`subjects` are in the order of the reports. A report with none, or with None, has its verdicts only."""
-    padded = [*subjects, *[None] * (len(reports) - len(subjects))]
-    ranked = sorted(zip(reports, padded, strict=True), key=lambda pair: bool(pair[0]))
-    viewed = [report for report, subject in ranked if subject][:MAX_SUBJECTS]
+    """A subject for each report, or None for its verdicts only. `timeout` limits the work on the views."""
+    ranked = sorted(zip(reports, subjects, strict=True), key=lambda pair: _passes(pair[0]))
+    viewable = [id(report) for report, subject in ranked if subject and "error" not in report.details]
+    viewed = viewable[:MAX_SUBJECTS]
     workspace, documents, answers = Workspace(), [], dict[str, Json]()
     for report, subject in ranked:
         recorder = _Recorder(workspace, Document(report.file, subject, spec or Spec()), report)
-        if any(report is other for other in viewed):
-            seconds = SECONDS_FOR_MODELS if isinstance(subject, Model) else SECONDS_FOR_TRACES
-            supervise(recorder.record, Budget(seconds / len(viewed) ** 0.5))
-        else:
+        if id(report) in viewed:
+            seconds = SECONDS_FOR_MODELS / len(viewed) ** 0.5 if isinstance(subject, Model) else math.inf
+            supervise(recorder.record, budget := Budget(min(seconds, (timeout or math.inf) / len(viewed))))
+            viewed = [] if budget.cancelled else viewed
+        if not recorder.has_views:
             recorder.opened["kind"] = "verdicts"
-        documents.append({**recorder.opened, "passes": bool(report)})
+        documents.append({**recorder.opened, "passes": _passes(report)})
         answers |= recorder.answers
     answers[_key("given", {})] = {"answer": {"documents": documents}}
     recorded = base64.b64encode(zlib.compress(json.dumps(answers).encode())).decode()
     title = f"intently: {reports[0].file if len(reports) == 1 else f'{len(reports):,} files'}"
     with whole_or_not_at_all(path, overwrite=True) as file:
         file.write(page(title, recorded, "\n\n".join(map(str, reports))).encode(errors="replace"))
+
+
+def _passes(report: Report) -> bool:
+    return bool(report) and "error" not in report.details
 
 
 def _key(question: str, arguments: Json) -> str:
@@ -74,6 +82,11 @@ class _Recorder:
         states = States(self.subject) if isinstance(self.subject, Model) else None
         self.verdicts = {**report_json(report, states), "cards": states.cards() if states else {}}
         self.answers = {_key("verdicts", {"document": self.opened["number"]}): {"answer": self.verdicts}}
+
+    @property
+    def has_views(self) -> bool:
+        about = {"document": self.opened["number"]}
+        return any(_key(question, about) in self.answers for question in ("start", "timeline"))
 
     def _ask(self, question: str, **arguments: Any) -> Json:
         tick()
@@ -104,27 +117,25 @@ class _Recorder:
             new = [key for key in self._ask("unfold", state=state).get("cards", ()) if key not in states]
             states += new[: max(0, MAX_STATES - len(states))]
         agents, formulas = self.opened["agents"], dict[str, list[int]]()
-        for state in first[:1]:
-            for agent in agents[:1]:
-                self._ask("mind", agent=agent, state=state)
-        for formula in [result["formula"] for result in results]:
+        for state, agent in zip(first[:1], agents, strict=False):
+            self._ask("mind", agent=agent, state=state)
+        self.verdicts["spellings"] = self._ask("spellings").get("spellings", [])
+        spellings = dict(self.verdicts["spellings"])
+        for formula in [spellings.get(result["name"], result["formula"]) for result in results]:
             formulas[formula] = list(range(len(self._ask("parse", formula=formula).get("parts", ()))))
             self._ask("truth", formula=formula, parts=formulas[formula], states=states)
+        parts = [{"formula": formula, "part": part} for formula in formulas for part in formulas[formula]]
         for group in (first, states):
-            for agent in agents:
+            for state, agent in product(group, agents):
+                self._ask("mind", agent=agent, state=state)
+            for part in sorted(parts, key=lambda part: part["part"] != 0):
+                self._ask("extent", **part)
                 for state in group:
-                    self._ask("mind", agent=agent, state=state)
+                    self._ask("why", state=state, **part)
+            for state, agent, attitude in product(group, agents, CHAIN):
+                self._ask("futures", agent=agent, state=state, attitude=attitude)
             for state in group:
-                for formula, parts in formulas.items():
-                    for part in parts:
-                        self._ask("why", formula=formula, part=part, state=state)
                 self._ask("way", state=state)
-                for agent in agents:
-                    for attitude in CHAIN:
-                        self._ask("futures", agent=agent, state=state, attitude=attitude)
-            for formula, parts in formulas.items():
-                for part in parts:
-                    self._ask("extent", formula=formula, part=part)
             self._ask("conditions")
 
 

@@ -8,6 +8,7 @@ import secrets
 import socket
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import msgspec
@@ -46,6 +47,7 @@ class Server:
         self.url = f"http://{LOOPBACK}:{port}/?token={self.token}"
         self._hosts = {f"{host}:{port}".removesuffix(":80") for host in (LOOPBACK, "localhost")}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._threads = ThreadPoolExecutor(len({*LANES.values()}) + 1)
         self._running: dict[asyncio.Task[Json], Budget] = {}
 
     async def serve(self, ready: Callable[[], object]) -> None:
@@ -117,7 +119,7 @@ class Server:
             if budget.cancelled:
                 return {}
             budget.deadline = Budget(budget.timeout).deadline
-            cause = await asyncio.to_thread(supervise, work, budget)
+            cause = await asyncio.get_running_loop().run_in_executor(self._threads, supervise, work, budget)
             if not replies:
                 self.workspace.abandon(lane)
             return replies[0] if replies else {"error": error_json(IntentlyError(cause))}

@@ -6,6 +6,7 @@ import base64
 import sys
 import zlib
 from array import array
+from collections.abc import Iterator
 from typing import Any
 
 from ...checker.results import Report
@@ -29,6 +30,7 @@ from ...models.spec import Spec
 from ...models.traces.records import OPS, Entry, Record, standard_op
 from ...models.traces.trace import Trace
 from .documents import Json
+from .plans import plan_belief
 from .results import evidence_json, report_json
 
 MAX_RECORDS = 5_000_000
@@ -78,6 +80,11 @@ class _Kinds:
             FACT,
         ) else 0
 
+    def plan_beliefs(self) -> Iterator[tuple[str, Json]]:
+        for text, claim in self._claims.items():
+            if claim.shape.formula.op is Op.MB and (meaning := plan_belief(claim.formula)):
+                yield text, meaning
+
     def _member(self, agent: int, base: Op, claim: Claim) -> int:
         return self._members.setdefault((agent, base, claim), len(self._members) + 1)
 
@@ -112,7 +119,7 @@ def timeline_json(trace: Trace, spec: Spec) -> Json:
             file_of.extend([files.setdefault(batch.files, len(files))] * len(batch.records))
         else:
             file_of.extend([files.setdefault(file, len(files)) for file in batch.files])
-    columns = {
+    columns: dict[str, array[Any]] = {
         "t": times,
         "kind": kind_of,
         "until": until,
@@ -126,6 +133,7 @@ def timeline_json(trace: Trace, spec: Spec) -> Json:
         "agents": list(kinds.agents),
         "texts": list(kinds.texts),
         "files": list(files),
+        "plans": list(kinds.plan_beliefs()),
         "checked": has_checks(spec),
         "timestamps": bool(trace.timeline.timestamps),
     }

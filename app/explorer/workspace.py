@@ -16,15 +16,15 @@ from ...checker.api import fill_report
 from ...checker.results import Report
 from ...logic.errors import InputError, Source
 from ...logic.frames import NAMED_FRAMES
-from ...models.editing import document_text
+from ...models.editing import Draft, document_text
 from ...models.files import AlreadyThere
 from ...models.model import Model
 from ...models.spec import Spec
 from ...models.traces.trace import Trace
 from . import gallery
 from .desk import Desk
-from .documents import Document, Json, error_json
-from .drawing import Edit, drawing_json
+from .documents import Document, Json, error_json, is_drawable
+from .drawing import Edit, arrows_json, drawing_json
 from .results import report_json, result_json
 from .timeline import audit_json, timeline_json
 
@@ -32,7 +32,7 @@ LANES = {
     **dict.fromkeys(("given", "blank", "exhibit", "rewrite", "draw", "save", "gallery"), "documents"),
     **dict.fromkeys(("start", "unfold"), "steps"),
     **dict.fromkeys(("mind", "futures", "way"), "minds"),
-    **dict.fromkeys(("parse", "truth", "why"), "formulas"),
+    **dict.fromkeys(("parse", "truth", "why", "spellings"), "formulas"),
     **dict.fromkeys(("extent", "verdict"), "totals"),
     # Passes over a trace take turns, as they share its file.
     **dict.fromkeys(("verdicts", "conditions", "timeline", "audit", "trace_verdict"), "checks"),
@@ -91,9 +91,11 @@ class Workspace:
             "file": document.file,
             "name": Path(document.file).name,
             "kind": "trace" if isinstance(subject, Trace) else "model",
+            "options": " ".join(f"-D {name}={value}" for name, value in document.constants.items()),
             "text": document.text,
             "problem": document.problem and error_json(document.problem),
             "agents": sorted(agents, key=lambda agent: agent not in minded),
+            "arrows": arrows_json(draft or (Draft.of(subject) if is_drawable(subject) else Draft())),
             "drawing": draft and drawing_json(draft),
         }
 
@@ -127,10 +129,15 @@ class Workspace:
         return self.open(old.with_draft(edit.apply(old.draft)))
 
     def save(self, document: int, name: str, overwrite: bool) -> Json:
+        saved = self._document(document)
         try:
-            return {"path": str(self._document(document).save(name, overwrite).resolve())}
+            path = saved.save(name, overwrite).resolve()
         except AlreadyThere:
             return {"path": None}
+        if self._given and path == Path(self._given.file).resolve():
+            # Or to reload the page would bring back the old text.
+            self._given = saved
+        return {"path": str(path)}
 
     # ---- Verdicts
 
@@ -138,7 +145,7 @@ class Workspace:
         if isinstance(self._document(document).subject, Trace):
             return _checked(*self._trace(document))
         desk = self._desk(LANES["verdicts"], document)
-        return {**desk.verdicts(desk.spec), "cards": desk.states.cards()}
+        return {**desk.verdicts(desk.spec), **desk.spellings(), "cards": desk.states.cards()}
 
     def trace_verdict(self, document: int, formula: str) -> Json:
         trace, spec = self._trace(document)

@@ -219,3 +219,23 @@ def test_the_gallery_opens_each_case_with_the_verdicts_of_its_study(name):
         results = workspace.answer("verdicts", {"document": opened["number"]})["results"]
         case = next(case for case in cases if case.name == each["name"])
         assert {result["name"] for result in results if result["verdict"] == "fails"} == {*case.fails}
+
+
+def test_a_check_in_a_loop_is_shown_with_its_variables_filled_in():
+    page = page_of("var on[2]: bool = false\nfor i in 0..1 { check off: !on[i] }")
+    assert page("verdicts")["spellings"] == [["off[0]", "!on[0]"], ["off[1]", "!on[1]"]]
+    assert page.value("!on[1]", page("start")["initial"][0]) == "true"
+
+
+def test_the_checks_of_an_ispl_model_can_be_taken_apart():
+    page = page_of(
+        """Agent Ann Vars: on : boolean; end Vars Actions = {flip}; Protocol: Other : {flip}; end Protocol
+        Evolution: on = true if on = false; end Evolution end Agent
+        Evaluation lit if Ann.on = true; end Evaluation InitStates Ann.on = false; end InitStates
+        Formulae AX K(Ann, lit); end Formulae""",
+        "m.ispl",
+    )
+    [result], [start] = page("verdicts")["results"], page("start")["initial"]
+    assert page("parse", formula=result["formula"])["parts"][-2]["text"] == "Know(Ann, lit)"
+    assert page.value(result["formula"], start) == "true"
+    assert page("verdict", formula=result["formula"])["results"][0]["verdict"] == "holds"

@@ -268,3 +268,28 @@ def test_a_tileworld_run_plays_on_its_grid(page, tmp_path):
     expect(board.locator(".obstacle")).to_have_attribute("transform", "translate(2.5,2.5)")
     press(page, "Play")
     expect(board).to_have_accessible_name("The grid: bot at 1, 0; holes: 0")
+
+
+def test_a_shared_plan_grows_from_partial_to_full(page, tmp_path):
+    steps = [
+        [("ab", "MB({a, b}, Int(a, F fed) & Int(b, F fed))")],
+        [("ab", "MB({a, b}, F cooked & F done(b:serve) -> F fed)"), ("a", "MB({a, b}, Int(a, F cooked))")],
+        [("b", "MB({a, b}, Int(a, F cooked))"), ("ab", "MB({a, b}, Int(b, F done(b:serve)))")],
+    ]
+    records = [
+        {"t": t, "agent": agent, "op": "believe", "what": what}
+        for t, beliefs in enumerate(steps)
+        for agents, what in beliefs
+        for agent in agents
+    ]
+    records.append({"t": 3, "agent": "b", "op": "do", "what": "serve"})
+    open_report(page, tmp_path, write_trace(tmp_path / "t.jsonl", records))
+    tab(page, "Plans")
+    aims = page.locator(".plans .aim")
+    expect(aims).to_have_text(["fedab◌ partial plan: no recipe yet"])
+    press(page, "Next change")
+    gap = "! b does not believe who does it"
+    expect(aims).to_have_text(["fedab◌ partial plan", f"cookeda{gap}", "serve◌ nobody has taken it"])
+    press(page, "Next change")
+    press(page, "Next step")
+    expect(aims).to_have_text(["fedab● full plan", "cookeda", "serveb✓ done"])

@@ -34,9 +34,13 @@ const recorded = isReport ? unpacked(recordedText).json() : null;
  * @param {Record<string, unknown>} args
  */
 async function lookUp(question, args) {
-  const values = Object.keys(args).sort().map((name) => args[name]);
+  const values = Object.keys(args)
+    .sort()
+    .map((name) => args[name]);
   const key = [question, ...values.filter((value) => !Array.isArray(value))].join("\n");
-  const missing = { error: { message: "This report does not hold that. `intently explore` can work it out." } };
+  const missing = {
+    error: { message: "This report does not hold that. `intently explore` can work it out." },
+  };
   return (await recorded)[key] ?? missing;
 }
 

@@ -29,7 +29,13 @@ export class ChecksPanel {
     if (!scene.document.problem) {
       scene.problem = null;
       this.#channel.ask("verdicts", scene.about, (report) => {
-        scene.learn((this.report = report));
+        const spellings = new Map(report.spellings);
+        const results = report.results.map((result) => ({
+          ...result,
+          formula: spellings.get(result.name) ?? result.formula,
+        }));
+        this.report = { ...report, results };
+        scene.learn(report);
         scene.emit("problem");
       });
     }
@@ -45,26 +51,52 @@ export class ChecksPanel {
 
   #render() {
     const { scene, report } = this;
-    const { drawing, problem } = scene.document;
-    const brief = report?.results.map((result) => h("span", { title: remarkOn(result) }, mark(result.verdict), ` ${result.name}`));
+    const { drawing, problem, options } = scene.document;
+    const brief = report?.results.map((result) =>
+      h("span", { title: remarkOn(result) }, mark(result.verdict), ` ${result.name}`),
+    );
     fill(this.strip, report && h("span", { class: "note" }, report.summary), brief);
     if (drawing?.order.length === 0) return fill(this.element, notes(["Add a state to begin."]));
-    if (scene.problem) return fill(this.element, problemBox(drawing ? { ...scene.problem, span: null } : scene.problem), !problem && button("Check again", () => this.#check()));
+    if (scene.problem)
+      return fill(
+        this.element,
+        problemBox(drawing ? { ...scene.problem, span: null } : scene.problem),
+        !problem && button("Check again", () => this.#check()),
+      );
     if (!report) return fill(this.element, notes(["Checking…"]));
     const items = report.results.map((result) => {
       const item = resultItem(result, () => this.#choose(result), result.formula === scene.formula);
       const remove = () => scene.draw({ edit: "removecheck", name: result.name });
-      if (drawing?.checks.includes(result.name)) item.append(button("Remove", remove, { class: "link under", "aria-label": `Remove ${result.name}` }));
+      if (drawing?.checks.includes(result.name))
+        item.append(button("Remove", remove, { class: "link under", "aria-label": `Remove ${result.name}` }));
       item.append(...result.tables.map(tableOf));
       return item;
     });
     fill(
       this.element,
       h("p", { class: "summary" }, h("b", {}, report.summary), report.tally),
-      report.warning && h("div", { class: "problem", role: "alert" }, h("b", {}, "The model breaks its frame: "), report.warning, notes(["These verdicts are for the frame free."])),
+      report.warning &&
+        h(
+          "div",
+          { class: "problem", role: "alert" },
+          h("b", {}, "The model breaks its frame: "),
+          report.warning,
+          notes(["These verdicts are for the frame free."]),
+        ),
       h("ul", { class: "results" }, items),
-      notes([...(items.length ? [] : ["The model has no checks."]), ...report.notes]),
-      report.evidence.map((evidence) => button(evidence.title, () => scene.follow(evidence, { at: evidence.moments.length - 1 }), { class: "link" })),
+      notes([
+        ...(items.length ? [] : ["The model has no checks."]),
+        ...(options ? [`Read with \`${options}\`.`] : []),
+        ...(scene.hasMoreInitial
+          ? ["It has more initial states than are shown. Type a formula to go to a state where it holds."]
+          : []),
+        ...report.notes,
+      ]),
+      report.evidence.map((evidence) =>
+        button(evidence.title, () => scene.follow(evidence, { at: evidence.moments.length - 1 }), {
+          class: "link",
+        }),
+      ),
       report.tables.map(tableOf),
     );
   }
@@ -93,7 +125,13 @@ export function framePanel(scene) {
       "li",
       { title: [axiom, breach].filter(Boolean).join("\n"), "data-condition": name },
       mark(breach ? "false" : "true"),
-      h("div", {}, label, h("span", { class: "note" }, ` ${meaning}`), demanded && breach && h("p", { class: "wrong" }, breach)),
+      h(
+        "div",
+        {},
+        label,
+        h("span", { class: "note" }, ` ${meaning}`),
+        demanded && breach && h("p", { class: "wrong" }, breach),
+      ),
     );
   }
 
@@ -102,11 +140,20 @@ export function framePanel(scene) {
     channel.ask("conditions", scene.about, ({ frame, conditions }) => {
       const { drawing } = scene.document;
       /** @type {(demanded: boolean) => HTMLElement} */
-      const list = (demanded) => h("ul", {}, conditions.filter((each) => each.demanded === demanded).map((each) => row(each, frame)));
+      const list = (demanded) =>
+        h(
+          "ul",
+          {},
+          conditions.filter((each) => each.demanded === demanded).map((each) => row(each, frame)),
+        );
       const mendable = drawing && conditions.some(({ demanded, breach }) => demanded && breach);
       fill(
         element,
-        drawing ? menu("Frame", [...new Set([...FRAMES, frame])], frame, (chosen) => scene.draw({ edit: "setframe", frame: chosen })) : h("h3", {}, `Frame: ${frame}`),
+        drawing
+          ? menu("Frame", [...new Set([...FRAMES, frame])], frame, (chosen) =>
+              scene.draw({ edit: "setframe", frame: chosen }),
+            )
+          : h("h3", {}, `Frame: ${frame}`),
         h("h4", {}, "It demands"),
         list(true),
         mendable && button("Add the arrows that it needs", () => scene.draw({ edit: "close" })),

@@ -15,7 +15,8 @@ function built(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
     else if (name.startsWith("aria-") && value != null) element.setAttribute(name, String(value));
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : String(value));
   }
   for (const child of children.flat()) if (child) element.append(child);
   return element;
@@ -62,7 +63,9 @@ export function fill(parent, ...children) {
   parent.replaceChildren();
   built(parent, {}, children);
   if (!focused) return;
-  const heir = [...parent.querySelectorAll(focused.localName)].find((each) => identity(each) === identity(focused));
+  const heir = [...parent.querySelectorAll(focused.localName)].find(
+    (each) => identity(each) === identity(focused),
+  );
   if (heir instanceof HTMLElement || heir instanceof SVGElement) heir.focus({ preventScroll: true });
 }
 
@@ -80,7 +83,12 @@ export function entry(label, placeholder, submit, verb = "Add") {
     if (input.value.trim()) submit(input.value.trim());
     input.value = "";
   };
-  return h("form", { class: "entry", onsubmit }, input, h("button", { "aria-label": `${label}: ${verb}` }, verb));
+  return h(
+    "form",
+    { class: "entry", onsubmit },
+    input,
+    h("button", { "aria-label": `${label}: ${verb}` }, verb),
+  );
 }
 
 /**
@@ -171,5 +179,7 @@ export function counted(number, noun) {
 
 /** @param {KeyboardEvent} event */
 export function isTyping(event) {
-  return event.target instanceof Element && event.target.matches("textarea, select, input:not([type=checkbox])");
+  return (
+    event.target instanceof Element && event.target.matches("textarea, select, input:not([type=checkbox])")
+  );
 }

@@ -15,7 +15,10 @@ function coloured(line) {
   const pieces = [];
   let end = 0;
   for (const found of line.matchAll(TOKENS)) {
-    pieces.push(line.slice(end, found.index), h("span", { class: found[1] ? "string" : found[2] ? "comment" : "keyword" }, found[0]));
+    pieces.push(
+      line.slice(end, found.index),
+      h("span", { class: found[1] ? "string" : found[2] ? "comment" : "keyword" }, found[0]),
+    );
     end = found.index + found[0].length;
   }
   return [...pieces, line.slice(end)];
@@ -30,9 +33,18 @@ function faulty(line, { message, span }) {
   const characters = [...line];
   const start = Math.max(0, (span?.column ?? 0) - 1);
   const end = span?.column ? start + Math.max(1, span.width) : characters.length;
-  const [before, wrong, after] = [[0, start], [start, end], [end]].map((ends) => characters.slice(...ends).join(""));
+  const [before, wrong, after] = [[0, start], [start, end], [end]].map((ends) =>
+    characters.slice(...ends).join(""),
+  );
   const callout = h("span", { class: "callout" }, "✗ ", sentence(message));
-  return h("div", { class: "faulty" }, coloured(before), h("mark", {}, wrong || " "), coloured(after), callout);
+  return h(
+    "div",
+    { class: "faulty" },
+    coloured(before),
+    h("mark", {}, wrong || " "),
+    coloured(after),
+    callout,
+  );
 }
 
 export class Editor {
@@ -46,7 +58,11 @@ export class Editor {
    */
   constructor(scene, verdicts) {
     this.scene = scene;
-    this.area = h("textarea", { "aria-label": "Text of the model", spellcheck: "false", autocapitalize: "off" });
+    this.area = h("textarea", {
+      "aria-label": "Text of the model",
+      spellcheck: "false",
+      autocapitalize: "off",
+    });
     this.copy = h("div", { class: "copy", "aria-hidden": true });
     this.foot = h("div");
     const sheet = h("div", { class: "scroll" }, h("div", { class: "layers" }, this.copy, this.area));
@@ -81,7 +97,12 @@ export class Editor {
     const problem = document.text === this.area.value ? known : null;
     const at = problem?.span?.file === document.file ? problem.span.line - 1 : -1;
     const lines = this.area.value.split("\n");
-    fill(this.copy, lines.map((line, index) => (problem && index === at ? faulty(line, problem) : h("div", {}, coloured(line)))));
+    fill(
+      this.copy,
+      lines.map((line, index) =>
+        problem && index === at ? faulty(line, problem) : h("div", {}, coloured(line)),
+      ),
+    );
     this.area.ariaInvalid = String(problem !== null);
     fill(this.foot, problem && problemBox(problem));
   }

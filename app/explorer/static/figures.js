@@ -10,6 +10,7 @@ import { edgeKey, realEvents } from "./scene.js";
 const LINE = 15;
 const CHARACTER = 7.25;
 const MAX_FACTS = 5;
+const MAX_ARROWS = 30;
 const MAX_LABELS = 3;
 
 /** @type {Attitude[]} */
@@ -25,7 +26,8 @@ export const CHAIN = ["Know", "Bel", "Goal", "Int"];
  * @param {number} most
  */
 function abridged(texts, most) {
-  const shown = texts.length > most ? [...texts.slice(0, most - 1), `+${texts.length - most + 1} more`] : texts;
+  const shown =
+    texts.length > most ? [...texts.slice(0, most - 1), `+${texts.length - most + 1} more`] : texts;
   return shown.map((text) => cut(text, 30));
 }
 
@@ -37,13 +39,25 @@ const eventsOf = (edge) => edge.events.join(", ");
  * @param {Edge[]} edges
  */
 function labelsOf(edges) {
-  const texts = edges.length > 1 ? edges.map(eventsOf).filter(Boolean) : edges[0].events;
-  return abridged(texts.length === 1 && texts[0].length > 10 ? texts[0].split(/(?<=^[^:]*:)/) : texts, MAX_LABELS);
+  const texts =
+    edges.length > 1
+      ? edges.map(eventsOf).filter(Boolean)
+      : edges[0].events.map((event, at, all) => (all[at + 1] ? `${event},` : event));
+  return abridged(
+    texts.length === 1 && texts[0].length > 10 ? texts[0].split(/(?<=^[^:]*:)/) : texts,
+    MAX_LABELS,
+  );
 }
 
-/** @param {Scene} scene */
-function arrowsOf(scene) {
-  return scene.document.drawing?.arrows.filter(({ agent }) => agent === scene.agent) ?? [];
+/**
+ * The chosen agent's; and if they are many, only those of the selected state.
+ * @param {Scene} scene
+ */
+function arrowsOf({ document, agent, selected }) {
+  const own = document.arrows.filter((arrow) => arrow.agent === agent);
+  return own.length > MAX_ARROWS
+    ? own.filter(({ from, to, attitude }) => from === selected || (attitude === "Know" && to === selected))
+    : own;
 }
 
 /**
@@ -57,19 +71,35 @@ export function boxesOf(scene) {
     const { facts, name } = scene.cards.get(key) ?? { facts: [], name: null };
     const parent = scene.parents.get(key);
     const brief = name === null && facts.length > MAX_FACTS && parent !== undefined;
-    const told = brief ? abridged(scene.differences(key, parent), MAX_LABELS) : abridged(facts.length > MAX_FACTS ? facts.filter((fact) => fact[0] !== "!") : facts, MAX_FACTS);
+    const told = brief
+      ? abridged(scene.differences(key, parent), MAX_LABELS)
+      : abridged(facts.length > MAX_FACTS ? facts.filter((fact) => fact[0] !== "!") : facts, MAX_FACTS);
     const like = brief ? `as ${scene.label(parent)}, but` : "";
     const own = loops.filter(({ from }) => from === key).map((edge) => eventsOf(edge) || "stays");
     const attitudes = arrowsOf(scene).filter(({ from, to }) => from === key && to === key);
     const hidden = scene.exits.get(key)?.steps.filter(({ to }) => !scene.shown.has(to)).length;
     const rows = [
       ...told.map((text) => ({ text, kind: text.startsWith("!") && !brief ? "faint" : "fact" })),
-      ...(own.length ? [{ text: `↻ ${own[1] ? `${own.length} steps` : cut(own[0], 20)}`, kind: "loop" }] : []),
+      ...(own.length
+        ? [{ text: `↻ ${own[1] ? `${own.length} steps` : cut(own[0], 20)}`, kind: "loop" }]
+        : []),
       ...attitudes.map(({ attitude }) => ({ text: `↻ ${attitude}`, kind: attitude })),
       ...(hidden ? [{ text: `⋯ ${hidden} more step${hidden > 1 ? "s" : ""}`, kind: "loop" }] : []),
     ];
-    const longest = Math.max(9, cut(scene.label(key), 24).length + 6 + like.length, ...rows.map(({ text }) => text.length));
-    return { key, like, rows, x: 0, y: 0, width: longest * CHARACTER + 18, height: Math.max(1, rows.length) * LINE + 32 };
+    const longest = Math.max(
+      9,
+      cut(scene.label(key), 24).length + 6 + like.length,
+      ...rows.map(({ text }) => text.length),
+    );
+    return {
+      key,
+      like,
+      rows,
+      x: 0,
+      y: 0,
+      width: longest * CHARACTER + 18,
+      height: Math.max(1, rows.length) * LINE + 32,
+    };
   });
 }
 
@@ -81,10 +111,14 @@ export function boxesOf(scene) {
 export function linksOf(scene) {
   /** @type {(ends: {from: string, to: string}) => boolean} */
   const visible = ({ from, to }) => from !== to && scene.shown.has(from) && scene.shown.has(to);
-  const bundles = Map.groupBy([...scene.edges.values()].filter(visible), ({ from, to }) => JSON.stringify([from, to]));
+  const bundles = Map.groupBy([...scene.edges.values()].filter(visible), ({ from, to }) =>
+    JSON.stringify([from, to]),
+  );
   const links = [
     ...[...bundles].map(([id, edges]) => ({ id, ...edges[0], edges, labels: labelsOf(edges) })),
-    ...arrowsOf(scene).filter(visible).map((arrow) => ({ id: JSON.stringify(arrow), ...arrow, arrow, edges: [], labels: [arrow.attitude] })),
+    ...arrowsOf(scene)
+      .filter(visible)
+      .map((arrow) => ({ id: JSON.stringify(arrow), ...arrow, arrow, edges: [], labels: [arrow.attitude] })),
   ];
   return links.map((link) => ({
     ...link,
@@ -100,7 +134,13 @@ export function linksOf(scene) {
 export function stressedEdges({ futures, run }) {
   if (futures) return new Set(futures.steps.map(edgeKey));
   const moments = run?.moments ?? [];
-  return new Set(moments.slice(1).map(({ state, events }, at) => edgeKey({ from: moments[at].state ?? "", to: state ?? "", events: realEvents(events) })));
+  return new Set(
+    moments
+      .slice(1)
+      .map(({ state, events }, at) =>
+        edgeKey({ from: moments[at].state ?? "", to: state ?? "", events: realEvents(events) }),
+      ),
+  );
 }
 
 /**
@@ -124,8 +164,20 @@ export function stateFigure(scene, { key, x, y, width, height, like, rows }) {
   const { futures } = scene;
   const aside = futures && !futures.starts.includes(key) && !futures.steps.some(({ to }) => to === key);
   const attitudes = attitudesAt(scene, key);
-  const name = [scene.label(key), card?.initial && "initial", ...(card?.facts.slice(0, 12) ?? []), value && `formula ${value}`, ...attitudes];
-  const classes = ["state", value, key === scene.source && "source", aside && "aside", !scene.exits.has(key) && "folded"];
+  const name = [
+    scene.label(key),
+    card?.initial && "initial",
+    ...(card?.facts.slice(0, 12) ?? []),
+    value && `formula ${value}`,
+    ...attitudes,
+  ];
+  const classes = [
+    "state",
+    value,
+    key === scene.source && "source",
+    aside && "aside",
+    !scene.exits.has(key) && "folded",
+  ];
   const tags = attitudes.map((attitude, at) =>
     svg(
       "g",
@@ -148,7 +200,14 @@ export function stateFigure(scene, { key, x, y, width, height, like, rows }) {
     svg("title", {}, card?.facts.join("\n")),
     svg("rect", { class: "ring", x: -4, y: -4, width: width + 8, height: height + 8, rx: 12 }),
     svg("rect", { class: "body", width, height, rx: 8 }),
-    svg("text", { class: "name", x: 9, y: 19 }, card?.initial && "▸ ", cut(scene.label(key), 24), value && svg("tspan", { class: "value", dx: 7 }, MARKS[value]), svg("tspan", { class: "like", dx: 8 }, like)),
+    svg(
+      "text",
+      { class: "name", x: 9, y: 19 },
+      card?.initial && "▸ ",
+      cut(scene.label(key), 24),
+      value && svg("tspan", { class: "value", dx: 7 }, MARKS[value]),
+      svg("tspan", { class: "like", dx: 8 }, like),
+    ),
     rows.map(({ text, kind }, at) => svg("text", { class: kind, x: 9, y: 36 + at * LINE }, text)),
     tags,
   );
@@ -172,7 +231,12 @@ export function linkFigures(scene, { id, edges, arrow, labels, width, height }, 
       "g",
       { class: classes, "data-link": id },
       svg("path", { class: "reach", d: path }),
-      svg("path", { class: "stroke", d: path, "marker-end": head, "marker-start": kind === "Know" && arrow && head }),
+      svg("path", {
+        class: "stroke",
+        d: path,
+        "marker-end": head,
+        "marker-start": kind === "Know" && arrow && head,
+      }),
     ),
     svg(
       "g",
@@ -189,7 +253,13 @@ export function arrowHeads() {
   const heads = ["step", "run", ...CHAIN].map((kind) =>
     svg(
       "marker",
-      { id: `head-${kind}`, class: kind, ...shape, markerUnits: "userSpaceOnUse", orient: "auto-start-reverse" },
+      {
+        id: `head-${kind}`,
+        class: kind,
+        ...shape,
+        markerUnits: "userSpaceOnUse",
+        orient: "auto-start-reverse",
+      },
       svg("path", { d: "M0,1 L10,5 L0,9 z" }),
     ),
   );

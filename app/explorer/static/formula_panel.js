@@ -10,7 +10,11 @@ const TYPING_MS = 200;
 const OPEN_ROWS = 9;
 
 /** @type {[Value, string][]} */
-const TOTALS = [["true", "true in"], ["false", "false in"], ["mixed", "depends on the run in"]];
+const TOTALS = [
+  ["true", "true in"],
+  ["false", "false in"],
+  ["mixed", "depends on the run in"],
+];
 
 export class FormulaPanel {
   /** @type {Part[]} */ parts = [];
@@ -31,15 +35,31 @@ export class FormulaPanel {
    */
   constructor(scene, typed) {
     this.scene = scene;
-    const placeholder = isReport ? "Choose a check to see where it holds" : "Type a formula to see where it holds";
-    this.input = h("input", { class: "code", "aria-label": "Formula", placeholder, spellcheck: "false", readonly: isReport });
+    const placeholder = isReport
+      ? "Choose a check to see where it holds"
+      : "Type a formula to see where it holds";
+    this.input = h("input", {
+      class: "code",
+      "aria-label": "Formula",
+      placeholder,
+      spellcheck: "false",
+      readonly: isReport,
+    });
     this.input.addEventListener("input", () => {
       clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => (Object.assign(scene, { formula: this.input.value.trim() }).emit("formula"), typed()), TYPING_MS);
+      this.#timer = setTimeout(
+        () => (Object.assign(scene, { formula: this.input.value.trim() }).emit("formula"), typed()),
+        TYPING_MS,
+      );
     });
     this.verdict = h("span", { class: "row verdict" });
     this.totals = h("div", { class: "totals", "aria-live": "polite" });
-    this.bar = h("div", { class: "formula-bar" }, h("div", { class: "row" }, this.input, this.verdict), this.totals);
+    this.bar = h(
+      "div",
+      { class: "formula-bar" },
+      h("div", { class: "row" }, this.input, this.verdict),
+      this.totals,
+    );
     this.tree = h("div");
     this.reasons = h("div", { class: "reasons" });
     this.element = h("div", {}, this.tree, this.reasons);
@@ -50,7 +70,8 @@ export class FormulaPanel {
   }
 
   #clear() {
-    for (const channel of [this.#parsing, this.#truth, this.#why, this.#extent, this.#verdict]) channel.drop();
+    for (const channel of [this.#parsing, this.#truth, this.#why, this.#extent, this.#verdict])
+      channel.drop();
     [this.parts, this.truths, this.#asked] = [[], {}, ""];
     for (const element of [this.verdict, this.totals, this.reasons]) fill(element);
     this.#render();
@@ -99,12 +120,20 @@ export class FormulaPanel {
       const [result] = report.results;
       const { evidence } = result;
       const title = [`As a check: on every run from an initial state.`, ...result.notes].join("\n");
-      const show = () => evidence && scene.follow({ ...evidence, title: evidence.title || `A run on which ${formula} ${result.verdict}` });
+      const show = () =>
+        evidence &&
+        scene.follow({ ...evidence, title: evidence.title || `A run on which ${formula} ${result.verdict}` });
       const listed = scene.document.text?.includes(JSON.stringify(formula));
       fill(
         this.verdict,
-        button([mark(result.verdict), ` ${remarkOn(result)}`], show, { title, disabled: !evidence, class: "outcome" }),
-        scene.document.drawing && !listed && button("Keep as a check", () => scene.draw({ edit: "check", formula })),
+        button([mark(result.verdict), ` ${remarkOn(result)}`], show, {
+          title,
+          disabled: !evidence,
+          class: "outcome",
+        }),
+        scene.document.drawing &&
+          !listed &&
+          button("Keep as a check", () => scene.draw({ edit: "check", formula })),
       );
     });
   }
@@ -135,18 +164,29 @@ export class FormulaPanel {
     const { scene } = this;
     if (!this.parts.length || scene.selected === null) return;
     this.reasons.ariaBusy = "true";
-    this.#why.ask("why", { ...scene.about, formula: scene.formula, part: this.chosen, state: scene.selected }, (why) => {
-      scene.learn(why);
-      const runs = why.runs.flatMap((run) => {
-        const trivial = run.moments.length === 1;
-        const list = evidenceList({ ...run, title: trivial ? "" : run.title });
-        const step = button("Step through it", () => scene.follow(run, { at: run.start }), { class: "small" });
-        return [list, !(trivial && !run.worlds.length) && step];
-      });
-      const outcome = why.value === "mixed" ? "it depends" : `it is ${why.value}`;
-      this.reasons.ariaBusy = "false";
-      fill(this.reasons, h("h3", {}, `Why ${outcome} at ${scene.label(scene.selected ?? "")}`), notes(why.notes), runs);
-    });
+    this.#why.ask(
+      "why",
+      { ...scene.about, formula: scene.formula, part: this.chosen, state: scene.selected },
+      (why) => {
+        scene.learn(why);
+        const runs = why.runs.flatMap((run) => {
+          const trivial = run.moments.length === 1;
+          const list = evidenceList({ ...run, title: trivial ? "" : run.title });
+          const step = button("Step through it", () => scene.follow(run, { at: run.start }), {
+            class: "small",
+          });
+          return [list, !(trivial && !run.worlds.length) && step];
+        });
+        const outcome = why.value === "mixed" ? "it depends" : `it is ${why.value}`;
+        this.reasons.ariaBusy = "false";
+        fill(
+          this.reasons,
+          h("h3", {}, `Why ${outcome} at ${scene.label(scene.selected ?? "")}`),
+          notes(why.notes),
+          runs,
+        );
+      },
+    );
   }
 
   #render() {
@@ -154,8 +194,22 @@ export class FormulaPanel {
     scene.truth = this.truths[this.chosen] ?? {};
     scene.emit("marks");
     const rows = this.#rows().map(({ part, depth }, index) => this.#row(part, depth, index));
-    if (!rows.length) return fill(this.tree, h("p", { class: "note" }, isReport ? "Choose a check." : "Type a formula, or choose a check. Then click any of its parts to see where it holds, and why."));
-    fill(this.tree, this.reading && notes([`read as \`${this.reading}\``]), h("ul", { class: "parts", "aria-label": "Parts" }, rows));
+    if (!rows.length)
+      return fill(
+        this.tree,
+        h(
+          "p",
+          { class: "note" },
+          isReport
+            ? "Choose a check."
+            : "Type a formula, or choose a check. Then click any of its parts to see where it holds, and why.",
+        ),
+      );
+    fill(
+      this.tree,
+      this.reading && notes([`read as \`${this.reading}\``]),
+      h("ul", { class: "parts", "aria-label": "Parts" }, rows),
+    );
   }
 
   /** In how many states of the whole model the chosen part has each value. */
@@ -167,7 +221,14 @@ export class FormulaPanel {
       scene.learn(answer);
       const totals = TOTALS.map(([value, words]) => {
         const found = answer.values[value];
-        return found && button([mark(value), ` ${words} ${counted(found.count, "state")}`], () => scene.select(found.example), { class: "link", title: "Go to one of them" });
+        return (
+          found &&
+          button(
+            [mark(value), ` ${words} ${counted(found.count, "state")}`],
+            () => scene.select(found.example),
+            { class: "link", title: "Go to one of them" },
+          )
+        );
       });
       fill(this.totals, named, totals);
     });
@@ -183,13 +244,27 @@ export class FormulaPanel {
     const value = this.truths[part]?.[this.scene.selected ?? ""] ?? "none";
     const open = this.open.has(part);
     const toggle = () => (open ? this.open.delete(part) : this.open.add(part), this.#evaluate());
-    const choose = () => (this.open.add((this.chosen = part)), this.#evaluate(), this.#explain(), this.#count());
-    const twist = { class: "twist", "aria-expanded": open, "aria-label": `Parts of ${text}`, "data-key": `twist ${index}` };
+    const choose = () => (
+      this.open.add((this.chosen = part)),
+      this.#evaluate(),
+      this.#explain(),
+      this.#count()
+    );
+    const twist = {
+      class: "twist",
+      "aria-expanded": open,
+      "aria-label": `Parts of ${text}`,
+      "data-key": `twist ${index}`,
+    };
     const row = h(
       "li",
       {},
       operands.length ? button(open ? "▾" : "▸", toggle, twist) : h("span", { class: "twist" }),
-      button([mark(value), h("code", {}, text)], choose, { class: "part", "aria-pressed": part === this.chosen, "data-key": `part ${index}` }),
+      button([mark(value), h("code", {}, text)], choose, {
+        class: "part",
+        "aria-pressed": part === this.chosen,
+        "data-key": `part ${index}`,
+      }),
     );
     row.style.paddingLeft = `${Math.min(depth, 12) * 11}px`;
     return row;

@@ -15,7 +15,9 @@ export function galleryView(open) {
   const studies = h("div", { class: "cards" });
   /** @type {(kind: string, title: string, text: string) => HTMLElement} */
   const blank = (kind, title, text) =>
-    button([h("b", {}, title), h("span", {}, text)], () => ask("blank", { kind }).then(open, tell), { class: "card" });
+    button([h("b", {}, title), h("span", {}, text)], () => ask("blank", { kind }).then(open, tell), {
+      class: "card",
+    });
   const element = h(
     "div",
     { class: "sheet" },
@@ -23,7 +25,11 @@ export function galleryView(open) {
     h(
       "div",
       { class: "cards blanks" },
-      blank("drawing", "Draw a model", "Click to add worlds, steps, and what each agent believes, wants and intends."),
+      blank(
+        "drawing",
+        "Draw a model",
+        "Click to add worlds, steps, and what each agent believes, wants and intends.",
+      ),
       blank("program", "Write a model", "Edit .bdi text. The graph and the verdicts follow as you type."),
       prover,
     ),
@@ -32,7 +38,10 @@ export function galleryView(open) {
   );
   ask("gallery").then((gallery) => {
     fill(prover, proverForm(gallery.frames, open));
-    fill(studies, gallery.studies.map((study) => studyCard(study, open)));
+    fill(
+      studies,
+      gallery.studies.map((study) => studyCard(study, open)),
+    );
   }, tell);
   return { element, name: () => "Start" };
 }
@@ -45,20 +54,33 @@ function studyCard({ name, title, story }, open) {
   const list = h("div", { class: "cases" });
   const run = button("Show its cases", () => {
     run.disabled = true;
-    ask("study", { name }).then(({ cases }) => {
-      const rows = cases.map((each, index) =>
-        button(
-          [h("span", { class: "chip" }, each.kind), h("b", {}, each.name), h("span", {}, each.about)],
-          () => ask("exhibit", { name, case: index }).then(open, tell),
-          { class: "case" },
-        ),
-      );
-      fill(list, rows.length ? rows : h("p", { class: "note" }, `It has no trace or model. See: intently study ${name}`));
-      rows[0]?.focus();
-    }, tell).finally(() => (run.disabled = false));
+    ask("study", { name })
+      .then(({ cases }) => {
+        const rows = cases.map((each, index) =>
+          button(
+            [h("span", { class: "chip" }, each.kind), h("b", {}, each.name), h("span", {}, each.about)],
+            () => ask("exhibit", { name, case: index }).then(open, tell),
+            { class: "case" },
+          ),
+        );
+        fill(
+          list,
+          rows.length
+            ? rows
+            : h("p", { class: "note" }, `It has no trace or model. See: intently study ${name}`),
+        );
+        rows[0]?.focus();
+      }, tell)
+      .finally(() => (run.disabled = false));
   });
   list.append(run);
-  return h("section", { class: "card", "aria-label": name }, h("h3", {}, title), h("p", { class: "story", title: story }, story), list);
+  return h(
+    "section",
+    { class: "card", "aria-label": name },
+    h("h3", {}, title),
+    h("p", { class: "story", title: story }, story),
+    list,
+  );
 }
 
 /**
@@ -67,17 +89,31 @@ function studyCard({ name, title, story }, open) {
  */
 function proverForm(frames, open) {
   let frame = "bdi";
-  const input = h("input", { "aria-label": "Claim", placeholder: "Bel(a, p) -> Goal(a, p)", spellcheck: "false", class: "code" });
+  const input = h("input", {
+    "aria-label": "Claim",
+    placeholder: "Bel(a, p) -> Goal(a, p)",
+    spellcheck: "false",
+    class: "code",
+  });
   const outcome = h("div", { "aria-live": "polite" });
   const channel = new Channel((problem) => fill(outcome, problemBox(problem)));
   /** @param {boolean} satisfy */
   function decide(satisfy) {
     fill(outcome);
-    channel.ask("prove", { formula: input.value.trim() || input.placeholder, frame, satisfy }, ({ result, model }) => {
-      const shown = { ...result, surprises: result.verdict === "fails", tables: model ? [] : result.tables, evidence: null };
-      fill(outcome, h("ul", { class: "results" }, resultInFull(shown)));
-      if (model) open(model);
-    });
+    channel.ask(
+      "prove",
+      { formula: input.value.trim() || input.placeholder, frame, satisfy },
+      ({ result, model }) => {
+        const shown = {
+          ...result,
+          surprises: result.verdict === "fails",
+          tables: model ? [] : result.tables,
+          evidence: null,
+        };
+        fill(outcome, h("ul", { class: "results" }, resultInFull(shown)));
+        if (model) open(model);
+      },
+    );
   }
   /** @param {Event} event */
   const onsubmit = (event) => (event.preventDefault(), decide(false));

@@ -13,7 +13,12 @@ const LEGIBLE = 0.7;
 const DRAG_PIXELS = 4;
 
 /** @type {Record<string, Point>} */
-const DIRECTIONS = { ArrowLeft: { x: -1, y: 0 }, ArrowRight: { x: 1, y: 0 }, ArrowUp: { x: 0, y: -1 }, ArrowDown: { x: 0, y: 1 } };
+const DIRECTIONS = {
+  ArrowLeft: { x: -1, y: 0 },
+  ArrowRight: { x: 1, y: 0 },
+  ArrowUp: { x: 0, y: -1 },
+  ArrowDown: { x: 0, y: 1 },
+};
 
 export class GraphView {
   /** @type {StateBox[]} */ boxes = [];
@@ -39,13 +44,21 @@ export class GraphView {
       button("Fit", () => this.fit(0)),
       button("Tidy", () => (scene.pinned.clear(), this.render(true))),
     ];
-    this.element = h("div", { class: "graph", onkeydown: (event) => this.#key(event) }, this.canvas, h("div", { class: "zoom" }, controls));
+    this.element = h(
+      "div",
+      { class: "graph", onkeydown: (event) => this.#key(event) },
+      this.canvas,
+      h("div", { class: "zoom" }, controls),
+    );
     scene.on(["graph", "marks", "run", "agent", "tool"], () => this.render());
     new ResizeObserver(() => this.element.clientWidth && this.render(true)).observe(this.element);
   }
 
   get room() {
-    return { width: this.element.clientWidth - 2 * MARGIN, height: this.element.clientHeight - 2 * MARGIN - CONTROLS };
+    return {
+      width: this.element.clientWidth - 2 * MARGIN,
+      height: this.element.clientHeight - 2 * MARGIN - CONTROLS,
+    };
   }
 
   render(anew = false) {
@@ -72,14 +85,24 @@ export class GraphView {
   #paint() {
     const { scene } = this;
     const stressed = stressedEdges(scene);
-    const links = this.links.map((link) => linkFigures(scene, link, /** @type {Route} */ (this.routes.get(link.id)), stressed));
-    fill(this.world, links.map(([line]) => line), links.map(([, label]) => label), this.boxes.map((box) => stateFigure(scene, box)));
+    const links = this.links.map((link) =>
+      linkFigures(scene, link, /** @type {Route} */ (this.routes.get(link.id)), stressed),
+    );
+    fill(
+      this.world,
+      links.map(([line]) => line),
+      links.map(([, label]) => label),
+      this.boxes.map((box) => stateFigure(scene, box)),
+    );
     this.element.dataset.tool = scene.tool;
   }
 
   /** @type {(x: number, y: number) => boolean} */
   #sees(x, y) {
-    const [near, far] = [this.#toWorld(0, 0), this.#toWorld(this.element.clientWidth, this.element.clientHeight)];
+    const [near, far] = [
+      this.#toWorld(0, 0),
+      this.#toWorld(this.element.clientWidth, this.element.clientHeight),
+    ];
     return near.x < x && x < far.x && near.y < y && y < far.y;
   }
 
@@ -91,9 +114,12 @@ export class GraphView {
   /** A place for a new state that was asked for by keyboard. */
   freePlace() {
     const { width, height } = this.room;
-    const places = [0.3, 0.7, 0.5, 0.1, 0.9].flatMap((y) => [0.2, 0.5, 0.8].map((x) => this.#toWorld(MARGIN + x * width, MARGIN + y * height)));
+    const places = [0.3, 0.7, 0.5, 0.1, 0.9].flatMap((y) =>
+      [0.2, 0.5, 0.8].map((x) => this.#toWorld(MARGIN + x * width, MARGIN + y * height)),
+    );
     /** @type {(point: Point) => number} */
-    const clearance = ({ x, y }) => Math.min(150, ...this.boxes.map((box) => Math.hypot(box.x - x, box.y - y)));
+    const clearance = ({ x, y }) =>
+      Math.min(150, ...this.boxes.map((box) => Math.hypot(box.x - x, box.y - y)));
     return places.reduce((best, place) => (clearance(place) > clearance(best) ? place : best));
   }
 
@@ -106,9 +132,14 @@ export class GraphView {
     /** @type {(start: number, size: number, room: number, wanted: number) => number} */
     const centre = (start, size, room, wanted) => {
       const half = room / scale / 2;
-      return size <= 2 * half ? start + size / 2 : Math.max(start + half, Math.min(start + size - half, wanted));
+      return size <= 2 * half
+        ? start + size / 2
+        : Math.max(start + half, Math.min(start + size - half, wanted));
     };
-    const [x, y] = [centre(bounds.x, bounds.width, width, chosen?.x ?? 0), centre(bounds.y, bounds.height, height, chosen?.y ?? 0)];
+    const [x, y] = [
+      centre(bounds.x, bounds.width, width, chosen?.x ?? 0),
+      centre(bounds.y, bounds.height, height, chosen?.y ?? 0),
+    ];
     this.#look({ x: MARGIN + width / 2 - x * scale, y: MARGIN + height / 2 - y * scale, scale });
   }
 
@@ -119,7 +150,10 @@ export class GraphView {
     const [{ x, y, scale }, { width, height }] = [this.view, this.room];
     /** @type {(offset: number, centre: number, size: number, room: number) => number} */
     const inside = (offset, centre, size, room) =>
-      Math.min(Math.max(offset, 8 - (centre - size / 2) * scale), 2 * MARGIN - 8 + room - (centre + size / 2) * scale);
+      Math.min(
+        Math.max(offset, 8 - (centre - size / 2) * scale),
+        2 * MARGIN - 8 + room - (centre + size / 2) * scale,
+      );
     this.#look({ x: inside(x, box.x, box.width, width), y: inside(y, box.y, box.height, height), scale });
   }
 
@@ -159,7 +193,11 @@ export class GraphView {
     if (press.button || !(press.target instanceof Element)) return;
     const key = press.target.closest(".state")?.getAttribute("data-key");
     const id = press.target.closest("[data-link]")?.getAttribute("data-link");
-    const [box, link, view] = [this.boxes.find((each) => each.key === key), this.links.find((each) => each.id === id), this.view];
+    const [box, link, view] = [
+      this.boxes.find((each) => each.key === key),
+      this.links.find((each) => each.id === id),
+      this.view,
+    ];
     const gesture = new AbortController();
     let dragged = false;
     /** @param {PointerEvent} event */
@@ -194,10 +232,14 @@ export class GraphView {
     /** @param {Point} box */
     const cost = ({ x, y }) => {
       const ahead = (x - here.x) * direction.x + (y - here.y) * direction.y;
-      return ahead > 1 ? ahead + 2 * Math.abs((x - here.x) * direction.y + (y - here.y) * direction.x) : Infinity;
+      return ahead > 1
+        ? ahead + 2 * Math.abs((x - here.x) * direction.y + (y - here.y) * direction.x)
+        : Infinity;
     };
     const nearest = this.boxes.reduce((best, box) => (cost(box) < cost(best) ? box : best), here);
     this.reveal(nearest.key);
-    /** @type {SVGElement} */ (this.world.querySelectorAll(".state")[this.boxes.indexOf(nearest)]).focus({ preventScroll: true });
+    /** @type {SVGElement} */ (this.world.querySelectorAll(".state")[this.boxes.indexOf(nearest)]).focus({
+      preventScroll: true,
+    });
   }
 }

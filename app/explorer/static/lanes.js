@@ -37,12 +37,22 @@ const BARS = 3;
  */
 export function lanesOf(records, filter) {
   const { kinds, kind, until } = records;
-  const agentPasses = matches(records.agents.map((name) => name || "world"), filter.agent);
-  const textPasses = filter.what.trim() ? records.texts.map((text) => text.toLowerCase().includes(filter.what.trim().toLowerCase())) : null;
-  const groupOf = records.ops.map((op) => NAMES.findIndex((name) => GROUPS[name].includes(op) && !filter.hidden.has(name)));
+  const agentPasses = matches(
+    records.agents.map((name) => name || "world"),
+    filter.agent,
+  );
+  const textPasses = filter.what.trim()
+    ? records.texts.map((text) => text.toLowerCase().includes(filter.what.trim().toLowerCase()))
+    : null;
+  const groupOf = records.ops.map((op) =>
+    NAMES.findIndex((name) => GROUPS[name].includes(op) && !filter.hidden.has(name)),
+  );
   const slots = new Int32Array(kinds.length / 4).map((_, each) => {
     const [agent, group] = [kinds[4 * each], groupOf[kinds[4 * each + 1]]];
-    const passes = group >= 0 && agentPasses[agent] && (!textPasses || textPasses[kinds[4 * each + 2]] || textPasses[kinds[4 * each + 3]]);
+    const passes =
+      group >= 0 &&
+      agentPasses[agent] &&
+      (!textPasses || textPasses[kinds[4 * each + 2]] || textPasses[kinds[4 * each + 3]]);
     return passes ? agent * NAMES.length + group : -1;
   });
   /** @type {number[][]} */
@@ -64,9 +74,22 @@ export function lanesOf(records, filter) {
     const all = listsOf(agent).flatMap((list, index) => {
       const [group, bars] = [NAMES[index], index < BARS];
       const height = bars ? BAR : !tall ? 18 : ranks.get(agent) === 1 ? 30 : 43;
-      return (!list ? [] : bars ? packed(records, list) : [list]).map((own, rank) => ({ group, bars, records: own, y: 0, height, rank }));
+      return (!list ? [] : bars ? packed(records, list) : [list]).map((own, rank) => ({
+        group,
+        bars,
+        records: own,
+        y: 0,
+        height,
+        rank,
+      }));
     });
-    return { agent, all, rows: agents.length > FEW_LANES ? all.filter(({ rank }) => rank < FOLDED_ROWS) : all, y: 0, height: 0 };
+    return {
+      agent,
+      all,
+      rows: agents.length > FEW_LANES ? all.filter(({ rank }) => rank < FOLDED_ROWS) : all,
+      y: 0,
+      height: 0,
+    };
   });
 }
 
@@ -93,9 +116,15 @@ export function stack(lanes) {
  */
 function matches(names, filter) {
   const lower = names.map((name) => name.toLowerCase());
-  const words = filter.toLowerCase().split(",").map((word) => word.trim()).filter(Boolean);
+  const words = filter
+    .toLowerCase()
+    .split(",")
+    .map((word) => word.trim())
+    .filter(Boolean);
   const exact = new Set(words.filter((word) => lower.includes(word)));
-  return lower.map((name) => !words.length || words.some((word) => (exact.has(word) ? name === word : name.includes(word))));
+  return lower.map(
+    (name) => !words.length || words.some((word) => (exact.has(word) ? name === word : name.includes(word))),
+  );
 }
 
 /**
@@ -105,7 +134,8 @@ function matches(names, filter) {
  */
 function packed(records, bars) {
   const distinct = new Set();
-  if (bars.every((at) => distinct.add(records.what(at)).size <= OWN_ROWS)) return [...Map.groupBy(bars, (at) => records.what(at)).values()];
+  if (bars.every((at) => distinct.add(records.what(at)).size <= OWN_ROWS))
+    return [...Map.groupBy(bars, (at) => records.what(at)).values()];
   const { until } = records;
   const byEnd = bars.toSorted((a, b) => until[a] - until[b]);
   /** @type {[number[][], number[], Map<number, number>]} */

@@ -66,16 +66,27 @@ export function connect(boxes, lines) {
   return new Map(
     lines.map((line) => {
       const [from, to] = [line.from, line.to].map((key) => /** @type {Box} */ (byKey.get(key)));
-      const bundle = lines.filter((other) => [other.from, other.to].every((end) => end === line.from || end === line.to));
+      const bundle = lines.filter((other) =>
+        [other.from, other.to].every((end) => end === line.from || end === line.to),
+      );
       const [dx, dy] = [to.x - from.x, to.y - from.y];
       const length = Math.hypot(dx, dy) || 1;
       /** @type {(share: number, aside: number) => Point} */
-      const along = (share, aside) => ({ x: from.x + dx * share - (dy / length) * aside, y: from.y + dy * share + (dx / length) * aside });
-      const blocked = boxes.some((box) => box !== from && box !== to && [0.25, 0.5, 0.75].some((share) => covers(box, along(share, 0))));
+      const along = (share, aside) => ({
+        x: from.x + dx * share - (dy / length) * aside,
+        y: from.y + dy * share + (dx / length) * aside,
+      });
+      const blocked = boxes.some(
+        (box) =>
+          box !== from && box !== to && [0.25, 0.5, 0.75].some((share) => covers(box, along(share, 0))),
+      );
       const rank = bundle.indexOf(line) - (bundle.length - 1) / 2 - (blocked ? 1 + bundle.length / 2 : 0);
       const aside = rank * BEND * (line.from < line.to ? 1 : -1);
       const control = along(0.5, 2 * aside);
-      return [line.id, { path: smooth([rim(from, control), control, rim(to, control)]), label: along(0.5, aside) }];
+      return [
+        line.id,
+        { path: smooth([rim(from, control), control, rim(to, control)]), label: along(0.5, aside) },
+      ];
     }),
   );
 }

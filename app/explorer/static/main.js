@@ -16,6 +16,7 @@ const tabs = [];
 let current = 0;
 const nav = h("nav", { "aria-label": "Documents" });
 const stage = h("main");
+const closer = button("Close", close, { class: "quiet", hidden: true, "aria-label": "Close this document" });
 
 function showTabs() {
   if (tabs.length > MAX_TABS) {
@@ -23,7 +24,18 @@ function showTabs() {
     const select = h("select", { "aria-label": "Document", "data-key": "documents" }, options);
     select.addEventListener("change", () => show(select.selectedIndex));
     fill(nav, select);
-  } else fill(nav, tabs.map((tab, at) => button(tab.name(), () => show(at), { "aria-current": at === current })));
+  } else
+    fill(
+      nav,
+      tabs.map((tab, at) => button(tab.name(), () => show(at), { "aria-current": at === current })),
+    );
+  closer.hidden = isReport || current === 0;
+}
+
+function close() {
+  if (tabs[current].made?.unsaved?.() && !confirm("Close it without saving?")) return;
+  tabs.splice(current, 1);
+  show(current - 1);
 }
 
 /** @param {number} index */
@@ -36,10 +48,18 @@ function show(index) {
 
 /** @param {Opened} opened */
 function add(opened) {
-  const views = { model: () => modelView(opened, showTabs), trace: () => traceView(opened), verdicts: () => verdictsView(opened) };
+  const views = {
+    model: () => modelView(opened, showTabs),
+    trace: () => traceView(opened),
+    verdicts: () => verdictsView(opened),
+  };
   const outcome = opened.passes === undefined ? "" : opened.passes ? "✓ " : "✗ ";
   /** @type {(typeof tabs)[number]} */
-  const tab = { name: () => outcome + (tab.made?.name() ?? opened.name), made: null, make: views[opened.kind] };
+  const tab = {
+    name: () => outcome + (tab.made?.name() ?? opened.name),
+    made: null,
+    make: views[opened.kind],
+  };
   return tabs.push(tab) - 1;
 }
 
@@ -77,10 +97,17 @@ function themeSwitch() {
 }
 
 const title = h("h1", {}, "intently", isReport && h("span", {}, " report"));
-document.body.append(h("header", {}, title, nav, busyIndicator(), themeSwitch()), stage, messages);
-addEventListener("keydown", (event) => document.querySelector("dialog[open]") || tabs[current]?.made?.onKey?.(event));
-addEventListener("beforeunload", (event) => tabs.some((tab) => tab.made?.unsaved?.()) && event.preventDefault());
-if (!isReport) tabs.push({ name: () => "Start", made: null, make: () => galleryView((opened) => show(add(opened))) });
+document.body.append(h("header", {}, title, nav, busyIndicator(), closer, themeSwitch()), stage, messages);
+addEventListener(
+  "keydown",
+  (event) => document.querySelector("dialog[open]") || tabs[current]?.made?.onKey?.(event),
+);
+addEventListener(
+  "beforeunload",
+  (event) => tabs.some((tab) => tab.made?.unsaved?.()) && event.preventDefault(),
+);
+if (!isReport)
+  tabs.push({ name: () => "Start", made: null, make: () => galleryView((opened) => show(add(opened))) });
 ask("given").then(
   ({ documents }) => show(documents.map(add)[0] ?? 0),
   (problem) => fill(stage, problemBox(problem)),

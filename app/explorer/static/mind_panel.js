@@ -20,18 +20,34 @@ function rounded(count) {
 /** @param {Scene} scene */
 export function mindPanel(scene) {
   const [head, body] = [h("div", { class: "row" }), h("div")];
-  const channel = new Channel((problem) => fill(body, scene.problem ? h("p", { class: "note" }, "The model has an error.") : problemBox(problem)));
+  const channel = new Channel((problem) =>
+    fill(body, scene.problem ? h("p", { class: "note" }, "The model has an error.") : problemBox(problem)),
+  );
   const futures = new Channel(tell);
 
   function refresh() {
     const { selected: state, agent, document } = scene;
-    const agents = menu("Agent", document.agents, agent, (chosen) => Object.assign(scene, { agent: chosen }).emit("agent"));
-    fill(head, document.agents.length > 0 && agents, state !== null && document.agents.length > 0 && h("span", {}, "at ", h("b", {}, scene.label(state))));
+    const agents = menu("Agent", document.agents, agent, (chosen) =>
+      Object.assign(scene, { agent: chosen }).emit("agent"),
+    );
+    fill(
+      head,
+      document.agents.length > 0 && agents,
+      state !== null && document.agents.length > 0 && h("span", {}, "at ", h("b", {}, scene.label(state))),
+    );
     scene.layers = [];
     scene.futures = null;
     futures.drop();
     channel.drop();
-    if (state === null || !agent || document.problem) return fill(body, h("p", { class: "note" }, agent || document.problem ? "There is no model to look into yet." : "The model has no agents."));
+    if (state === null || !agent || document.problem)
+      return fill(
+        body,
+        h(
+          "p",
+          { class: "note" },
+          agent || document.problem ? "There is no model to look into yet." : "The model has no agents.",
+        ),
+      );
     body.ariaBusy = "true";
     channel.ask("mind", { ...scene.about, agent, state }, (answer) => {
       scene.learn(answer);
@@ -44,12 +60,16 @@ export function mindPanel(scene) {
 
   /** @param {Attitude} attitude */
   function toggleFutures(attitude) {
-    if (scene.futures?.attitude === attitude) return scene.showFutures(null), render();
-    futures.ask("futures", { ...scene.about, agent: scene.agent, state: scene.selected, attitude }, (answer) => {
-      scene.learn(answer);
-      scene.showFutures({ ...answer, attitude });
-      render();
-    });
+    if (scene.futures?.attitude === attitude) return (scene.showFutures(null), render());
+    futures.ask(
+      "futures",
+      { ...scene.about, agent: scene.agent, state: scene.selected, attitude },
+      (answer) => {
+        scene.learn(answer);
+        scene.showFutures({ ...answer, attitude });
+        render();
+      },
+    );
   }
 
   function followOne() {
@@ -63,9 +83,15 @@ export function mindPanel(scene) {
   /** @param {string} key */
   function world(key) {
     const real = key === scene.selected;
-    const facts = scene.cards.get(key)?.name === null ? scene.differences(key, scene.selected) : (scene.cards.get(key)?.facts ?? []);
+    const facts =
+      scene.cards.get(key)?.name === null
+        ? scene.differences(key, scene.selected)
+        : (scene.cards.get(key)?.facts ?? []);
     const told = real ? "the real state" : cut(facts.join(", "), 70);
-    return button([h("b", {}, scene.label(key)), " ", told], () => scene.select(key), { class: `world${real ? " real" : ""}`, title: !real && facts.join("\n") });
+    return button([h("b", {}, scene.label(key)), " ", told], () => scene.select(key), {
+      class: `world${real ? " real" : ""}`,
+      title: !real && facts.join("\n"),
+    });
   }
 
   /**
@@ -82,7 +108,11 @@ export function mindPanel(scene) {
         `${STANDINGS[standing]} `,
         h("code", {}, text),
         standing === "applies" ? [] : sentence(` ${why}`),
-        document.drawing && button("×", () => scene.draw({ edit: "removeclause", agent, attitude, index }), { class: "link", "aria-label": `Remove ${text}` }),
+        document.drawing &&
+          button("×", () => scene.draw({ edit: "removeclause", agent, attitude, index }), {
+            class: "link",
+            "aria-label": `Remove ${text}`,
+          }),
       ),
     );
     return h(
@@ -92,13 +122,38 @@ export function mindPanel(scene) {
         "div",
         { class: "row" },
         h("h3", {}, h("span", { class: "letter" }, attitude[0]), VERBS[attitude]),
-        h("span", { class: "note", title: counted(count, "state") }, count.length > 6 ? rounded(count) : counted(count, "state")),
-        button("Futures", () => toggleFutures(attitude), { "aria-pressed": open, "data-key": attitude, class: "small" }),
+        h(
+          "span",
+          { class: "note", title: counted(count, "state") },
+          count.length > 6 ? rounded(count) : counted(count, "state"),
+        ),
+        button("Futures", () => toggleFutures(attitude), {
+          "aria-pressed": open,
+          "data-key": attitude,
+          class: "small",
+        }),
       ),
-      open && h("p", { class: "note" }, `Its runs are drawn bold${shown.partial ? ", near their start" : ""}. `, shown.run && button("Step through one", followOne, { class: "link" })),
+      open &&
+        h(
+          "p",
+          { class: "note" },
+          `Its runs are drawn bold${shown.partial ? ", near their start" : ""}. `,
+          shown.run && button("Step through one", followOne, { class: "link" }),
+        ),
       rules,
-      outlook.length > 0 && h("ul", { class: "outlook", "aria-label": "In all these worlds" }, outlook.map((text) => h("li", {}, text))),
-      worlds.length > 0 && h("div", { class: "worlds" }, worlds.map(world), more !== "0" && h("span", { class: "note" }, `and ${rounded(more)} more`)),
+      outlook.length > 0 &&
+        h(
+          "ul",
+          { class: "outlook", "aria-label": "In all these worlds" },
+          outlook.map((text) => h("li", {}, text)),
+        ),
+      worlds.length > 0 &&
+        h(
+          "div",
+          { class: "worlds" },
+          worlds.map(world),
+          more !== "0" && h("span", { class: "note" }, `and ${rounded(more)} more`),
+        ),
       inner,
     );
   }
@@ -106,8 +161,13 @@ export function mindPanel(scene) {
   function render() {
     /** @type {HTMLElement[]} */
     const boxes = [];
-    scene.layers.toReversed().forEach((layer, index, layers) => boxes.unshift(box(layer, layers[index - 1]?.nested ? boxes.shift() : undefined)));
-    const legend = "A world is a state with its run. Each box holds the worlds of those inside it, and lists what is newly true in all of its own.";
+    scene.layers
+      .toReversed()
+      .forEach((layer, index, layers) =>
+        boxes.unshift(box(layer, layers[index - 1]?.nested ? boxes.shift() : undefined)),
+      );
+    const legend =
+      "A world is a state with its run. Each box holds the worlds of those inside it, and lists what is newly true in all of its own.";
     fill(body, boxes, h("p", { class: "note" }, legend), scene.document.drawing && clauseEntry(scene));
   }
 

@@ -27,8 +27,16 @@ export function modelView(opened, renamed) {
   const tools = new Tools(scene);
   const { graph } = tools;
   const formula = new FormulaPanel(scene, () => scene.tool === "Select" && right.show("Why"));
-  const left = new Tabs("Verdicts and text", { Checks: checks.element, Frame: frame.element, ...(editable && { Text: editor.element }) }, frame.refresh);
-  const right = new Tabs("The selected state", { Mind: mindPanel(scene), Why: formula.element, State: statePanel(scene, () => graph.pin()) });
+  const left = new Tabs(
+    "Verdicts and text",
+    { Checks: checks.element, Frame: frame.element, ...(editable && { Text: editor.element }) },
+    frame.refresh,
+  );
+  const right = new Tabs("The selected state", {
+    Mind: mindPanel(scene),
+    Why: formula.element,
+    State: statePanel(scene, () => graph.pin()),
+  });
   const actions = h("div", { class: "actions" });
 
   /** @param {number} by */
@@ -64,7 +72,10 @@ export function modelView(opened, renamed) {
     const [key, command] = [event.key.toLowerCase(), event.ctrlKey || event.metaKey];
     /** @type {Record<string, () => unknown>} */
     const keys = command
-      ? { ...(editable && { s: save }), ...(!isTyping(event) && { z: () => turn(event.shiftKey ? 1 : -1), y: () => turn(1) }) }
+      ? {
+          ...(editable && { s: save }),
+          ...(!isTyping(event) && { z: () => turn(event.shiftKey ? 1 : -1), y: () => turn(1) }),
+        }
       : isTyping(event)
         ? {}
         : {
@@ -80,5 +91,10 @@ export function modelView(opened, renamed) {
 
   const centre = h("div", { class: "centre" }, formula.bar, tools.element, graph.element, runPanel(scene));
   queueMicrotask(() => scene.load(opened));
-  return { element: h("div", { class: "workbench" }, left.element, centre, right.element), name: () => name + (unsaved() ? " •" : ""), unsaved, onKey };
+  return {
+    element: h("div", { class: "workbench" }, left.element, centre, right.element),
+    name: () => name + (unsaved() ? " •" : ""),
+    unsaved,
+    onKey,
+  };
 }

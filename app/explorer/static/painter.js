@@ -13,10 +13,24 @@ const CHARACTER = 6.65;
 const MONO = "11px ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 
 /** @type {Record<string, string>} */
-export const ENDINGS = { achieved: "✓", impossible: "⊘", "reason gone": "↩", "no reason": "✗", "cannot tell": "?" };
+export const ENDINGS = {
+  achieved: "✓",
+  impossible: "⊘",
+  "reason gone": "↩",
+  "no reason": "✗",
+  "cannot tell": "?",
+};
 /** @type {Record<string, string>} */
 export const GLYPHS = { believe: "●", forget: "○", do: "▲", send: "◆", fact: "■" };
-const INKS = { intentions: "Int", goals: "Goal", desires: "Know", beliefs: "Bel", actions: "ink", messages: "accent", facts: "Know" };
+const INKS = {
+  intentions: "Int",
+  goals: "Goal",
+  desires: "Know",
+  beliefs: "Bel",
+  actions: "ink",
+  messages: "accent",
+  facts: "Know",
+};
 const CLOCK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400];
 
 /** A stretch of time, laid over a width. */
@@ -61,7 +75,22 @@ export class Painter {
     this.scale = scale;
     this.height = height;
     const style = getComputedStyle(canvas);
-    const names = ["ink", "faint", "line", "paper", "ground", "accent", "bad", "chosen", "Know", "Bel", "Goal", "Int", "Goal-tint", "Know-tint"];
+    const names = [
+      "ink",
+      "faint",
+      "line",
+      "paper",
+      "ground",
+      "accent",
+      "bad",
+      "chosen",
+      "Know",
+      "Bel",
+      "Goal",
+      "Int",
+      "Goal-tint",
+      "Know-tint",
+    ];
     this.colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
     this.font = style.fontFamily;
   }
@@ -87,17 +116,31 @@ export class Painter {
     const { pen, scale, height } = this;
     const ticks = this.#ticks();
     const from = firstWhere(lanes.length, (at) => lanes[at].y + lanes[at].height > top);
-    const shown = lanes.slice(from, firstWhere(lanes.length, (at) => lanes[at].y > top + height));
-    const rows = shown.flatMap((lane) => lane.rows.filter((row) => row.y + row.height > top && row.y < top + height));
+    const shown = lanes.slice(
+      from,
+      firstWhere(lanes.length, (at) => lanes[at].y > top + height),
+    );
+    const rows = shown.flatMap((lane) =>
+      lane.rows.filter((row) => row.y + row.height > top && row.y < top + height),
+    );
     for (const t of ticks) this.box("ground", Math.round(scale.x(t)), 0, 1, height);
-    for (const lane of shown) this.box(lane.agent === cursor.agent ? "chosen" : "ground", 0, AXIS + lane.y - top, scale.width, HEADER - 4);
+    for (const lane of shown)
+      this.box(
+        lane.agent === cursor.agent ? "chosen" : "ground",
+        0,
+        AXIS + lane.y - top,
+        scale.width,
+        HEADER - 4,
+      );
     pen.globalAlpha = 0.3;
     this.box("accent", scale.x(cursor.t) - 2, 0, 4, height);
     pen.globalAlpha = 1;
     pen.font = MONO;
-    for (const row of rows) row.bars ? this.#bars(row, AXIS + row.y - top) : this.#marks(row, AXIS + row.y - top);
+    for (const row of rows)
+      row.bars ? this.#bars(row, AXIS + row.y - top) : this.#marks(row, AXIS + row.y - top);
     pen.font = `12px ${this.font}`;
-    for (const lane of shown) this.box("paper", 0, AXIS + lane.y - top + HEADER - 4, GUTTER, lane.height - HEADER + 4);
+    for (const lane of shown)
+      this.box("paper", 0, AXIS + lane.y - top + HEADER - 4, GUTTER, lane.height - HEADER + 4);
     for (const row of rows) this.write("faint", row.rank ? "" : row.group, 12, AXIS + row.y - top + 9);
     pen.font = `bold 13px ${this.font}`;
     for (const { agent, y, all, rows: open } of shown) {
@@ -116,10 +159,19 @@ export class Painter {
     const least = scale.perPixel * (records.timestamps ? 110 : 24 + 7 * String(Math.round(scale.to)).length);
     const power = 10 ** Math.floor(Math.log10(least));
     const decimal = [1, 2, 5, 10].map((factor) => factor * power).find((each) => each >= least) ?? least;
-    const whole = !records.timestamps && Number.isInteger(records.first) && Number.isInteger(records.last) && Number.isInteger(records.t[records.length >> 1]);
-    const step = records.timestamps && least > 1 ? (CLOCK_STEPS.find((each) => each >= least) ?? 86400 * Math.ceil(least / 86400)) : Math.max(decimal, whole ? 1 : 0);
+    const whole =
+      !records.timestamps &&
+      Number.isInteger(records.first) &&
+      Number.isInteger(records.last) &&
+      Number.isInteger(records.t[records.length >> 1]);
+    const step =
+      records.timestamps && least > 1
+        ? (CLOCK_STEPS.find((each) => each >= least) ?? 86400 * Math.ceil(least / 86400))
+        : Math.max(decimal, whole ? 1 : 0);
     const first = Math.ceil(scale.from / step);
-    return Array.from({ length: Math.floor(scale.to / step) - first + 1 }, (_, at) => Number(((first + at) * step).toPrecision(15)));
+    return Array.from({ length: Math.floor(scale.to / step) - first + 1 }, (_, at) =>
+      Number(((first + at) * step).toPrecision(15)),
+    );
   }
 
   /**
@@ -146,7 +198,10 @@ export class Painter {
       const left = Math.max(GUTTER - 2, scale.x(records.t[record]));
       if (left > scale.width) break;
       const open = records.until[record] >= records.length;
-      const right = Math.min(scale.width + 2, Math.max(left + 2, scale.x(records.endTime(record)) + (open ? 8 : -1)));
+      const right = Math.min(
+        scale.width + 2,
+        Math.max(left + 2, scale.x(records.endTime(record)) + (open ? 8 : -1)),
+      );
       this.box(ink, left, y, right - left, height - 3);
       if (!solid && right - left > 3) this.box(`${ink}-tint`, left + 1, y + 1, right - left - 2, height - 5);
       const room = Math.floor((right - left - 6) / CHARACTER);
@@ -155,7 +210,8 @@ export class Painter {
       const glyph = open ? "→" : (ENDINGS[ending] ?? "");
       const tail = ending && room > what.length + ending.length + 3 ? `${ending} ${glyph}` : glyph;
       const colour = solid ? "paper" : "ink";
-      if (room > 4) this.write(colour, cut(what, room - (tail ? tail.length + 1 : 0)), left + 4, y + height / 2 - 1);
+      if (room > 4)
+        this.write(colour, cut(what, room - (tail ? tail.length + 1 : 0)), left + 4, y + height / 2 - 1);
       if (room > 1) this.write(colour, tail, right - 3 - pen.measureText(tail).width, y + height / 2 - 1);
       const beyond = scale.t(Math.floor(right));
       at = firstWhere(list.length, (index) => records.endTime(list[index]) > beyond, at + 1);
@@ -181,11 +237,22 @@ export class Painter {
       if (Math.min(gap, x - previous) < 8) this.box(INKS[group], x - 0.5, y + 3, 1.5, 11);
       else {
         // What has just become true says more than what has become false.
-        const record = list.slice(at, Math.min(next, at + 20)).findLast((each) => records.what(each)[0] !== "!") ?? list[at];
-        const line = gap * free.length < 40 ? 0 : Math.max(0, free.findIndex((end) => end <= x));
+        const record =
+          list.slice(at, Math.min(next, at + 20)).findLast((each) => records.what(each)[0] !== "!") ??
+          list[at];
+        const line =
+          gap * free.length < 40
+            ? 0
+            : Math.max(
+                0,
+                free.findIndex((end) => end <= x),
+              );
+        const to = group === "messages" && records.other(record) ? ` → ${records.other(record)}` : "";
         const more = next - at > 1 ? ` +${next - at - 1}` : "";
-        const room = Math.floor((Math.min(gap * free.length, scale.width - x) - 14) / CHARACTER) - more.length;
-        const text = room > 3 && free[line] <= x ? cut(records.what(record) || records.other(record), Math.min(room, 40)) + more : "";
+        const room =
+          Math.floor((Math.min(gap * free.length, scale.width - x) - 14) / CHARACTER) - more.length;
+        const text =
+          room > 3 && free[line] <= x ? cut(records.what(record) + to, Math.min(room, 40)) + more : "";
         this.write(INKS[group], GLYPHS[records.op(record)], x - 3.5, y + 8 + 13 * line);
         this.write("ink", text, x + 6, y + 8 + 13 * line);
         if (text) free[line] = x + 12 + text.length * CHARACTER;
@@ -211,7 +278,10 @@ export class Painter {
       start = end;
     }
     const most = Math.max(...counts);
-    counts.forEach((count, at) => count && this.box("faint", GUTTER + 3 * at, height, 2, -1 - ((height - 12) * count) / most));
+    counts.forEach(
+      (count, at) =>
+        count && this.box("faint", GUTTER + 3 * at, height, 2, -1 - ((height - 12) * count) / most),
+    );
     for (const t of violations) this.box("bad", scale.x(t) - 1.5, 1, 3, 8);
     for (const x of [left - 1, left + width]) this.box("accent", x, 0, 1.5, height);
     this.pen.font = `12px ${this.font}`;

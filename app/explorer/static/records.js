@@ -37,7 +37,9 @@ export class Records {
    * @param {Columns} answer
    * @param {Record<string, ArrayBuffer>} columns
    */
-  constructor({ ops, agents, texts, files, timestamps, checked }, columns) {
+  constructor({ ops, agents, texts, files, timestamps, checked, plans }, columns) {
+    /** What each belief about a shared plan says, by its text. */
+    this.plans = new Map(plans);
     /** Its spec has checks. Otherwise the verdicts are the audit's. */
     this.checked = checked;
     this.ops = ops;
@@ -106,9 +108,17 @@ export class Records {
    * @param {number} time
    */
   stepNear(time) {
-    const after = Math.min(this.length - 1, firstWhere(this.length, (at) => this.t[at] >= time));
-    const t = after > 0 && time - this.t[after - 1] < this.t[after] - time ? this.t[after - 1] : this.t[after];
-    return { t, start: firstWhere(this.length, (at) => this.t[at] >= t), end: firstWhere(this.length, (at) => this.t[at] > t) };
+    const after = Math.min(
+      this.length - 1,
+      firstWhere(this.length, (at) => this.t[at] >= time),
+    );
+    const t =
+      after > 0 && time - this.t[after - 1] < this.t[after] - time ? this.t[after - 1] : this.t[after];
+    return {
+      t,
+      start: firstWhere(this.length, (at) => this.t[at] >= t),
+      end: firstWhere(this.length, (at) => this.t[at] > t),
+    };
   }
 
   /**
@@ -118,13 +128,22 @@ export class Records {
    */
   held({ start, end }, agent) {
     const found = [];
-    for (let at = end - 1; at >= 0; at--) if (this.until[at] >= start && (agent === null || this.agent(at) === agent)) found.push(at);
+    for (let at = end - 1; at >= 0; at--)
+      if (this.until[at] >= start && (agent === null || this.agent(at) === agent)) found.push(at);
     return found;
+  }
+
+  /**
+   * Without its date, where there is little room.
+   * @param {number} t
+   */
+  clock(t) {
+    return this.time(t).replace(/.*T|Z/g, "");
   }
 
   /** @param {number} t */
   time(t) {
-    return this.timestamps ? new Date(t * 1000).toISOString().replace(/\.?0*Z$/, (tail) => (tail[0] === "." || t % 1 ? "Z" : tail)) : String(t);
+    return this.timestamps ? new Date(t * 1000).toISOString().replace(/\.?0*Z$/, "Z") : String(t);
   }
 }
 

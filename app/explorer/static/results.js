@@ -4,7 +4,16 @@
 import { button, h } from "./dom.js";
 
 /** Each value has a shape of its own, as well as a colour. */
-export const MARKS = { holds: "✓", fails: "✗", pending: "…", unknown: "?", true: "✓", false: "✗", mixed: "◐", none: "–" };
+export const MARKS = {
+  holds: "✓",
+  fails: "✗",
+  pending: "…",
+  unknown: "?",
+  true: "✓",
+  false: "✗",
+  mixed: "◐",
+  none: "–",
+};
 
 /** @param {Result["verdict"] | Value} value */
 export function mark(value) {
@@ -22,7 +31,13 @@ export function sentence(text) {
 /** @param {Problem} problem */
 export function problemBox({ message, detail, span }) {
   const place = span?.line && span.file !== "formula" ? `${baseName(span.file)}:${span.line}: ` : "";
-  return h("div", { class: "problem", role: "alert" }, place, sentence(message), detail && h("pre", {}, detail));
+  return h(
+    "div",
+    { class: "problem", role: "alert" },
+    place,
+    sentence(message),
+    detail && h("pre", {}, detail),
+  );
 }
 
 /** @param {string} path */
@@ -38,7 +53,8 @@ export function notes(texts) {
 /** @param {Result} result */
 export function remarkOn({ verdict, surprises, vacuous }) {
   if (verdict === "fails") return surprises ? "fails" : "fails, as expected";
-  if (verdict === "holds") return surprises ? "holds, but should fail" : vacuous ? "holds vacuously" : "holds";
+  if (verdict === "holds")
+    return surprises ? "holds, but should fail" : vacuous ? "holds vacuously" : "holds";
   return verdict;
 }
 
@@ -51,19 +67,40 @@ export function resultItem(result, choose, chosen = false) {
   const named = result.name !== result.formula;
   const face = [
     mark(result.verdict),
-    h("span", { class: "name" }, named && h("b", {}, result.name), h("span", { class: "remark" }, remarkOn(result))),
+    h(
+      "span",
+      { class: "name" },
+      named && h("b", {}, result.name),
+      h("span", { class: "remark" }, remarkOn(result)),
+    ),
     h("code", {}, result.formula),
   ];
   const attributes = { class: "result", "data-key": result.name };
-  const head = choose ? button(face, choose, { ...attributes, "aria-pressed": chosen }) : h("div", attributes, face);
+  const head = choose
+    ? button(face, choose, { ...attributes, "aria-pressed": chosen })
+    : h("div", attributes, face);
   return h("li", {}, head, notes(result.notes));
 }
 
 /** @param {Table} table */
 export function tableOf({ title, columns, rows }) {
-  const head = h("tr", {}, columns.map((column) => h("th", { scope: "col" }, column)));
-  const body = rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell))));
-  return h("div", { class: "table", tabindex: 0 }, h("table", {}, title && h("caption", {}, title), head, body));
+  const head = h(
+    "tr",
+    {},
+    columns.map((column) => h("th", { scope: "col" }, column)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      {},
+      row.map((cell) => h("td", {}, cell)),
+    ),
+  );
+  return h(
+    "div",
+    { class: "table", tabindex: 0 },
+    h("table", {}, title && h("caption", {}, title), head, body),
+  );
 }
 
 /**

@@ -15,13 +15,24 @@ export function runPanel(scene) {
   function told(run) {
     const { title, moments, at, loop, worlds, parent } = run;
     const first = Math.max(0, at - AROUND);
-    const chips = moments.slice(first, at + AROUND).map(({ position, events, broken, state }, offset) =>
-      button(
-        [h("b", {}, String(position)), offset + first > 0 && `${cut(events.join(", "), 34)} → `, scene.label(state ?? ""), broken && " ✗"],
-        () => scene.stepTo(first + offset),
-        { class: broken && "broken", "aria-current": first + offset === at, "data-key": `moment ${position}` },
-      ),
-    );
+    const chips = moments
+      .slice(first, at + AROUND)
+      .map(({ position, events, broken, state }, offset) =>
+        button(
+          [
+            h("b", {}, String(position)),
+            offset + first > 0 && `${cut(events.join(", "), 34)} → `,
+            scene.label(state ?? ""),
+            broken && " ✗",
+          ],
+          () => scene.stepTo(first + offset),
+          {
+            class: broken && "broken",
+            "aria-current": first + offset === at,
+            "data-key": `moment ${position}`,
+          },
+        ),
+      );
     const { changes, reasons, broken, label } = moments[at];
     return [
       h(
@@ -29,17 +40,44 @@ export function runPanel(scene) {
         { class: "row" },
         parent && button("↩ Back", () => scene.follow(parent, parent), { class: "small" }),
         h("h3", { title }, title),
-        button("◀", () => scene.stepTo(at - 1), { "aria-label": "Previous step", "aria-disabled": at === 0, class: "small" }),
-        button("▶", () => scene.stepTo(at + 1), { "aria-label": "Next step", "aria-disabled": at === moments.length - 1, class: "small" }),
-        button("×", () => Object.assign(scene, { run: null }).emit("run"), { "aria-label": "Close the run", class: "small" }),
+        button("◀", () => scene.stepTo(at - 1), {
+          "aria-label": "Previous step",
+          "aria-disabled": at === 0,
+          class: "small",
+        }),
+        button("▶", () => scene.stepTo(at + 1), {
+          "aria-label": "Next step",
+          "aria-disabled": at === moments.length - 1,
+          class: "small",
+        }),
+        button("×", () => Object.assign(scene, { run: null }).emit("run"), {
+          "aria-label": "Close the run",
+          class: "small",
+        }),
       ),
-      h("div", { class: "moments" }, chips, loop !== null && h("span", { class: "note" }, `↺ as ${loop}, for ever`)),
+      h(
+        "div",
+        { class: "moments" },
+        chips,
+        loop !== null && h("span", { class: "note" }, `↺ as ${loop}, for ever`),
+      ),
       h(
         "div",
         { class: "told", "aria-live": "polite", tabindex: 0 },
-        h("p", { class: "note" }, `${label}: ${changes.join(", ") || (at ? "nothing changes" : "the start")}`, broken && h("span", { class: "flag" }, "✗ broken here")),
+        h(
+          "p",
+          { class: "note" },
+          `${label}: ${changes.join(", ") || (at ? "nothing changes" : "the start")}`,
+          broken && h("span", { class: "flag" }, "✗ broken here"),
+        ),
         reasons.map((reason) => h("p", { class: "reason" }, sentence(reason))),
-        worlds.map((world) => h("p", {}, button(`${world.title} →`, () => scene.follow(world, { parent: run }), { class: "link" }))),
+        worlds.map((world) =>
+          h(
+            "p",
+            {},
+            button(`${world.title} →`, () => scene.follow(world, { parent: run }), { class: "link" }),
+          ),
+        ),
       ),
     ];
   }
@@ -53,12 +91,31 @@ export function runPanel(scene) {
     const steps = (exits?.steps ?? []).map((step, index) => {
       const changes = scene.differences(step.to, selected).join("\n");
       const target = scene.shown.has(step.to) && h("span", { class: "note" }, ` → ${scene.label(step.to)}`);
-      return button([step.events.join(", ") || "(no event)", target], () => scene.take(step), { title: changes, "data-key": `choice ${index}` });
+      return button([step.events.join(", ") || "(no event)", target], () => scene.take(step), {
+        title: changes,
+        "data-key": `choice ${index}`,
+      });
     });
     fill(
       choices,
-      h("h3", {}, selected === null ? "Next steps" : `Steps from ${scene.label(selected)}`, !run && h("span", { class: "note" }, "Take one, or choose a failed check to step through its counterexample.")),
-      h("div", { class: "steps" }, steps, exits?.more && h("p", { class: "note" }, "and more"), exits && !steps.length && h("p", { class: "note" }, "None: it stays for ever.")),
+      h(
+        "h3",
+        {},
+        selected === null ? "Next steps" : `Steps from ${scene.label(selected)}`,
+        !run &&
+          h(
+            "span",
+            { class: "note" },
+            "Take one, or choose a failed check to step through its counterexample.",
+          ),
+      ),
+      h(
+        "div",
+        { class: "steps" },
+        steps,
+        exits?.more && h("p", { class: "note" }, "and more"),
+        exits && !steps.length && h("p", { class: "note" }, "None: it stays for ever."),
+      ),
     );
   });
   return h("div", { class: "dock" }, story, choices);

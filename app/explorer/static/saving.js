@@ -13,7 +13,13 @@ import { tell } from "./status.js";
  */
 export function saveDialog(scene, suggested, saved) {
   const revision = scene.document;
-  const input = h("input", { value: suggested, "aria-label": "File name", class: "code", spellcheck: "false", oninput: () => fill(outcome) });
+  const input = h("input", {
+    value: suggested,
+    "aria-label": "File name",
+    class: "code",
+    spellcheck: "false",
+    oninput: () => fill(outcome),
+  });
   const outcome = h("div");
   const dialog = h("dialog", { "aria-label": "Save the model" });
 
@@ -23,7 +29,10 @@ export function saveDialog(scene, suggested, saved) {
     const { path } = await ask("save", { document: revision.number, name, overwrite });
     if (path === null) {
       const replace = button("Replace it", () => save(true).catch(refused), { class: "danger" });
-      return fill(outcome, h("div", { class: "problem", role: "alert" }, `There is already a file ${name}. `, replace));
+      return fill(
+        outcome,
+        h("div", { class: "problem", role: "alert" }, `There is already a file ${name}. `, replace),
+      );
     }
     scene.saved = revision;
     saved(name);
@@ -34,7 +43,13 @@ export function saveDialog(scene, suggested, saved) {
   const refused = (problem) => fill(outcome, problemBox(problem));
   /** @param {Event} event */
   const onsubmit = (event) => (event.preventDefault(), save(false).catch(refused));
-  const form = h("form", { class: "row", onsubmit }, input, h("button", { class: "primary" }, "Save"), button("Cancel", () => dialog.close()));
+  const form = h(
+    "form",
+    { class: "row", onsubmit },
+    input,
+    h("button", { class: "primary" }, "Save"),
+    button("Cancel", () => dialog.close()),
+  );
   dialog.append(h("h3", {}, "Save the model as"), form, outcome);
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);

@@ -6,6 +6,7 @@ import { tell } from "./status.js";
 
 const FAN_OUT = 5;
 const TRAIL = 3;
+const MAX_LINES = 120;
 const CROWDED = 12;
 const MAX_RUN_STATES = 12;
 
@@ -36,6 +37,7 @@ export class Scene {
   formula = "";
   agent = "";
   whole = false;
+  hasMoreInitial = false;
   #edits = Promise.resolve();
   #start = new Channel((problem) => this.fail(problem));
   #unfolding = new Channel(tell);
@@ -79,12 +81,14 @@ export class Scene {
    * @param {(opened: Opened) => unknown} prepare
    */
   change(question, args, prepare = () => {}) {
-    this.#edits = this.#edits.then(async () => {
-      const opened = await ask(question, { ...this.about, ...args });
-      this.history.splice(this.history.indexOf(this.document) + 1, Infinity, opened);
-      prepare(opened);
-      this.load(opened);
-    }).catch(tell);
+    this.#edits = this.#edits
+      .then(async () => {
+        const opened = await ask(question, { ...this.about, ...args });
+        this.history.splice(this.history.indexOf(this.document) + 1, Infinity, opened);
+        prepare(opened);
+        this.load(opened);
+      })
+      .catch(tell);
     return this.#edits;
   }
 
@@ -108,10 +112,18 @@ export class Scene {
     this.#unfolding.drop();
     if (drawing) {
       /** @type {[string, Exits][]} */
-      const exits = drawing.order.map((key) => [key, { steps: drawing.steps.filter(({ from }) => from === key), more: false }]);
+      const exits = drawing.order.map((key) => [
+        key,
+        { steps: drawing.steps.filter(({ from }) => from === key), more: false },
+      ]);
       this.#begin(drawing, drawing.order, Object.fromEntries(exits));
     } else if (problem) this.emit("problem", "document");
-    else this.#start.ask("start", this.about, (start) => this.#begin(start, start.initial, start.steps));
+    else
+      this.#start.ask(
+        "start",
+        this.about,
+        (start) => ((this.hasMoreInitial = start.more), this.#begin(start, start.initial, start.steps)),
+      );
   }
 
   /**
@@ -123,7 +135,9 @@ export class Scene {
     for (const known of [this.cards, this.exits, this.edges, this.parents, this.#labels]) known.clear();
     this.learn(answer);
     this.#learnSteps(steps);
-    this.whole = [...this.edges.values()].every(({ to }) => this.exits.has(to));
+    const edges = [...this.edges.values()];
+    const lines = new Set(edges.map(({ from, to }) => JSON.stringify([from, to])));
+    this.whole = lines.size <= MAX_LINES && edges.every(({ to }) => this.exits.has(to));
     this.#visited = new Set(first);
     this.shown = new Set([...first, ...(this.whole ? this.exits.keys() : [])]);
     for (const key of this.shown) this.label(key);
@@ -207,9 +221,12 @@ export class Scene {
     const targets = [...new Set(exits?.steps.map(({ to }) => to))];
     const guided = this.run !== null && this.run.title !== OWN_RUN && onRun.includes(key);
     const wide = targets.length > FAN_OUT;
-    const near = guided ? [...onRun, ...(wide ? [] : targets)] : [...onRun.slice(-TRAIL), key, ...targets.slice(0, FAN_OUT)];
+    const near = guided
+      ? [...onRun, ...(wide ? [] : targets)]
+      : [...onRun.slice(-TRAIL), key, ...targets.slice(0, FAN_OUT)];
     for (const each of near) this.shown.add(each);
-    if (wide || this.shown.size > CROWDED) this.shown = new Set([...(guided ? [] : [...this.#visited].slice(-TRAIL)), ...near]);
+    if (wide || this.shown.size > CROWDED)
+      this.shown = new Set([...(guided ? [] : [...this.#visited].slice(-TRAIL)), ...near]);
     for (const each of this.shown) this.label(each);
   }
 
@@ -239,7 +256,13 @@ export class Scene {
       if (from != null && state !== null) this.#learnEdge({ from, to: state, events: realEvents(events) });
     });
     this.run = { ...evidence, at: 0, parent };
-    this.stepTo(at ?? Math.max(0, moments.findIndex(({ broken }) => broken)));
+    this.stepTo(
+      at ??
+        Math.max(
+          0,
+          moments.findIndex(({ broken }) => broken),
+        ),
+    );
   }
 
   /** @param {number} index */
@@ -259,7 +282,9 @@ export class Scene {
     if (this.selected === null) return;
     const { run } = this;
     const onRun = run?.moments[run.at].state === this.selected;
-    const past = onRun ? run.moments.slice(0, run.at + 1) : [this.moment({ to: this.selected, events: [] }, 0, null)];
+    const past = onRun
+      ? run.moments.slice(0, run.at + 1)
+      : [this.moment({ to: this.selected, events: [] }, 0, null)];
     const moments = [...past, this.moment(step, past[past.length - 1].position + 1, this.selected)];
     const plain = moments.map((moment) => ({ ...moment, reasons: [], broken: false }));
     this.follow({ title: OWN_RUN, moments: plain, loop: null, worlds: [] }, { at: past.length });
@@ -273,7 +298,16 @@ export class Scene {
    */
   moment({ to, events }, position, before) {
     const changes = before == null ? [] : this.differences(to, before);
-    return { position, label: `step ${position}`, events, changes, reasons: [], broken: false, where: "", state: to };
+    return {
+      position,
+      label: `step ${position}`,
+      events,
+      changes,
+      reasons: [],
+      broken: false,
+      where: "",
+      state: to,
+    };
   }
 }
 

@@ -24,18 +24,33 @@ export function statePanel(scene, editing) {
     const { facts, initial } = cards[state];
     /** @type {(atom: string, value: boolean) => unknown} */
     const set = (atom, value) => draw({ edit: "atom", state, atom, value });
-    const exits = steps.filter(({ from }) => from === state).map(({ to, events }) => {
-      const text = `${events.join(", ")} → ${to}`;
-      const remove = () => draw({ edit: "step", source: state, target: to, events });
-      return h("li", {}, h("code", {}, text), button("×", remove, { class: "link", "aria-label": `Remove the step ${text}` }));
-    });
+    const exits = steps
+      .filter(({ from }) => from === state)
+      .map(({ to, events }) => {
+        const text = `${events.join(", ")} → ${to}`;
+        const remove = () => draw({ edit: "step", source: state, target: to, events });
+        return h(
+          "li",
+          {},
+          h("code", {}, text),
+          button("×", remove, { class: "link", "aria-label": `Remove the step ${text}` }),
+        );
+      });
     return [
       h("h4", {}, "True here"),
-      h("div", { class: "choices" }, atoms.map((atom) => checkbox(atom, facts.includes(atom), (value) => set(atom, value)))),
+      h(
+        "div",
+        { class: "choices" },
+        atoms.map((atom) => checkbox(atom, facts.includes(atom), (value) => set(atom, value))),
+      ),
       entry("New atom", "a new atom", (atom) => set(atom, true)),
       h("h4", {}, "Runs"),
-      checkbox("Real runs start here", initial, (value) => draw({ edit: "start", state, value, initial: true })),
-      checkbox("Imagined runs start here", origins.includes(state), (value) => draw({ edit: "start", state, value, initial: false })),
+      checkbox("Real runs start here", initial, (value) =>
+        draw({ edit: "start", state, value, initial: true }),
+      ),
+      checkbox("Imagined runs start here", origins.includes(state), (value) =>
+        draw({ edit: "start", state, value, initial: false }),
+      ),
       h("ul", {}, exits),
       button("Remove this state", () => draw({ edit: "removestate", state })),
       h("h4", {}, `Agents: ${scene.document.agents.join(", ")}`),
@@ -48,18 +63,33 @@ export function statePanel(scene, editing) {
     const parent = scene.parents.get(state);
     const changed = new Set(parent === undefined ? [] : scene.differences(state, parent));
     const facts = scene.cards.get(state)?.facts ?? [];
-    const find = () => way.ask("way", { ...scene.about, state }, (path) => (scene.learn(path), scene.follow(path, { at: path.moments.length - 1 })));
+    const find = () =>
+      way.ask(
+        "way",
+        { ...scene.about, state },
+        (path) => (scene.learn(path), scene.follow(path, { at: path.moments.length - 1 })),
+      );
     return [
       button("Find a way here", find),
-      parent !== undefined && h("p", { class: "note" }, `What differs from ${scene.label(parent)} is marked •`),
-      h("ul", { class: "facts" }, facts.map((fact) => h("li", { class: changed.has(fact) && "changed" }, fact))),
+      parent !== undefined &&
+        h("p", { class: "note" }, `What differs from ${scene.label(parent)} is marked •`),
+      h(
+        "ul",
+        { class: "facts" },
+        facts.map((fact) => h("li", { class: changed.has(fact) && "changed" }, fact)),
+      ),
     ];
   }
 
   scene.on(["selection", "document"], () => {
     const { selected, document } = scene;
     if (selected === null) return fill(element, h("p", { class: "note" }, "No state is selected."));
-    const title = h("h3", {}, scene.label(selected), scene.cards.get(selected)?.initial && h("span", { class: "chip" }, "initial"));
+    const title = h(
+      "h3",
+      {},
+      scene.label(selected),
+      scene.cards.get(selected)?.initial && h("span", { class: "chip" }, "initial"),
+    );
     fill(element, title, document.drawing ? form(selected, document.drawing) : listing(selected));
   });
   return element;

@@ -16,7 +16,9 @@ const BASES = [
 
 /** @param {number} count */
 function rest(count) {
-  return count > MAX_LISTED && h("p", { class: "note" }, `and ${(count - MAX_LISTED).toLocaleString("en")} more`);
+  return (
+    count > MAX_LISTED && h("p", { class: "note" }, `and ${(count - MAX_LISTED).toLocaleString("en")} more`)
+  );
 }
 
 /**
@@ -33,7 +35,10 @@ export function mindAt(records, step, agent) {
   function item(record) {
     const how = change(record);
     const ending = records.ending(record);
-    const remark = how === "gone" ? `dropped${ending && `: ${ending}`}` : how || `since ${records.time(records.t[record]).replace(/.*T/, "")}`;
+    const remark =
+      how === "gone"
+        ? `dropped${ending && `: ${ending}`}`
+        : how || `since ${records.clock(records.t[record])}`;
     return h("li", { class: how }, h("code", {}, records.what(record)), h("span", { class: "note" }, remark));
   }
   const sections = agent ? BASES : [["fact", "Know", "F", "facts"]];
@@ -45,7 +50,13 @@ export function mindAt(records, step, agent) {
       h(
         "section",
         { class: `layer ${attitude}`, "aria-label": verb },
-        h("h3", {}, h("span", { class: "letter" }, letter), verb, !members.length && h("span", { class: "note" }, "none")),
+        h(
+          "h3",
+          {},
+          h("span", { class: "letter" }, letter),
+          verb,
+          !members.length && h("span", { class: "note" }, "none"),
+        ),
         h("ul", { class: "members" }, members.slice(0, MAX_LISTED).map(item)),
         rest(members.length),
       )
@@ -61,9 +72,22 @@ export function mindAt(records, step, agent) {
  */
 export function recordsAt(records, { start, end }, agent) {
   const all = Array.from({ length: end - start }, (_, offset) => start + offset);
-  const listed = all.length > MAX_LISTED ? [...all.filter((at) => records.agent(at) === agent), ...all.filter((at) => records.agent(at) !== agent)] : all;
-  const rows = listed.slice(0, MAX_LISTED).map((at) =>
-    h("li", {}, h("span", {}, h("b", {}, records.agents[records.agent(at)]), " ", h("code", {}, records.told(at))), h("span", { class: "note", title: baseName(records.where(at)) }, `line ${records.line[at]}`)),
-  );
+  const listed =
+    all.length > MAX_LISTED
+      ? [
+          ...all.filter((at) => records.agent(at) === agent),
+          ...all.filter((at) => records.agent(at) !== agent),
+        ]
+      : all;
+  const rows = listed
+    .slice(0, MAX_LISTED)
+    .map((at) =>
+      h(
+        "li",
+        {},
+        h("span", {}, h("b", {}, records.agents[records.agent(at)]), " ", h("code", {}, records.told(at))),
+        h("span", { class: "note", title: baseName(records.where(at)) }, `line ${records.line[at]}`),
+      ),
+    );
   return [h("ul", { class: "members" }, rows), rest(all.length)];
 }

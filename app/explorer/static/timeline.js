@@ -29,16 +29,30 @@ export class Timeline {
     this.from = records.first;
     this.to = Math.max(records.last, records.first + (records.last > records.first ? 0 : 1));
     this.whole = this.to - this.from;
-    this.canvas = h("canvas", { onpointerdown: (event) => this.#press(event), onmousemove: (event) => this.#hover(event) });
+    this.canvas = h("canvas", {
+      onpointerdown: (event) => this.#press(event),
+      onmousemove: (event) => this.#hover(event),
+    });
     this.flags = h("div", { class: "flags" });
     this.spacer = h("div", {}, h("div", { class: "window" }, this.canvas, this.flags));
     const label = "Timeline. Left and right move by a step, up and down by an agent; plus and minus zoom.";
-    this.scroller = h("div", { class: "lanes", tabindex: 0, role: "group", "aria-label": label, onscroll: () => this.repaint() }, this.spacer);
+    this.scroller = h(
+      "div",
+      { class: "lanes", tabindex: 0, role: "group", "aria-label": label, onscroll: () => this.repaint() },
+      this.spacer,
+    );
     this.scroller.addEventListener("keydown", (event) => this.#key(event));
     this.scroller.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     /** @param {PointerEvent} event */
-    const slide = (event) => event.buttons && this.look(this.#overviewScale.t(event.offsetX) - (this.to - this.from) / 2, this.to - this.from);
-    this.overview = h("canvas", { class: "overview", "aria-hidden": true, onpointerdown: slide, onpointermove: slide });
+    const slide = (event) =>
+      event.buttons &&
+      this.look(this.#overviewScale.t(event.offsetX) - (this.to - this.from) / 2, this.to - this.from);
+    this.overview = h("canvas", {
+      class: "overview",
+      "aria-hidden": true,
+      onpointerdown: slide,
+      onpointermove: slide,
+    });
     this.element = h("div", { class: "timeline" }, this.overview, this.scroller);
     new ResizeObserver(() => this.repaint()).observe(this.scroller);
     addEventListener("theme", () => this.repaint());
@@ -91,7 +105,13 @@ export class Timeline {
     if (step.t < this.from || step.t > this.to) this.look(step.t - span / 2, span);
     const lane = this.lanes.find((each) => each.agent === agent);
     const { scrollTop, clientHeight } = this.scroller;
-    if (lane && reveal && (lane.y < scrollTop || lane.y + Math.min(lane.height, clientHeight / 2) > scrollTop + clientHeight - AXIS)) this.scroller.scrollTop = lane.y;
+    if (
+      lane &&
+      reveal &&
+      (lane.y < scrollTop ||
+        lane.y + Math.min(lane.height, clientHeight / 2) > scrollTop + clientHeight - AXIS)
+    )
+      this.scroller.scrollTop = lane.y;
     this.agent = agent;
     this.repaint();
     this.listener.moved();
@@ -110,8 +130,14 @@ export class Timeline {
       const { scale, records } = this;
       const { scrollTop, clientHeight } = this.scroller;
       if (!clientHeight) return;
-      new Painter(this.canvas, records, scale, clientHeight).paint(this.lanes, scrollTop, { agent: this.agent, t: this.step.t });
-      new Painter(this.overview, records, this.#overviewScale, OVERVIEW).overview(scale, this.violations.map(({ t }) => t));
+      new Painter(this.canvas, records, scale, clientHeight).paint(this.lanes, scrollTop, {
+        agent: this.agent,
+        t: this.step.t,
+      });
+      new Painter(this.overview, records, this.#overviewScale, OVERVIEW).overview(
+        scale,
+        this.violations.map(({ t }) => t),
+      );
       fill(this.flags, this.#flags(scale, scrollTop, clientHeight));
     });
   }
@@ -123,7 +149,9 @@ export class Timeline {
    * @param {number} height
    */
   #flags(scale, top, height) {
-    const lanes = new Map(this.lanes.filter(({ y }) => y >= top && y < top + height - AXIS).map((lane) => [lane.agent, lane]));
+    const lanes = new Map(
+      this.lanes.filter(({ y }) => y >= top && y < top + height - AXIS).map((lane) => [lane.agent, lane]),
+    );
     const seen = this.violations.filter(({ t, agent }) => t >= this.from && t <= this.to && lanes.has(agent));
     const clusters = Map.groupBy(seen, ({ t, agent }) => `${agent} ${Math.floor(scale.x(t) / (2 * FLAG))}`);
     return [...clusters.values()].map(([violation, ...others]) => {
@@ -132,7 +160,12 @@ export class Timeline {
       const named = seen.length === 1 && x < scale.width - 170;
       const name = `Violation of ${violation.name} at t=${this.records.time(violation.t)}`;
       const text = others.length ? `✗ ${others.length + 1}` : named ? `✗ ${cut(violation.name, 22)}` : "✗";
-      const flag = button(text, () => this.listener.chose(violation), { class: "violation", "aria-label": name, title: name, "data-key": `${name} ${lane.agent}` });
+      const flag = button(text, () => this.listener.chose(violation), {
+        class: "violation",
+        "aria-label": name,
+        title: name,
+        "data-key": `${name} ${lane.agent}`,
+      });
       Object.assign(flag.style, { left: `${x - 10}px`, top: `${AXIS + lane.y - top + 1}px` });
       return flag;
     });
@@ -141,7 +174,8 @@ export class Timeline {
   /** @param {number} y */
   #laneAt(y) {
     const place = y - AXIS + this.scroller.scrollTop;
-    const lane = this.lanes[firstWhere(this.lanes.length, (at) => this.lanes[at].y + this.lanes[at].height > place)];
+    const lane =
+      this.lanes[firstWhere(this.lanes.length, (at) => this.lanes[at].y + this.lanes[at].height > place)];
     return { lane, row: lane?.rows.find((row) => row.y <= place && place < row.y + row.height) };
   }
 
@@ -151,9 +185,18 @@ export class Timeline {
     const { row } = this.#laneAt(offsetY);
     const [early, late] = [scale.t(offsetX - 6), scale.t(offsetX + 6)];
     const list = row?.records ?? [];
-    const first = firstWhere(list.length, (at) => (row?.bars ? records.endTime(list[at]) : records.t[list[at]]) >= early);
+    const first = firstWhere(
+      list.length,
+      (at) => (row?.bars ? records.endTime(list[at]) : records.t[list[at]]) >= early,
+    );
     const near = list.slice(first, first + 8).filter((record) => records.t[record] <= late);
-    this.canvas.title = near.map((record) => [`t=${records.time(records.t[record])}`, records.told(record), records.ending(record)].filter(Boolean).join("  ")).join("\n");
+    this.canvas.title = near
+      .map((record) =>
+        [`t=${records.time(records.t[record])}`, records.told(record), records.ending(record)]
+          .filter(Boolean)
+          .join("  "),
+      )
+      .join("\n");
   }
 
   /** @param {PointerEvent} press */
@@ -162,11 +205,19 @@ export class Timeline {
     let dragged = false;
     /** @param {PointerEvent} event */
     const move = ({ clientX }) => {
-      if ((dragged ||= Math.abs(clientX - press.clientX) > DRAG_PIXELS)) this.look(from - (clientX - press.clientX) * scale.perPixel, to - from);
+      if ((dragged ||= Math.abs(clientX - press.clientX) > DRAG_PIXELS))
+        this.look(from - (clientX - press.clientX) * scale.perPixel, to - from);
     };
-    const [t, { lane }] = [press.offsetX < GUTTER ? this.step.t : scale.t(press.offsetX), this.#laneAt(press.offsetY)];
+    const [t, { lane }] = [
+      press.offsetX < GUTTER ? this.step.t : scale.t(press.offsetX),
+      this.#laneAt(press.offsetY),
+    ];
     addEventListener("pointermove", move, gesture);
-    addEventListener("pointerup", () => (gesture.abort(), dragged || (this.unfold(lane?.agent ?? null), this.go(t, lane?.agent, false))), gesture);
+    addEventListener(
+      "pointerup",
+      () => (gesture.abort(), dragged || (this.unfold(lane?.agent ?? null), this.go(t, lane?.agent, false))),
+      gesture,
+    );
     addEventListener("pointercancel", () => gesture.abort(), gesture);
   }
 
@@ -180,14 +231,19 @@ export class Timeline {
     if (!sideways && !event.ctrlKey && scroller.scrollHeight > scroller.clientHeight) return;
     event.preventDefault();
     if (sideways) this.look(this.from + (event.deltaX || event.deltaY) * scale.perPixel, this.to - this.from);
-    else this.zoom(Math.exp(-event.deltaY / 300), scale.t(event.clientX - scroller.getBoundingClientRect().left));
+    else
+      this.zoom(
+        Math.exp(-event.deltaY / 300),
+        scale.t(event.clientX - scroller.getBoundingClientRect().left),
+      );
   }
 
   /** @param {KeyboardEvent} event */
   #key(event) {
     const span = this.to - this.from;
     /** @type {(by: number) => unknown} */
-    const turn = (by) => this.go(this.step.t, this.lanes[this.lanes.findIndex(({ agent }) => agent === this.agent) + by]?.agent);
+    const turn = (by) =>
+      this.go(this.step.t, this.lanes[this.lanes.findIndex(({ agent }) => agent === this.agent) + by]?.agent);
     /** @type {Record<string, () => unknown>} */
     const keys = {
       ArrowLeft: () => (event.shiftKey ? this.look(this.from - span / 4, span) : this.advance(-1)),

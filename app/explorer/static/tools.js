@@ -27,7 +27,12 @@ export class Tools {
       link: (link) => this.#link(link),
       ground: (point) => (scene.tool === "State" ? this.addState(point) : this.choose(scene.tool)),
     });
-    this.events = h("input", { "aria-label": "Event of the step", placeholder: "agent:event", class: "code short", spellcheck: "false" });
+    this.events = h("input", {
+      "aria-label": "Event of the step",
+      placeholder: "agent:event",
+      class: "code short",
+      spellcheck: "false",
+    });
     this.element = h("div", { class: "tools", role: "group", "aria-label": "Drawing tools" });
     scene.on(["document", "tool", "agent"], () => this.#render());
   }
@@ -78,7 +83,11 @@ export class Tools {
     scene.emit("tool");
     if (source === null) return;
     const events = this.events.value.split(/,(?![^(]*\))/).filter((event) => event.trim());
-    return scene.draw(tool === "Step" ? { edit: "step", source, target: key, events } : { edit: "arrow", agent, attitude: tool, source, target: key });
+    return scene.draw(
+      tool === "Step"
+        ? { edit: "step", source, target: key, events }
+        : { edit: "arrow", agent, attitude: tool, source, target: key },
+    );
   }
 
   /** @param {Link} link */
@@ -86,6 +95,10 @@ export class Tools {
     if (this.scene.tool !== "Erase") return;
     this.graph.pin();
     const ends = { source, target };
-    this.scene.draw(arrow ? { edit: "arrow", agent: arrow.agent, attitude: arrow.attitude, ...ends } : { edit: "step", ...ends, events: edges[0].events });
+    this.scene.draw(
+      arrow
+        ? { edit: "arrow", agent: arrow.agent, attitude: arrow.attitude, ...ends }
+        : { edit: "step", ...ends, events: edges[0].events },
+    );
   }
 }

@@ -6,6 +6,7 @@ import { Channel, ask, isReport, unpacked } from "./backend.js";
 import { Tabs, button, checkbox, counted, entry, fill, h, isTyping, menu } from "./dom.js";
 import { GROUPS } from "./lanes.js";
 import { ENDINGS } from "./painter.js";
+import { planChange, planTrees } from "./plan_trees.js";
 import { Records } from "./records.js";
 import { evidenceList, notes, problemBox, resultItem, tableOf } from "./results.js";
 import { tell } from "./status.js";
@@ -20,7 +21,15 @@ const MAX_AGENTS_IN_MENU = 500;
 const RECORDS_AROUND = 30;
 
 /** @type {Record<Group, string>} */
-const SIGNS = { intentions: "▬", goals: "▭", desires: "▭", beliefs: "●", actions: "▲", messages: "◆", facts: "■" };
+const SIGNS = {
+  intentions: "▬",
+  goals: "▭",
+  desires: "▭",
+  beliefs: "●",
+  actions: "▲",
+  messages: "◆",
+  facts: "■",
+};
 
 /**
  * @param {Opened} opened
@@ -31,14 +40,23 @@ export function traceView(opened) {
   /** @type {TraceView | undefined} */
   let view;
   function read() {
-    ask("timeline", { document: opened.number }).then(Records.of).then(
-      (records) => fill(element, (view = new TraceView(opened, records)).parts),
-      async (problem) => {
-        const report = isReport ? await ask("verdicts", { document: opened.number }) : null;
-        const results = h("ul", { class: "results" }, report?.results.map((result) => resultItem(result, null)));
-        fill(element, h("div", { class: "sheet" }, problemBox(problem), report ? results : button("Try again", read)));
-      },
-    );
+    ask("timeline", { document: opened.number })
+      .then(Records.of)
+      .then(
+        (records) => fill(element, (view = new TraceView(opened, records)).parts),
+        async (problem) => {
+          const report = isReport ? await ask("verdicts", { document: opened.number }) : null;
+          const results = h(
+            "ul",
+            { class: "results" },
+            report?.results.map((result) => resultItem(result, null)),
+          );
+          fill(
+            element,
+            h("div", { class: "sheet" }, problemBox(problem), report ? results : button("Try again", read)),
+          );
+        },
+      );
   }
   read();
   return { element, name: () => opened.name, onKey: (event) => view?.onKey(event) };
@@ -55,7 +73,13 @@ class TraceView {
   heading = h("div", { class: "row cursor" });
   mind = h("div");
   stepRecords = h("div");
-  explanation = h("section", { class: "dock explanation", "aria-label": "Explanation", "aria-live": "polite", tabindex: 0 });
+  plans = h("div");
+  explanation = h("section", {
+    class: "dock explanation",
+    "aria-label": "Explanation",
+    "aria-live": "polite",
+    tabindex: 0,
+  });
 
   /**
    * @param {Opened} opened
@@ -64,25 +88,55 @@ class TraceView {
   constructor(opened, records) {
     const about = { document: opened.number };
     this.records = records;
-    this.timeline = new Timeline(records, { moved: () => this.#showStep(), chose: (violation) => this.choose(violation) });
+    this.timeline = new Timeline(records, {
+      moved: () => this.#showStep(),
+      chose: (violation) => this.choose(violation),
+    });
     const refusal = h("div");
     const checking = new Channel((problem) => fill(refusal, problemBox(problem)));
-    const question = entry("Formula", "a formula", (formula) => {
-      fill(refusal);
-      checking.ask("trace_verdict", { ...about, formula }, ({ results }) => (this.asked.push(...results), this.#showVerdicts()));
-    }, "Check");
-    const left = new Tabs("Verdicts", { Checks: h("div", {}, this.checks, !isReport && question, refusal), Violations: this.list });
+    const question = entry(
+      "Formula",
+      "a formula",
+      (formula) => {
+        fill(refusal);
+        checking.ask(
+          "trace_verdict",
+          { ...about, formula },
+          ({ results }) => (this.asked.push(...results), this.#showVerdicts()),
+        );
+      },
+      "Check",
+    );
+    const left = new Tabs("Verdicts", {
+      Checks: h("div", {}, this.checks, !isReport && question, refusal),
+      Violations: this.list,
+    });
     this.grid = Grid.of(records, this.timeline);
-    const panels = { Mind: this.mind, Records: this.stepRecords, ...(this.grid && { Grid: this.grid.element }) };
+    const panels = {
+      Mind: this.mind,
+      Records: this.stepRecords,
+      ...(records.plans.size > 0 && { Plans: this.#plansPanel() }),
+      ...(this.grid && { Grid: this.grid.element }),
+    };
     this.right = new Tabs("The step at the cursor", panels, () => this.right && this.#showStep());
     this.right.element.prepend(this.heading);
-    this.parts = [left.element, h("div", { class: "centre" }, this.#filters(), this.timeline.element, this.explanation), this.right.element];
+    this.parts = [
+      left.element,
+      h("div", { class: "centre" }, this.#filters(), this.timeline.element, this.explanation),
+      this.right.element,
+    ];
     this.timeline.filter(this.filter);
     this.timeline.go(records.first, this.timeline.lanes[0]?.agent);
     this.#explain();
     this.#showVerdicts();
     this.#check(about).catch((problem) =>
-      this.report ? tell(problem) : fill(this.checks, problemBox(problem), button("Check again", () => this.#check(about).catch(tell))),
+      this.report
+        ? tell(problem)
+        : fill(
+            this.checks,
+            problemBox(problem),
+            button("Check again", () => this.#check(about).catch(tell)),
+          ),
     );
   }
 
@@ -101,20 +155,57 @@ class TraceView {
     this.#showStep();
   }
 
+  #plansPanel() {
+    const { records, timeline } = this;
+    /** @type {(label: string, by: number) => HTMLElement} */
+    const jump = (label, by) =>
+      button(label, () => timeline.go(planChange(records, timeline.step, by)), { class: "small" });
+    return h(
+      "div",
+      {},
+      h("div", { class: "row" }, jump("Previous change", -1), jump("Next change", 1)),
+      this.plans,
+    );
+  }
+
   #filters() {
     const { filter, timeline, records } = this;
     /** @type {(key: "agent" | "what", label: string) => HTMLElement} */
     const search = (key, label) =>
-      h("input", { type: "search", "aria-label": label, placeholder: label, oninput: (event) => timeline.filter(Object.assign(filter, { [key]: event.target.value })) });
+      h("input", {
+        type: "search",
+        "aria-label": label,
+        placeholder: label,
+        oninput: (event) => timeline.filter(Object.assign(filter, { [key]: event.target.value })),
+      });
     const ops = new Set(records.kinds.filter((_, at) => at % 4 === 1));
-    const present = /** @type {Group[]} */ (Object.keys(GROUPS)).filter((group) => GROUPS[group].some((op) => ops.has(records.ops.indexOf(op))));
-    const groups = present.map((group) => checkbox(`${SIGNS[group]} ${group}`, true, (shown) => (filter.hidden[shown ? "delete" : "add"](group), timeline.filter(filter))));
+    const present = /** @type {Group[]} */ (Object.keys(GROUPS)).filter((group) =>
+      GROUPS[group].some((op) => ops.has(records.ops.indexOf(op))),
+    );
+    const groups = present.map((group) =>
+      checkbox(
+        `${SIGNS[group]} ${group}`,
+        true,
+        (shown) => (filter.hidden[shown ? "delete" : "add"](group), timeline.filter(filter)),
+      ),
+    );
     const zoom = [
       button("+", () => timeline.zoom(2), { "aria-label": "Zoom in" }),
       button("−", () => timeline.zoom(0.5), { "aria-label": "Zoom out" }),
       button("Fit", () => timeline.look(records.first, Infinity)),
     ];
-    return h("div", { class: "formula-bar" }, h("div", { class: "row" }, search("agent", "Only these agents"), search("what", "Only records about"), zoom), h("div", { class: "totals" }, groups));
+    return h(
+      "div",
+      { class: "formula-bar" },
+      h(
+        "div",
+        { class: "row" },
+        search("agent", "Only these agents"),
+        search("what", "Only records about"),
+        zoom,
+      ),
+      h("div", { class: "totals" }, groups),
+    );
   }
 
   /**
@@ -124,14 +215,22 @@ class TraceView {
    */
   #placed({ binding, ...fault }) {
     const { records } = this;
-    const [{ start, end }, where] = [records.stepNear(fault.t), fault.evidence.moments.find(({ broken }) => broken)?.where];
-    const named = Object.values(binding).map((name) => records.agents.indexOf(name)).find((agent) => agent > 0);
+    const [{ start, end }, where] = [
+      records.stepNear(fault.t),
+      fault.evidence.moments.find(({ broken }) => broken)?.where,
+    ];
+    const named = Object.values(binding)
+      .map((name) => records.agents.indexOf(name))
+      .find((agent) => agent > 0);
     let culprit = start;
     while (named === undefined && culprit < end - 1 && records.where(culprit) !== where) culprit++;
     const words = fault.summary.split(/[\s(),{}]+/);
     const mentioned = records.agents.findIndex((name) => name && words.includes(name));
     const own = records.agent(culprit);
-    return { ...fault, agent: named ?? (words.includes(records.agents[own] || " ") || mentioned < 0 ? own : mentioned) };
+    return {
+      ...fault,
+      agent: named ?? (words.includes(records.agents[own] || " ") || mentioned < 0 ? own : mentioned),
+    };
   }
 
   #showVerdicts() {
@@ -140,16 +239,29 @@ class TraceView {
     const audited = new Set(this.faults.map(({ name }) => name));
     const failures = results.flatMap(({ name, formula, verdict, t, binding, evidence }) =>
       verdict === "fails" && t !== null && !audited.has(name)
-        ? [{ name, summary: formula, t, binding, evidence: evidence ?? { title: "", moments: [], loop: null, worlds: [] } }]
+        ? [
+            {
+              name,
+              summary: formula,
+              t,
+              binding,
+              evidence: evidence ?? { title: "", moments: [], loop: null, worlds: [] },
+            },
+          ]
         : [],
     );
-    const violations = (timeline.violations = [...failures, ...this.faults].map((fault) => this.#placed(fault)).sort((a, b) => a.t - b.t));
+    const violations = (timeline.violations = [...failures, ...this.faults]
+      .map((fault) => this.#placed(fault))
+      .sort((a, b) => a.t - b.t));
     timeline.repaint();
     if (!this.chosen) this.#explain();
     const items = results.map((result) => {
       const first = violations.find(({ name }) => name === result.name);
       const { evidence } = result;
-      return resultItem(result, first ? () => this.choose(first) : evidence && (() => fill(this.explanation, evidenceList(evidence))));
+      return resultItem(
+        result,
+        first ? () => this.choose(first) : evidence && (() => fill(this.explanation, evidenceList(evidence))),
+      );
     });
     fill(
       this.checks,
@@ -157,11 +269,29 @@ class TraceView {
       h("ul", { class: "results" }, items),
       notes(report?.notes ?? []),
     );
-    const rows = violations.slice(0, MAX_LISTED).map((each) =>
-      button([h("b", {}, `t=${records.time(each.t)}`), h("span", {}, `${records.agents[each.agent]} · ${each.name}`), h("span", { class: "note" }, each.summary)], () => this.choose(each), { class: "case" }),
+    const rows = violations
+      .slice(0, MAX_LISTED)
+      .map((each) =>
+        button(
+          [
+            h("b", {}, `t=${records.time(each.t)}`),
+            h("span", {}, `${records.agents[each.agent]} · ${each.name}`),
+            h("span", { class: "note" }, each.summary),
+          ],
+          () => this.choose(each),
+          { class: "case" },
+        ),
+      );
+    const count =
+      violations.length > MAX_LISTED
+        ? `The first ${MAX_LISTED}. The keys n and p go through more.`
+        : `${counted(violations.length, "violation")}. A check shows its first; the audit shows each.`;
+    fill(
+      this.list,
+      notes([count]),
+      h("div", { class: "cases" }, rows),
+      report?.tables.slice(0, 1).map(tableOf),
     );
-    const count = violations.length > MAX_LISTED ? `The first ${MAX_LISTED}. The keys n and p go through more.` : `${counted(violations.length, "violation")}. A check shows its first; the audit shows each.`;
-    fill(this.list, notes([count]), h("div", { class: "cases" }, rows), report?.tables.slice(0, 1).map(tableOf));
   }
 
   /** @param {Violation} violation */
@@ -172,10 +302,12 @@ class TraceView {
     const { start, end } = records.stepNear(violation.t);
     const [before, after] = [-1, 1].map((by) => {
       let at = by < 0 ? start : end - 1;
-      for (let own = 0; own < RECORDS_AROUND && records.t[at + by] !== undefined; at += by) own += Number(records.agent(at) === violation.agent);
+      for (let own = 0; own < RECORDS_AROUND && records.t[at + by] !== undefined; at += by)
+        own += Number(records.agent(at) === violation.agent);
       return records.t[at];
     });
-    if (after > before && timeline.to - timeline.from > 2 * (after - before)) timeline.look(before, after - before);
+    if (after > before && timeline.to - timeline.from > 2 * (after - before))
+      timeline.look(before, after - before);
     timeline.unfold(violation.agent);
     timeline.go(violation.t, violation.agent, true);
     this.#explain();
@@ -184,11 +316,18 @@ class TraceView {
   #explain() {
     const { chosen, records, timeline } = this;
     if (!chosen) {
-      const endings = Object.entries(ENDINGS).map(([name, glyph]) => `${glyph} ${name}`).join("   ");
+      const endings = Object.entries(ENDINGS)
+        .map(([name, glyph]) => `${glyph} ${name}`)
+        .join("   ");
       const help = "Click in a lane for that agent's mind. Drag to pan; Ctrl and the wheel zoom.";
       const [first] = timeline.violations;
-      const start = first && button("Go to the first violation", () => this.choose(first), { class: "small danger" });
-      return fill(this.explanation, h("div", { class: "row" }, start, notes([help])), h("p", { class: "note legend" }, `How an intention ends:   ${endings}   → still held`));
+      const start =
+        first && button("Go to the first violation", () => this.choose(first), { class: "small danger" });
+      return fill(
+        this.explanation,
+        h("div", { class: "row" }, start, notes([help])),
+        h("p", { class: "note legend" }, `How an intention ends:   ${endings}   → still held`),
+      );
     }
     const { name, summary, evidence } = chosen;
     /** @param {number} index */
@@ -197,7 +336,16 @@ class TraceView {
       const t = records.timestamps ? Date.parse(written) / 1000 : Number(written);
       if (!Number.isNaN(t)) timeline.go(t);
     };
-    fill(this.explanation, h("h3", {}, h("span", { class: "wrong" }, `✗ ${name}`), name !== summary && h("span", { class: "note" }, summary)), evidenceList(evidence, visit));
+    fill(
+      this.explanation,
+      h(
+        "h3",
+        {},
+        h("span", { class: "wrong" }, `✗ ${name}`),
+        name !== summary && h("span", { class: "note" }, summary),
+      ),
+      evidenceList(evidence, visit),
+    );
     this.explanation.querySelector(".broken")?.scrollIntoView({ block: "nearest" });
   }
 
@@ -209,11 +357,16 @@ class TraceView {
     fill(
       this.heading,
       menu("Agent", choices, names[agent], (name) => timeline.go(step.t, names.indexOf(name))),
-      h("b", { "aria-live": "polite" }, `t=${records.time(step.t)}`),
+      h(
+        "b",
+        { "aria-live": "polite", title: records.time(step.t) },
+        `${records.timestamps ? "" : "t="}${records.clock(step.t)}`,
+      ),
       button("◀", () => timeline.advance(-1), { "aria-label": "Previous step", class: "small" }),
       button("▶", () => timeline.advance(1), { "aria-label": "Next step", class: "small" }),
     );
     if (this.right.current === "Mind") fill(this.mind, mindAt(records, step, agent));
+    if (this.right.current === "Plans") fill(this.plans, planTrees(records, step));
     if (this.right.current === "Grid") this.grid?.show(step);
     if (this.right.current === "Records") fill(this.stepRecords, recordsAt(records, step, agent));
   }

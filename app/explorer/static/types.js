@@ -10,10 +10,10 @@
  * @typedef {Step & {from: string}} Edge
  * @typedef {{steps: Step[], more: boolean}} Exits
  * @typedef {{agent: string, attitude: Attitude, from: string, to: string}} Arrow
- * @typedef {Cards & {order: string[], steps: Edge[], arrows: Arrow[], origins: string[], atoms: string[],
+ * @typedef {Cards & {order: string[], steps: Edge[], origins: string[], atoms: string[],
  *   checks: string[]}} Drawing
- * @typedef {{number: number, file: string, name: string, kind: "model" | "trace" | "verdicts",
- *   text: string | null, problem: Problem | null, agents: string[], drawing: Drawing | null,
+ * @typedef {{number: number, file: string, name: string, options: string, kind: "model" | "trace" | "verdicts",
+ *   text: string | null, problem: Problem | null, agents: string[], arrows: Arrow[], drawing: Drawing | null,
  *   passes?: boolean, blank?: boolean}} Opened
  *
  * @typedef {{position: number, label: string, events: string[], changes: string[], reasons: string[],
@@ -24,7 +24,7 @@
  *   surprises: boolean, vacuous: boolean, notes: string[], tables: Table[], evidence: Evidence | null,
  *   t: number | null, binding: Record<string, string>}} Result
  * @typedef {{summary: string, tally: string, notes: string[], evidence: Evidence[], tables: Table[],
- *   results: Result[], warning?: string | null}} Report
+ *   results: Result[], warning?: string | null, spellings?: [string, string][]}} Report
  * @typedef {{name: string, meaning: string, axiom: string, demanded: boolean, breach: string | null}} Condition
  *
  * @typedef {{text: string, standing: "applies" | "inactive" | "given_up", why: string, index: number}} Clause
@@ -36,7 +36,9 @@
  * @typedef {Record<string, Value>} Truth By state.
  *
  * @typedef {{columns: Record<string, string>, ops: string[], agents: string[], texts: string[], files: string[],
- *   timestamps: boolean, checked: boolean}} Columns
+ *   timestamps: boolean, checked: boolean, plans: [string, PlanBelief][]}} Columns
+ * @typedef {{text: string, action: {agent: string, name: string} | null}} Aim
+ * @typedef {{says: "team" | "recipe" | "task", group: string[], aim: Aim, parts?: Aim[], who?: string[]}} PlanBelief
  * @typedef {{name: string, summary: string, t: number, binding: Record<string, string>, evidence: Evidence}} Fault
  *
  * @typedef {{

@@ -1,0 +1,58 @@
+"""`intently check --report`"""
+
+import base64
+import json
+import re
+import zlib
+
+import pytest
+from click.testing import CliRunner
+
+from intently.app.cli import cli
+
+FICKLE = """{"t": 0, "agent": "a", "op": "intend", "what": "p"}
+{"t": 1, "agent": "a", "op": "drop_intention", "what": "p"}
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "m.bdi").write_text("var p: bool = true\ncheck stays: G p")
+    (tmp_path / "t.jsonl").write_text(FICKLE)
+    (tmp_path / "bad.jsonl").write_text("not a record\n" + FICKLE)
+    return tmp_path
+
+
+def check(*arguments):
+    return CliRunner().invoke(cli, ["check", *arguments])
+
+
+def answers_in(path):
+    packed = re.search(r'id="recorded">([^<]*)', path.read_text(encoding="utf-8"))[1]
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+def documents_in(path):
+    return [(d["name"], d["kind"], d["passes"]) for d in answers_in(path)["given"]["answer"]["documents"]]
+
+
+def test_what_went_wrong_comes_first_and_a_bad_log_keeps_its_error(folder):
+    assert check("m.bdi", "t.jsonl", "bad.jsonl", "-j", "1", "--report", "out.html").exit_code == 2
+    expected = [("t.jsonl", "trace", False), ("bad.jsonl", "verdicts", False), ("m.bdi", "model", True)]
+    assert documents_in(folder / "out.html") == expected
+    assert "bad.jsonl:1" in answers_in(folder / "out.html")["verdicts\n1"]["answer"]["notes"][0]
+
+
+def test_bad_input_does_not_leave_the_last_runs_report(folder):
+    assert check("m.bdi", "--report", "out.html").exit_code == 0
+    assert "✓ stays" in (folder / "out.html").read_text(encoding="utf-8")
+    assert check("m.bdi", "-f", "G q", "--report", "out.html").exit_code == 2
+    assert documents_in(folder / "out.html") == [("formula", "verdicts", False)]
+
+
+@pytest.mark.parametrize("output", ["t.jsonl", "nowhere/out.html"])
+def test_a_bad_place_for_it_is_refused_before_the_work(folder, output):
+    result = check("m.bdi", "--report", output)
+    assert (result.exit_code, "stays" in result.output) == (2, False)
+    assert (folder / "t.jsonl").read_text() == FICKLE
