@@ -12,7 +12,7 @@ from typing import Any
 from ..checker.budget import report_progress, tick
 from ..checker.results import Report, Result
 from ..logic.errors import InputError, Span
-from .jobs import Job, spoil
+from .jobs import Work, spoil
 
 CONNECT_SECONDS = 10
 
@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.1
 _one_at_a_time = threading.Lock()
 
 
-def on_cluster(job: Job, paths: Sequence[str], address: str) -> Iterator[tuple[int, Report]]:
+def on_cluster(job: Work, paths: Sequence[str], address: str) -> Iterator[tuple[int, Report]]:
     """Each report with its path's index, as it comes. Dask itself repeats the work of a worker that dies."""
     option = Span(f"--cluster {address}")
     try:
@@ -79,7 +79,7 @@ def _renamed(value: Any, old: str, new: str) -> Any:
 class _Parcel:
     """Dask would look inside a tuple for tasks."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Work) -> None:
         self.job = job
 
 

@@ -14,11 +14,13 @@ from ..agent.parameters import Parameter
 from ..checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, report_progress, tick
 from ..checker.results import Report, Verdict
 from ..logic.errors import InputError, Span
-from ..models.explored import ExploredModel
+from ..models.explored import ExploredModel, exact_weight
 from ..models.load import as_spec
 from ..models.spec import Spec
 
 Constants = Mapping[str, object]
+
+MAX_FRACTION, MAX_FORMULA = 40, 400
 
 _NEARBY = 0.93
 _STEPS_BETWEEN_LOOKS = 64
@@ -164,7 +166,7 @@ def add_probabilities(model: ExploredModel, spec: Spec, report: Report) -> None:
         result.notes.append(unfinished := "its probability was not reached")
         least, most = bounds(inquiry, formula)
         result.notes.remove(unfinished)
-        low, high = [float(bound.subs(model.parameters)) for bound in (least, most)]
+        low, high = [float(_at_values(bound, model)) for bound in (least, most)]
         if least == most:
             result.details["probability"] = {"exact": str(least), "value": low}
             result.notes.append(f"probability {_shown(least, low, model)}")
@@ -175,8 +177,24 @@ def add_probabilities(model: ExploredModel, spec: Spec, report: Report) -> None:
             result.notes.append("the verdict is of the fair runs, and the probability of all")
 
 
+def _at_values(formula: Any, model: ExploredModel) -> Any:
+    return formula.subs(
+        {symbol: exact_weight(model.parameters[symbol.name]) for symbol in formula.free_symbols}
+    )
+
+
 def _shown(exact: Any, value: float, model: ExploredModel) -> str:
+    if exact.is_Integer:
+        return str(exact)
+    # Only 1 itself is shown as 1.
+    number = f"{value:.6g}" if value < 1 - 1e-6 else f"1 - {float(1 - _at_values(exact, model)):.3g}"
     if not exact.free_symbols:
-        return str(exact) if exact.is_Integer else f"{exact} ≈ {value:.6g}"
-    at = ", ".join(f"{name}={number:g}" for name, number in model.parameters.items())
-    return f"{exact}, which is {value:.6g} at {at}"
+        return (
+            f"{exact} ≈ {number}"
+            if len(str(exact)) <= MAX_FRACTION
+            else f"≈ {number}; --json has the fraction"
+        )
+    at = ", ".join(f"{name}={each:g}" for name, each in model.parameters.items())
+    if len(str(exact)) > MAX_FORMULA:
+        return f"{number} at {at}; --json has the formula"
+    return f"{exact}, which is {number} at {at}"

@@ -6,7 +6,7 @@ import contextlib
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ..checker.api import fill_report
 from ..checker.budget import Budget, report_progress, tick
@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 # Starting a process takes about as long as checking this much, and a file costs as much as this many bytes.
 _WORTH_A_PROCESS = 24 << 20
 _BYTES_PER_FILE = 1 << 17
+
+
+class Work(Protocol):
+    """What a pool or a cluster is given to do. It is pickled."""
+
+    def report(self, path: str, /) -> Report: ...
 
 
 class Job(NamedTuple):
@@ -75,7 +81,7 @@ def fill_all(job: Job, reports: Sequence[Report], processes: int | None, cluster
     movable.sort(key=lambda report: -sizes[report.file])
     paths = [report.file for report in movable]
     if processes is None:
-        processes = min(_cores(), 1 + sum(sizes[path] for path in paths) // _WORTH_A_PROCESS)
+        processes = min(usable_cores(), 1 + sum(sizes[path] for path in paths) // _WORTH_A_PROCESS)
     finished: Iterator[tuple[int, Report]]
     if cluster:
         from .cluster import on_cluster
@@ -103,5 +109,5 @@ def _size(path: str) -> int:
     return _BYTES_PER_FILE * 16
 
 
-def _cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -13,12 +13,12 @@ from typing import Any
 from ..checker.budget import tick
 from ..checker.results import Report
 from ..logic.errors import InputError, Span
-from .jobs import Job, spoil
+from .jobs import Work, spoil
 
 _POLL_SECONDS = 0.1
 
 
-def on_pool(job: Job, paths: Sequence[str], size: int) -> Iterator[tuple[int, Report]]:
+def on_pool(job: Work, paths: Sequence[str], size: int) -> Iterator[tuple[int, Report]]:
     """Each report with its path's index, as it comes. A log whose process dies gets one more try."""
     # Forking is not safe from a process with threads, and not every system has it.
     context = multiprocessing.get_context("spawn")
@@ -64,7 +64,7 @@ def _stop(line: Any, process: Any) -> None:
     line.close()
 
 
-def _serve(job: Job, line: Any) -> None:
+def _serve(job: Work, line: Any) -> None:
     # Ctrl-C reaches the whole group, and it is the parent that decides what to do.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(EOFError, OSError):

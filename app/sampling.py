@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ..agent import Run, World, load_world, users_code
 from ..agent.choice import Seeded
@@ -20,7 +20,7 @@ from ..checker.traces.wording import counted
 from ..logic.errors import InputError, Span
 from ..models.load import as_spec
 from ..models.spec import Spec
-from .jobs import Job, _cores, spoil
+from .jobs import spoil, usable_cores
 
 CONFIDENCE = 0.95
 MAX_RUNS = 10_000_000
@@ -132,7 +132,7 @@ def sample(
     timeout: float | None = None,
     max_memory: int = DEFAULT_MEMORY_MB,
 ) -> Report:
-    """Run an agent with so many seeds, from `seed` on, and estimate each check's probability and each utility.
+    """Run an agent with the seeds from `seed` on, and estimate each check's probability and each utility.
 
     The estimates are in `result.details["probability"]` and `report.details["utilities"]`.
     With `jobs=None`, as many processes are used as are worth starting.
@@ -165,7 +165,7 @@ def gather(
     for seed in seeds:
         spent, left = time.monotonic() - started, seeds[len(outcomes) :]
         if jobs is None and spent > _SECONDS_BEFORE_SHARING and len(outcomes) > 1 and sampler.is_movable:
-            jobs = min(_cores(), 1 + int(spent / len(outcomes) * len(left) / _WORTH_A_PROCESS))
+            jobs = min(usable_cores(), 1 + int(spent / len(outcomes) * len(left) / _WORTH_A_PROCESS))
         # The first run is made here, so that a slip in the agent or the spec is told at once.
         if outcomes and (cluster or (jobs or 1) > 1):
             for share in _shared(sampler, left, jobs or 1, cluster):
@@ -181,10 +181,10 @@ def _shared(sampler: Sampler, seeds: range, jobs: int, cluster: str | None) -> I
     from .cluster import on_cluster
     from .pool import on_pool
 
-    size, job = max(1, min(_MAX_SHARE, len(seeds) // max(_SHARES, 8 * jobs))), cast(Job, sampler)
+    size = max(1, min(_MAX_SHARE, len(seeds) // max(_SHARES, 8 * jobs)))
     shares = [f"{sampler.file}#{first}-{min(first + size, seeds.stop)}" for first in seeds[::size]]
     early, due = dict[int, Report](), 0
-    for index, report in on_cluster(job, shares, cluster) if cluster else on_pool(job, shares, jobs):
+    for index, report in on_cluster(sampler, shares, cluster) if cluster else on_pool(sampler, shares, jobs):
         early[index] = report
         while due in early:
             details = early.pop(due).details
@@ -212,9 +212,7 @@ def summary(
         report.mark_unfinished(cause or "")
         return report
     if unfinished:
-        report.notes.append(
-            f"{counted(unfinished, 'run')} had no end, and count as far as they went (at most {sampler.steps:,} steps)"
-        )
+        report.notes.append(f"{counted(unfinished, 'run')} had no end, and count as far as they went")
     worth = {
         key: mean([each.utilities[key] for each in outcomes], confidence) for key in outcomes[0].utilities
     }

@@ -86,7 +86,7 @@ def _read_choices(context: click.Context, option: click.Parameter, text: str | N
 def command(agent: str, **options: Any) -> None:
     """Run an agent and write its trace, or check many or all of its runs.
 
-    AGENT is a Python file, or a study's name. A study is checked against its own spec, unless you give another.
+    AGENT is a Python file, or a study's name. A study has its own spec, unless you give another.
     """
     is_every = options["exhaustive"] or options["exact"] or options["parameters"]
     mode, context = _EVERY if is_every else _MANY if options["runs"] else _ONE, click.get_current_context()
