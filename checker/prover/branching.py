@@ -2,9 +2,10 @@
 
 from ...logic.nodes import Formula, Op, Window, conjunction, disjunction, negation, node
 from ..budget import OutOfBudget
-from ..testers import MAX_DELAY, delayed
+from ..testers import delayed
 
 MAX_SPLITS = 6
+MAX_BOUND = 500
 
 
 def some_run(path: Formula) -> Formula:
@@ -62,8 +63,8 @@ def _opened(path: Formula) -> Formula:
         return disjunction([conjunction(path.args), conjunction(map(negation, path.args))])
     if path.op is Op.EVENTUALLY:
         low, high, _ = path.data
-        if high > MAX_DELAY:
-            raise OutOfBudget(f"under A, a bound may be at most {MAX_DELAY:,} steps")
+        if high > MAX_BOUND:
+            raise OutOfBudget(f"under A, a bound may be at most {MAX_BOUND:,} steps")
         if low:
             return delayed(path)
         if high < 1:

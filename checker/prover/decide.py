@@ -38,7 +38,7 @@ def surely_valid(formula: Formula, frame: Frame = BDI) -> bool:
     images = itertools.count()
 
     def check_effort() -> None:
-        if next(images) > _GLANCE_IMAGES or types.nodes_made() > _GLANCE_NODES:
+        if next(images) > _GLANCE_IMAGES or types.manager.live > _GLANCE_NODES:
             raise OutOfBudget("a glance is not enough")
 
     try:

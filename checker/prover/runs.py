@@ -74,7 +74,7 @@ class RunTableau:
 
     def aim_at(self, goal: Formula) -> None:
         self.goal = goal
-        self._rely_on(goal, True)
+        self._rely_on_whole(goal)
 
     def aim_at_first(self, goal: Formula, premises: Iterable[Formula] = ()) -> None:
         """At the first position, a `G p` of the goal is one more premise, and needs no tester."""
@@ -86,19 +86,25 @@ class RunTableau:
                 if inner := kept(part):
                     pending.append(inner)
                 elif recurring := awaited(part):
-                    self._rely_on(recurring, True)
+                    self._rely_on_whole(recurring)
                     self.fair.append(recurring)
                 else:
                     self.require(part)
 
     def require(self, invariant: Formula) -> None:
-        self._rely_on(invariant, True)
+        self._rely_on_whole(invariant)
         self.invariants.append(invariant)
 
     def _declare(self, variable: Formula, settled: bool = True) -> None:
         self.variables.setdefault(variable, settled)
         if len(self.variables) > self._max_variables:
             raise OutOfBudget(f"the formula has more than {self._max_variables:,} atoms and operators")
+
+    def _rely_on_whole(self, formula: Formula) -> None:
+        try:
+            self._rely_on(formula, True)
+        except RecursionError:
+            raise OutOfBudget("its nested bounds add up to too many steps") from None
 
     def _rely_on(self, formula: Formula, truth: bool) -> None:
         """See to it that where a type gives the formula this truth value, the formula really has it."""

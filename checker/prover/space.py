@@ -50,7 +50,7 @@ class Types:
         self._swap = self.manager.renaming((at, at ^ 1) for at in range(2 * count))
         self._known = {variable: self.manager.var(2 * at) for at, variable in enumerate(self.order)}
         self._supports = {variable: 1 << 2 * at for at, variable in enumerate(self.order)}
-        self.here = (4**count - 1) // 3
+        self.here = ((1 << 2 * count) - 1) // 3
         """The mask of the even variables."""
 
     @functools.cached_property
@@ -104,9 +104,6 @@ class Types:
         unsettled = [2 * at for at, variable in enumerate(self.order) if not self.tableau.variables[variable]]
         self.spend()
         return types.exists(self.manager.cube(unsettled))
-
-    def nodes_made(self) -> int:
-        return int(self.manager.true.manager.num_inner_nodes())
 
     def spend(self) -> None:
         self.manager.tick()

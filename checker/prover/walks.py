@@ -32,7 +32,7 @@ class Walker:
 
     def _completed(self, cube: Bdd) -> tuple[Bdd, Point]:
         """One type among those that the cube leaves open, and the variables that are true in it."""
-        values = (cube.pick_cube() or [])[::2]
+        values = (cube.pick_cube() or [])[: 2 * len(self._likes) : 2]
         for at in reversed(range(len(values))) if None in values else ():
             if values[at] is None:
                 values[at] = self._likes[at]

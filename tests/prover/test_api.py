@@ -204,6 +204,12 @@ def test_bad_input(formula, options, message):
         intently.prove(formula, **options)
 
 
+@pytest.mark.parametrize("formula", ["F[2001,2001] p", "A F[0,501] p", "A F[0,500] " * 4 + "p"])
+def test_bounds_past_the_limits_are_unknown(formula):
+    result = intently.sat(formula)
+    assert (result.verdict, "steps" in result.notes[-1]) == ("unknown", True)
+
+
 def test_time_that_runs_out_is_unknown():
     assert intently.prove("G p -> F p", timeout=1e-9).verdict == "unknown"
 
