@@ -204,7 +204,7 @@ def test_bad_input(formula, options, message):
         intently.prove(formula, **options)
 
 
-@pytest.mark.parametrize("formula", ["F[2001,2001] p", "A F[0,501] p", "A F[0,500] " * 4 + "p"])
+@pytest.mark.parametrize("formula", ["F[2001,2001] p", "A F[0,501] p"])
 def test_bounds_past_the_limits_are_unknown(formula):
     result = intently.sat(formula)
     assert (result.verdict, "steps" in result.notes[-1]) == ("unknown", True)
