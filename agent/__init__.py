@@ -2,14 +2,19 @@
 
 from .choice import at_random, in_turn
 from .conditions import View
+from .faults import FAULTS
 from .loading import constant, load_world, run_file, users_code
 from .narration import narrate
-from .program import Agent, achieve, note
+from .program import Agent
 from .runs import Run, run
 from .strategies import Standing, blind, bold, cautious, open_minded, single_minded
+from .tasks import achieve, forget, note, parallel, resolve, select
+from .teams import Activity, part
 from .world import Scene, World
 
 __all__ = [
+    "FAULTS",
+    "Activity",
     "Agent",
     "Run",
     "Scene",
@@ -22,13 +27,18 @@ __all__ = [
     "bold",
     "cautious",
     "constant",
+    "forget",
     "in_turn",
     "load_world",
     "narrate",
     "note",
     "open_minded",
+    "parallel",
+    "part",
+    "resolve",
     "run",
     "run_file",
+    "select",
     "single_minded",
     "users_code",
 ]

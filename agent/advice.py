@@ -4,10 +4,16 @@ from collections.abc import Iterable, Iterator
 
 from ..logic.errors import did_you_mean
 from .patterns import Pattern, pattern
-from .state import NOTE, State
+from .state import NOTE, Stage, State
 from .world import World
 
 Signature = tuple[str, int]
+
+_STALLED = {
+    Stage.FORMING: "too few have joined its team",
+    Stage.FORMED: "its team has no agreed recipe, and it has no plan of its own that applies",
+    Stage.ALLOCATED: "it is waiting for a part of the team's recipe",
+}
 
 
 def _signature(literal: Pattern) -> Signature:
@@ -26,11 +32,15 @@ class Misspellings:
         for agent in world.agents:
             made += [rule.head for rule in agent.inferences]
             made += [what for plan in agent.plans for kind, what in plan.steps if kind == NOTE]
+            made += [effect for plan in agent.plans for effect in plan.effects]
+            made += [effect for update in agent.updates for effect in update.then]
             rules = [*agent.sight, *agent.inferences, *agent.impossibilities]
-            rules += [rule for rule, _ in (*agent.desires, *agent.side_effects)]
+            rules += [each[0] for each in (*agent.desires, *agent.side_effects, *agent.exclusions)]
             asked += [rule.head for rule in rules]
             conditions += [rule.when for rule in rules]
-            conditions += [each for plan in agent.plans for each in (plan.when, plan.during) if each]
+            conditions += [
+                each for plan in agent.plans for each in (plan.when, plan.during, plan.needs) if each
+            ]
         asked += [literal for condition in conditions for literal in condition.literals]
         self._known = {_signature(literal): literal for literal in made if literal.positive}
         self._suspects = {_signature(each): each for each in asked if _signature(each) not in self._known}
@@ -60,8 +70,15 @@ def left_undone(world: World, state: State) -> Iterator[str]:
     for agent, mind in zip(world.agents, state.minds, strict=True):
         if mind.intentions and mind.focus is None and state.looking is None:
             goal, others = mind.intentions[0].goal, len(mind.intentions) - 1
+            frames = mind.intentions[0].frames
             if goal in mind.impossible:
                 why = "it believes that impossible"
+            elif teams := [
+                team for team in mind.teams if team.goal == frames[-1].goal and team.stage in _STALLED
+            ]:
+                why = _STALLED[teams[0].stage]
+            elif frames[-1].tasks:
+                why = f"it has postponed its recipe for {frames[-1].goal}"
             elif any(plan.goal.match(goal, agent.me) is not None for plan in agent.plans):
                 why = "none of its plans for that applies"
             else:

@@ -1,32 +1,77 @@
 """Perception, and the revision of beliefs."""
 
+from collections.abc import Iterable, Sequence
+
 from .facts import Facts
 from .patterns import opposite
-from .program import Agent
+from .program import Agent, Rule
 from .state import Mind
 
+UNKNOWN = "?"
+"""News is a literal, `G` and a literal, or this and an atom that is to be forgotten."""
 
-def percepts(agent: Agent, seen: Facts, world: Facts) -> list[str]:
-    """The literals that the agent sees to be true, and had not."""
-    if not agent.sight:
+
+def percepts(agent: Agent, seen: Facts, world: Facts, sight: Sequence[Rule] | None = None) -> list[str]:
+    """The literals that the agent sees to be true, and had not: all the time, or else by these sensors."""
+    if agent.sees_all:
         return [*(world - seen), *["!" + atom for atom in seen - world if atom[0] != "!"]]
     news = []
-    for head, when in agent.sight:
+    for head, when in agent.sight if sight is None else sight:
         for here, there, sign in ((world, seen, ""), (seen, world, "!")):
             visible = [head.ground(found) for found in when.solutions(world, agent.me, (head, here))]
             news += [sign + atom for atom in visible if atom not in there]
     return news
 
 
-def sees_absence(agent: Agent, atom: str, world: Facts) -> bool:
-    if atom in world:
-        return False
-    matches = [(head.match(atom, agent.me), when) for head, when in agent.sight]
-    return not matches or any(found is not None and when.solutions(world, found) for found, when in matches)
+def in_sight(agent: Agent, atom: str, world: Facts) -> bool:
+    matches = ((head.match(atom, agent.me), when) for head, when in agent.sight)
+    return agent.sees_all or any(
+        found is not None and when.solutions(world, found) for found, when in matches
+    )
+
+
+def believable(agent: Agent, formulas: Iterable[str], world: Facts) -> list[str]:
+    """Without the literals that it can see to be false."""
+    return [
+        formula
+        for formula in formulas
+        if formula[0] == "G"
+        or (formula[0] != "!") == ((atom := formula.removeprefix("!")) in world)
+        or not in_sight(agent, atom, world)
+    ]
+
+
+def _updated(agent: Agent, mind: Mind, news: list[str]) -> tuple[Mind, list[str]]:
+    """By its update rules, and by the news that is no literal. It gives the literals left to believe."""
+    learnt: list[str] = []
+    inferred: list[str] = []
+    for each in sorted(news):
+        rules = [(rule, rule.head.match(each, agent.me)) for rule in agent.updates if each[0] not in "G?"]
+        relevant = [(rule, found) for rule, found in rules if found is not None]
+        for rule, found in relevant:
+            if solutions := rule.when.solutions(mind.beliefs, found):
+                inferred += [effect.ground(one) for one in solutions for effect in rule.then]
+                stale = [
+                    a for one in solutions for atom in rule.forget for a in mind.beliefs.instances(atom, one)
+                ]
+                stale += [atom.ground(one) for one in solutions for atom in rule.forget if not atom.is_open]
+                learnt += [each, *[UNKNOWN + atom for atom in stale if atom not in news]]
+                break
+        if not relevant:
+            learnt.append(each)
+    gone = [sign + each[1:].removeprefix("!") for each in learnt if each[0] == UNKNOWN for sign in ("", "!")]
+    seen, notes, beliefs = [facts.changed((), gone) for facts in mind[:3]]
+    ruled_out = mind.ruled_out.union([opposite(each[2:]) for each in learnt if each[0] == "G"])
+    # One who sees everything would at once see that a belief of its own making is no fact.
+    seen, notes = (seen, notes.revised(inferred)) if agent.sees_all else (seen.revised(inferred), notes)
+    mind = mind._replace(seen=seen, notes=notes, beliefs=beliefs, ruled_out=ruled_out)
+    return mind, [each for each in learnt if each[0] not in "G?"]
 
 
 def revise(agent: Agent, mind: Mind, news: list[str]) -> Mind:
-    """Take in the percepts, and draw the conclusions anew."""
+    """Take in the news, and draw the conclusions anew."""
+    if agent.updates or any(each[0] in "G?" for each in news):
+        mind, news = _updated(agent, mind, news)
     seen = mind.seen.revised(news)
     beliefs = seen.revised(mind.notes)
     for rule in agent.inferences:
@@ -36,14 +81,23 @@ def revise(agent: Agent, mind: Mind, news: list[str]) -> Mind:
         lapsed = [opposite(p) for p in mind.beliefs - beliefs if p[0] != "!" and opposite(p) not in beliefs]
         seen, beliefs = seen.revised(lapsed), beliefs.revised(lapsed)
     ruled_out = [goal for rule in agent.impossibilities for goal in rule.instances(beliefs, agent.me)]
-    impossible = frozenset(ruled_out) - beliefs
+    impossible = mind.ruled_out.union(ruled_out) - beliefs
     expected = [
         (head.ground(found), effect.ground(found))
         for (head, when), effect in agent.side_effects
         for found in when.solutions(beliefs, agent.me)
     ]
     ahead = [(goal, effect) for goal, effect in expected if goal not in beliefs and effect not in impossible]
-    return Mind(seen, mind.notes, beliefs, impossible, frozenset(ahead), *mind[5:])
+    pairs = [
+        (head.ground(found), other.ground(found))
+        for (head, when), other in agent.exclusions
+        for found in when.solutions(beliefs, agent.me)
+    ]
+    exclusive = frozenset([pair for pair in pairs if pair[0] != pair[1] and beliefs.isdisjoint(pair)])
+    told = mind.ruled_out - beliefs if mind.ruled_out else mind.ruled_out
+    return Mind(
+        seen, mind.notes, beliefs, impossible, frozenset(ahead), *mind[5:9], exclusive, told, *mind[11:]
+    )
 
 
 class Outlook:
@@ -56,6 +110,7 @@ class Outlook:
         self.agent = agent
         self.beliefs = mind.beliefs
         self.impossible = mind.impossible
+        self.exclusive = () if agent.fault == "overcommitted" else mind.exclusive
         self.noticed: set[str] = set()
         self._world = world
 
@@ -63,10 +118,21 @@ class Outlook:
         if literal in self.beliefs:
             return True
         atom = literal.removeprefix("!")
-        if opposite(literal) in self.beliefs or not sees_absence(self.agent, atom, self._world):
+        if (
+            opposite(literal) in self.beliefs
+            or atom in self._world
+            or not in_sight(self.agent, atom, self._world)
+        ):
             return False
         self.noticed.add("!" + atom)
         return literal != atom
+
+    def sees_otherwise(self, literal: str) -> bool:
+        return not believable(self.agent, [literal], self._world)
+
+    def excludes(self, goal: str, others: Iterable[str]) -> bool:
+        pairs = self.exclusive
+        return bool(pairs) and any((goal, other) in pairs or (other, goal) in pairs for other in others)
 
     def is_open(self, goal: str) -> bool:
         return not self.believes(goal) and goal not in self.impossible

@@ -3,7 +3,7 @@
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..logic.errors import InputError
 
@@ -12,6 +12,11 @@ T = TypeVar("T")
 
 class Chooser(ABC):
     """A run is a function of the answers that `pick` gives, and of nothing else."""
+
+    questions = 0
+    """How often a choice had more than one option."""
+    memo: dict[Any, Any] | None = None
+    """Give it a dictionary, and an agent's thinking is worked out only once where it makes no choice."""
 
     @abstractmethod
     def pick(self, weights: Sequence[float]) -> int:
@@ -30,7 +35,10 @@ class Chooser(ABC):
             weights = [weight for weight in weights if weight]
         if not listed:
             raise InputError("there is nothing to choose from")
-        return listed[self.pick(weights) if len(listed) > 1 else 0]
+        if len(listed) == 1:
+            return listed[0]
+        self.questions += 1
+        return listed[self.pick(weights)]
 
     def chance(self, probability: float) -> bool:
         if not 0 <= probability <= 1:
@@ -58,7 +66,7 @@ class Seeded(Chooser):
 Schedule = Callable[[Sequence[int], int, Chooser], tuple[int, int]]
 """From the movers that are ready and a number that it keeps, the one that moves and the number's next value.
 
-Movers are numbered: first the agents and then the world's events, each in the order of declaration.
+Movers are numbered: the agents and then the world's events, in order of declaration, and then the channel.
 """
 
 

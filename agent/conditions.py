@@ -12,7 +12,7 @@ from typing import Any
 from ..logic.errors import InputError, Span, did_you_mean
 from .choice import Chooser
 from .facts import Facts
-from .patterns import ME, Bindings, Pattern, Value, conjuncts, is_variable, pattern, read_argument
+from .patterns import ME, Bindings, Pattern, Value, conjuncts, is_variable, opposite, pattern, read_argument
 
 When = str | Callable[..., object] | Sequence[str | Callable[..., object]] | None
 """Text such as `at(Me, Room) & !locked(Room)`, a function, or a list of these that must all hold."""
@@ -52,6 +52,11 @@ class View:
     def one(self, condition: str) -> Any:
         """The first of `all`, or None."""
         return next(iter(self.all(condition)), None)
+
+    def truth(self, atom: str) -> bool | None:
+        """True if the atom is there, False if its negation is, and None if an agent believes neither."""
+        literal = pattern(atom).given(self.bindings).ground(self.bindings)
+        return True if literal in self.facts else False if opposite(literal) in self.facts else None
 
     def _condition(self, text: str) -> Condition:
         return _shared_condition(text, tuple(self.bindings))

@@ -3,15 +3,17 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from .beliefs import Outlook, revise
+from .avowals import avowed
+from .beliefs import Outlook, believable, revise
 from .choice import Chooser
 from .conditions import Function, View
 from .facts import Facts
 from .patterns import opposite
-from .planning import elaborated, pruned
+from .planning import Halt, Planner, pruned
 from .program import Agent
-from .state import Frame, Intention, Mind
+from .state import Frame, Intention, Message, Mind
 from .strategies import Standing, cautious
+from .teamwork import Teamwork, testimony
 
 
 class Rank(NamedTuple):
@@ -23,18 +25,49 @@ class Rank(NamedTuple):
 
 
 def think(
-    agent: Agent, mind: Mind, news: list[str], world: Facts, choose: Chooser, pause: bool = False
+    agent: Agent,
+    mind: Mind,
+    news: list[str],
+    world: Facts,
+    choose: Chooser,
+    pause: bool = False,
+    message: Message | None = None,
 ) -> Mind:
     """With `pause`, it takes on nothing and plans nothing, because it is about to see more."""
-    cycle = _Cycle(agent, revise(agent, mind, news), world, choose)
+    if choose.memo is None:
+        return _think(agent, mind, news, world, choose, pause, message)
+    key = (agent, mind, frozenset(news), world, pause, message)
+    if (thought := choose.memo.get(key)) is None:
+        before = choose.questions
+        thought = _think(agent, mind, news, world, choose, pause, message)
+        if choose.questions == before:
+            choose.memo[key] = thought
+    return thought
+
+
+def _think(
+    agent: Agent,
+    mind: Mind,
+    news: list[str],
+    world: Facts,
+    choose: Chooser,
+    pause: bool,
+    message: Message | None,
+) -> Mind:
+    if message and agent.fault == "deaf" and message.kind in ("tell", "confirm"):
+        return mind
+    if message:
+        news = [*news, *believable(agent, testimony(message, mind), world)]
+    cycle = _Cycle(agent, revise(agent, mind, news), world, choose, message)
     changed = cycle.outlook.beliefs ^ mind.beliefs
-    reconsidering = agent.reconsider is cautious or not cycle.is_busy()
+    rearranged = cycle.teamwork and cycle.teamwork.rearranged
+    reconsidering = bool(agent.reconsider is cautious or rearranged or not cycle.is_busy())
     if not reconsidering:
         views = (cycle.outlook.beliefs, Facts(changed - mind.beliefs), Facts(changed & mind.beliefs))
         reconsidering = agent.reconsider(*[View(facts, agent.me) for facts in views])
     # An agent that always reconsiders has desires that are up to date, unless their reasons have changed.
     up_to_date = agent.reconsider is cautious and mind.desires and not agent.reasons.concern(changed)
-    if reconsidering and not up_to_date:
+    if reconsidering and (rearranged or agent.has_situations or not up_to_date):
         cycle.weigh_desires()
     cycle.deliberate(reconsidering, may_adopt=not pause)
     focus = None if pause else cycle.plan()
@@ -46,44 +79,81 @@ def think(
 
 
 class _Cycle:
-    def __init__(self, agent: Agent, mind: Mind, world: Facts, choose: Chooser) -> None:
+    def __init__(
+        self, agent: Agent, mind: Mind, world: Facts, choose: Chooser, message: Message | None
+    ) -> None:
         self.agent = agent
         self.choose = choose
         self._revised = mind
         self.outlook = outlook = Outlook(agent, mind, world)
         self.desires = mind.desires
         self.goals = mind.goals
+        self.abandoned = mind.abandoned
         self.intentions = [
             Intention(pruned(held.frames, outlook), held.priority) if held.frames[0].tasks else held
             for held in mind.intentions
         ]
         self.dropped: set[str] = set()
+        self.teamwork = teamwork = Teamwork(outlook, mind, choose) if agent.activities else None
+        self.duties: dict[str, float] = {}
+        if teamwork:
+            if message:
+                teamwork.receive(message)
+            teamwork.review()
+            self.duties = teamwork.duties()
+            self.intentions = [_unplanned(held, teamwork.rearranged) for held in self.intentions]
 
     def mind(self, focus: int | None) -> Mind:
-        seen, notes, beliefs, impossible, expected, *_ = self._revised
+        revised, teamwork = self._revised, self.teamwork
+        seen, notes, beliefs, impossible, expected = revised[:5]
         # It also looks whether the side effects that it expects have come about.
         for _, effect in expected:
             self.outlook.believes(effect)
+        teams, outbox, held = revised.teams, revised.outbox, revised.avowed
+        if teamwork:
+            teamwork.release({frame.goal for intention in self.intentions for frame in intention.frames})
+            teams, outbox = tuple(sorted(teamwork.teams.values())), tuple(teamwork.outbox)
+        if self.agent.is_deliberative:
+            held = avowed(self.outlook, self.intentions, teams)
         if noticed := self.outlook.noticed:
             seen, beliefs = seen.changed(noticed, ()), beliefs.changed(noticed, ())
             impossible -= noticed
-        intentions = tuple(self.intentions)
-        return Mind(seen, notes, beliefs, impossible, expected, self.desires, self.goals, intentions, focus)
+        return Mind(
+            *(
+                seen,
+                notes,
+                beliefs,
+                impossible,
+                expected,
+                self.desires,
+                self.goals,
+                tuple(self.intentions),
+                focus,
+            ),
+            *(revised.exclusive, revised.ruled_out, self.abandoned, teams, outbox, held),
+        )
 
     def is_busy(self) -> bool:
         return any(held.frames[0].tasks and self.outlook.is_open(held.goal) for held in self.intentions)
 
     def weigh_desires(self) -> None:
         beliefs, me = self.outlook.beliefs, self.agent.me
-        rules = [desire.rule for desire in self.agent.desires]
-        self.desires = frozenset([goal for rule in rules for goal in rule.instances(beliefs, me)])
+        desires = [goal for desire in self.agent.desires for goal in desire.rule.instances(beliefs, me)]
+        if self.agent.has_situations:
+            lasting = [desire.rule.head for desire in self.agent.desires if desire.lasts]
+            arisen = [goal for goal in self.desires if any(h.match(goal, me) is not None for h in lasting)]
+            desires += filter(self.outlook.is_open, arisen)
+        self.desires = frozenset([*desires, *self.duties])
+        self.abandoned &= self.desires
 
     @cached_property
     def ranks(self) -> dict[str, Rank]:
         """Priorities can be costly, and most steps need none."""
-        beliefs, ranks = self.outlook.beliefs, dict[str, Rank]()
-        for index, ((head, when), priority) in enumerate(self.agent.desires):
-            for found in when.solutions(beliefs, self.agent.me):
+        beliefs, me = self.outlook.beliefs, self.agent.me
+        ranks = {goal: Rank(priority, 1) for goal, priority in self.duties.items()}
+        for index, ((head, when), priority, lasts) in enumerate(self.agent.desires):
+            matches = (head.match(goal, me) for goal in self.desires)
+            for found in filter(None, matches) if lasts else when.solutions(beliefs, me):
                 value = priority.number(View(beliefs, found)) if isinstance(priority, Function) else priority
                 goal, rank = head.ground(found), Rank(value, -index)
                 ranks[goal] = max(rank, ranks.get(goal, rank))
@@ -91,15 +161,21 @@ class _Cycle:
 
     def deliberate(self, reconsidering: bool, may_adopt: bool) -> None:
         """Goals are the desires that are open, and do not contradict a better one."""
-        goals = self.outlook.open_among(self.desires if reconsidering else self.goals)
+        wanted = self.desires if reconsidering else self.goals
+        goals = self.outlook.open_among(wanted - self.abandoned if self.abandoned else wanted)
         if goals != self.goals:
             clashing = [goal for goal in goals if opposite(goal) in goals]
             self.goals = goals.difference([g for g in clashing if self.ranks[g] < self.ranks[opposite(g)]])
         intended = [held.frames[0].goal for held in self.intentions]
         waiting = self.goals.difference(intended, self.dropped) if reconsidering else frozenset()
         self._review(waiting)
-        if may_adopt and waiting and len(self.intentions) != self.agent.capacity:
+        if may_adopt and waiting and (self._has_room() or self.duties):
             self._adopt(waiting)
+        if self.outlook.exclusive:
+            self._filter()
+
+    def _has_room(self) -> bool:
+        return self.agent.capacity is None or len(self.intentions) < self.agent.capacity
 
     def _review(self, waiting: frozenset[str]) -> None:
         outlook, kept = self.outlook, []
@@ -120,23 +196,59 @@ class _Cycle:
         self.intentions = kept
 
     def _adopt(self, waiting: frozenset[str]) -> None:
-        """The best first, while there is room. Among equals it is a choice."""
+        """The best first, while there is room, as there always is for a duty. Ties are a choice."""
         intended = {frame.goal for held in self.intentions for frame in held.frames}
         equals: dict[Rank, list[str]] = {}
         for goal in sorted(waiting):
             if opposite(goal) not in intended:
                 equals.setdefault(self.ranks[goal], []).append(goal)
         for rank, goals in sorted(equals.items(), reverse=True):
-            while goals and len(self.intentions) != self.agent.capacity:
+            while goals := goals if self._has_room() else [goal for goal in goals if goal in self.duties]:
                 chosen = goals.pop(self.choose(range(len(goals))))
-                self.intentions.append(Intention((Frame(chosen),), rank.priority))
+                if not self.outlook.excludes(chosen, intended):
+                    intended.add(chosen)
+                    self.intentions.append(Intention((Frame(chosen),), rank.priority))
         self.intentions.sort(key=lambda held: -held.priority)
 
+    def _filter(self) -> None:
+        """What it intends screens its options. Of two intentions that come to clash, the lesser goes."""
+        kept: list[Intention] = []
+        intended: list[str] = []
+        for held in self.intentions:
+            if not self.outlook.excludes(held.goal, intended):
+                if any(self.outlook.excludes(frame.goal, intended) for frame in held.frames):
+                    held = _unplanned(held, {held.goal})
+                kept.append(held)
+                intended += [frame.goal for frame in held.frames]
+        self.intentions = kept
+        self.goals = frozenset([goal for goal in self.goals if not self.outlook.excludes(goal, intended)])
+
     def plan(self) -> int | None:
-        """The first intention that comes to a task. Those before it wait for a plan to apply."""
-        for index, (frames, priority) in enumerate(self.intentions):
-            frames = elaborated(frames, self.outlook, self.choose)
-            self.intentions[index] = Intention(frames, priority)
-            if frames[-1].tasks:
+        """The first intention that comes to a task. Those before it wait."""
+        index, minds_others = 0, self.agent.is_deliberative or self.outlook.exclusive
+        while index < len(self.intentions):
+            held = self.intentions[index]
+            others = [f for o in self.intentions if o is not held for f in o.frames] if minds_others else []
+            frames, halt = Planner(self.outlook, self.choose, self.teamwork, others).elaborated(held.frames)
+            if halt is Halt.ABANDONED:
+                # It stays given up for as long as the desire lasts, and leaves room for another.
+                del self.intentions[index]
+                self.abandoned |= {held.goal}
+                self.goals -= {held.goal}
+                rest = self.goals.difference([other.goal for other in self.intentions], self.dropped)
+                self._adopt(rest.intersection(self.ranks))
+                index = 0
+                continue
+            self.intentions[index] = Intention(frames, held.priority)
+            if halt is Halt.READY:
                 return index
+            index += 1
         return None
+
+
+def _unplanned(held: Intention, goals: set[str]) -> Intention:
+    """Without its plans for these goals."""
+    for depth, frame in enumerate(held.frames):
+        if frame.goal in goals:
+            return Intention((*held.frames[:depth], Frame(frame.goal)), held.priority)
+    return held

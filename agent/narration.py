@@ -20,6 +20,8 @@ def narrate(run: Run) -> Iterator[Told]:
     for t, step in itertools.groupby(run.records, lambda record: record["t"]):
         records = list(step)
         events = [f"{r['agent']}:{r['what']}{' fails' * ('failed' in r)}" for r in records if r["op"] == "do"]
+        for sent in [r for r in records if r["op"] == "send"]:
+            events = [f"{sent['agent']} to {', '.join(sent['to'])}: {sent['what']} {sent['about']}"]
         changes = []
         for agent, own in itertools.groupby(records, lambda record: record.get("agent")):
             if clauses := list(_clauses(list(own))):
@@ -31,8 +33,12 @@ def _clauses(records: list[Record]) -> Iterator[str]:
     def of(op: str) -> list[str]:
         return [record["what"] for record in records if record["op"] == op]
 
-    learnt, dropped = set(of("believe")), of("drop_intention")
-    for goal in dict.fromkeys([*of("drop_goal"), *dropped]):
+    def aims(op: str) -> list[str]:
+        """Without the steps that lie ahead, which are formulas."""
+        return [goal for goal in of(op) if not goal[0].isupper()]
+
+    learnt, dropped = set(of("believe")), aims("drop_intention")
+    for goal in dict.fromkeys([*aims("drop_goal"), *dropped]):
         impossible = f"G {opposite(goal)}" in learnt
         if goal in learnt:
             yield from [f"achieves {goal}"] * (goal in dropped)
@@ -40,5 +46,5 @@ def _clauses(records: list[Record]) -> Iterator[str]:
             yield f"drops {goal}{' as impossible' * impossible}"
         else:
             yield f"believes {goal} impossible" if impossible else f"no longer wants {goal}"
-    if intended := of("intend"):
+    if intended := aims("intend"):
         yield f"intends {' and '.join(filter(None, [', '.join(intended[:-1]), intended[-1]]))}"

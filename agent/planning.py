@@ -1,12 +1,21 @@
 """Means-end reasoning: a plan is chosen for each goal and subgoal only when its turn comes."""
 
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterator, Sequence
+
 from ..logic.errors import InputError
 from .beliefs import Outlook
 from .choice import Chooser
 from .conditions import View
-from .patterns import Bindings
-from .program import Plan, read_steps
-from .state import ACHIEVE, Frame, Means, Task
+from .facts import Facts
+from .patterns import Bindings, pattern
+from .program import APPLICABILITY, CONTEXT, DETECT_CONFLICT, GOAL, RESOLVE_CONFLICT, SELECT_RECIPE, Plan
+from .reconciliation import conflict_at_start, keeps_context
+from .state import ACHIEVE, CHECK, END, FORK, LEARN, RESOLVE, RESUME, SELECT, THINK, Frame, Means, Task
+from .tasks import brought_forward, read_steps
+from .teamwork import Teamwork
 
 MAX_SUBGOALS = 2_000
 """One within another."""
@@ -14,6 +23,16 @@ MAX_CHOICES_OF_PLAN = 100_000
 """Between one action and the next."""
 
 Stack = tuple[Frame, ...]
+
+
+class Halt(enum.Enum):
+    READY = enum.auto()
+    """The innermost frame's next task can be done."""
+    WAITING = enum.auto()
+    ABANDONED = enum.auto()
+
+
+Move = tuple[Stack, Halt | None]
 
 
 def failing(frames: Stack) -> Stack:
@@ -24,94 +43,265 @@ def failing(frames: Stack) -> Stack:
 
 def advanced(frames: Stack) -> Stack:
     """The innermost plan has done its next task."""
-    goal, means, tasks, failed = frames[-1]
-    rest = Frame(goal, means, tasks[1:], failed) if len(tasks) > 1 else Frame(goal, None, (), failed)
-    return (*frames[:-1], rest)
+    return _with_tasks(frames, frames[-1].tasks[1:])
+
+
+def _with_tasks(frames: Stack, tasks: tuple[Task, ...]) -> Stack:
+    goal, means, _, failed = frames[-1]
+    return (*frames[:-1], Frame(goal, means if tasks else None, tasks, failed))
 
 
 def pruned(frames: Stack, outlook: Outlook) -> Stack:
     """Without the subgoals that are achieved or impossible, and the plans that are no longer sound."""
-    for depth, (goal, means, _, _) in enumerate(frames):
-        if depth and outlook.believes(goal):
+    agent = outlook.agent
+    for depth, frame in enumerate(frames):
+        if depth and outlook.believes(frame.goal):
             return advanced(frames[:depth])
-        if depth and goal in outlook.impossible:
+        if depth and frame.goal in outlook.impossible:
             return failing(frames[:depth])
-        during = None if means is None else outlook.agent.plans[means.plan].during
-        if means and during and not during.solutions(outlook.beliefs, dict(means.bindings)):
+        is_plain = frame.means and agent.plans[frame.means.plan].directives is None
+        if is_plain and not keeps_context(agent, frame, outlook.beliefs):
             # The plan has not failed, so it may serve again when its condition is back.
-            return (*frames[:depth], Frame(goal, failed=frames[depth].failed))
+            return _with_tasks(frames[: depth + 1], ())
     return frames
 
 
-def elaborated(frames: Stack, outlook: Outlook, choose: Chooser) -> Stack:
-    """Worked out as far as a task that can be done. If there is none, the last frame has no tasks."""
-    afresh = (Frame(frames[0].goal),)
-    may_start_over = frames != afresh
-    # How many of the outer plans were under way before; the others have done nothing yet.
-    under_way = len(frames)
-    for _ in range(MAX_CHOICES_OF_PLAN):
-        frame = frames[-1]
-        if not frame.tasks:
-            under_way = min(under_way, len(frames) - 1)
-            if planned := _with_plan(frame, outlook, choose):
-                frames = (*frames[:-1], planned)
-            elif len(frames) > 1:
-                frames = failing(frames[:-1])
-            elif may_start_over:
-                frames, may_start_over = afresh, False
+class Planner:
+    """Works out one intention. `others` are the frames of the agent's other intentions."""
+
+    def __init__(
+        self, outlook: Outlook, choose: Chooser, teamwork: Teamwork | None, others: Sequence[Frame]
+    ) -> None:
+        self._outlook = outlook
+        self._agent = outlook.agent
+        self._choose = choose
+        self._teamwork = teamwork
+        self._others = others
+        self._tried: set[tuple[str, tuple[Task, ...] | None]] = set()
+        """Its work for teams that it has already found no way to do."""
+
+    def elaborated(self, frames: Stack) -> tuple[Stack, Halt]:
+        """Worked out as far as a task that can be done."""
+        outlook, halt = self._outlook, None
+        afresh = (Frame(frames[0].goal),)
+        may_start_over = frames != afresh
+        if self._agent.is_deliberative:
+            frames, halt = self._reviewed(frames)
+        # How many of the outer plans were under way before; the others have done nothing yet.
+        under_way = len(frames)
+        for _ in range(MAX_CHOICES_OF_PLAN):
+            if halt:
+                return frames, halt
+            frame = frames[-1]
+            if not frame.tasks:
+                under_way = min(under_way, len(frames) - 1)
+                if planned := self._planned(frame):
+                    frames, halt = (*frames[:-1], planned), None if planned.tasks else Halt.WAITING
+                elif len(frames) > 1:
+                    frames = failing(frames[:-1])
+                elif may_start_over:
+                    frames, may_start_over = afresh, False
+                else:
+                    return afresh, Halt.WAITING
+                continue
+            kind, what = frame.tasks[0]
+            is_last = len(frame.tasks) == 1
+            if kind != ACHIEVE:
+                frames, halt = self._mental_step(frames)
+            elif outlook.believes(what) or (is_last and what == frame.goal):
+                frames = failing(frames) if is_last and len(frames) > under_way else advanced(frames)
+            elif what in outlook.impossible or self._is_barred(what, frames):
+                frames = failing(frames)
+            elif len(frames) > MAX_SUBGOALS:
+                message = f"are nested more than {MAX_SUBGOALS:,} deep, at {what}"
+                place = frame.means and self._agent.plans[frame.means.plan].place
+                raise InputError(f"the subgoals of {frames[0].goal} {message}", place)
             else:
-                return afresh
-            continue
+                frames = (*frames, Frame(what))
+        raise InputError(
+            f"{self._agent.name} went through {MAX_CHOICES_OF_PLAN:,} plans and subgoals "
+            f"for {frames[0].goal} without coming to an action"
+        )
+
+    def _is_barred(self, subgoal: str, frames: Stack) -> bool:
+        if any(subgoal == outer.goal for outer in frames):
+            return True
+        rivals = (frame.goal for frame in (*frames, *self._others))
+        return self._outlook.excludes(subgoal, rivals)
+
+    def _reviewed(self, frames: Stack) -> Move:
+        """From the outermost goal in: has a team become worth calling, or a recipe lost its context?"""
+        for depth, frame in enumerate(frames):
+            if frame.tasks and self._teamwork and self._teamwork.convene(frame.goal, "preferred"):
+                return _with_tasks(frames[: depth + 1], ()), None
+            watched = frame.means and CONTEXT in (self._agent.plans[frame.means.plan].directives or ())
+            if watched and not keeps_context(self._agent, frame, self._outlook.beliefs):
+                if any(task.kind == RESUME for task in frame.tasks):
+                    continue
+                outer = frames[: depth + 1]
+                resolved, halt = self._in_conflict(outer, CONTEXT)
+                if halt or resolved != outer:
+                    return frames if resolved == outer else resolved, halt
+        return frames, None
+
+    def _mental_step(self, frames: Stack) -> Move:
+        frame, outlook = frames[-1], self._outlook
         kind, what = frame.tasks[0]
-        is_last = len(frame.tasks) == 1
-        if kind != ACHIEVE:
-            return frames
-        if outlook.believes(what) or (is_last and what == frame.goal):
-            frames = failing(frames) if is_last and len(frames) > under_way else advanced(frames)
-        elif what in outlook.impossible or any(what == outer.goal for outer in frames):
-            frames = failing(frames)
-        elif len(frames) > MAX_SUBGOALS:
-            assert frame.means is not None
-            message = (
-                f"the subgoals of {frames[0].goal} are nested more than {MAX_SUBGOALS:,} deep, at {what}"
+        if kind == FORK:
+            return _with_tasks(frames, brought_forward(frame.tasks, self._choose)), None
+        if kind == RESUME or (kind == LEARN and (outlook.believes(what) or outlook.sees_otherwise(what))):
+            return advanced(frames), None
+        if kind == SELECT:
+            bare = Frame(frame.goal, failed=frozenset([each for each in frame.failed if each.plan >= 0]))
+            chosen = self._first_plan(bare, str(pattern(what).args[0]))
+            return (*frames[:-1], chosen or Frame(frame.goal, failed=frame.failed)), None
+        if kind == RESOLVE:
+            at = next(index for index, task in enumerate(frame.tasks) if task.kind == RESUME)
+            return self._resolved(_with_tasks(frames, frame.tasks[at + 1 :]), frame.tasks[at].what, [what])
+        if kind == END:
+            return self._in_conflict(frames, GOAL)
+        if kind != CHECK:
+            return frames, Halt.READY
+        if meta := self._meta_plan(DETECT_CONFLICT, frame, []):
+            return _with_tasks(frames, (*meta[1], Task(RESUME, APPLICABILITY), *frame.tasks[1:])), None
+        parts = self._teamwork.open_parts() if self._teamwork else []
+        for conflict in conflict_at_start(frames, self._others, parts, outlook):
+            move = self._in_conflict(frames, conflict)
+            if move != (frames, None):
+                return move
+        return advanced(frames), None
+
+    def _in_conflict(self, frames: Stack, conflict: str) -> Move:
+        frame = frames[-1]
+        assert frame.means is not None
+        if meta := self._meta_plan(RESOLVE_CONFLICT, frame, [f"conflict({conflict})"]):
+            means, tasks = meta
+            if tasks and tasks[0].kind == RESOLVE:
+                return self._resolved(frames, conflict, [tasks[0].what])
+            # It runs once for this goal, and then the conflict is looked at again.
+            tasks = (*tasks, Task(RESUME, conflict), *frame.tasks)
+            return (*frames[:-1], Frame(frame.goal, frame.means, tasks, frame.failed | {means})), None
+        directives = self._agent.plans[frame.means.plan].directives
+        return self._resolved(frames, conflict, (directives or {})[conflict])
+
+    def _resolved(self, frames: Stack, conflict: str, resolutions: Sequence[str]) -> Move:
+        """By the first resolution that is possible. With none, the recipe fails."""
+        frame, unplanned = frames[-1], _with_tasks(frames, ())
+        for resolution in resolutions:
+            match resolution:
+                case "reconsider" if any(self._options(failing(frames)[-1])):
+                    break
+                case "backtrack" if len(frames) > 1:
+                    return failing(frames[:-1]), None
+                case "repeat":
+                    return unplanned, None if conflict in (GOAL, CONTEXT) else Halt.WAITING
+                case "override" if conflict != GOAL:
+                    return frames, None
+                case "cancel" | "override" if len(frames) > 1:
+                    return advanced(frames[:-1]), None
+                case "drop" | "cancel" | "override":
+                    return frames, Halt.ABANDONED
+                case "postpone":
+                    return frames, Halt.WAITING
+                case "collaborate" if self._teamwork and self._teamwork.convene(frame.goal, "conflict"):
+                    return failing(frames), None
+        return failing(frames), None
+
+    def _planned(self, frame: Frame) -> Frame | None:
+        """With tasks; or with none, if it is to wait for its team; or None, if it sees no way."""
+        teamwork = self._teamwork
+        if teamwork is None:
+            return self._own_plan(frame)
+        teamwork.convene(frame.goal, "preferred")
+        work = teamwork.work(frame.goal)
+        if work is None:
+            if planned := self._own_plan(frame):
+                return planned
+            if teamwork.convene(frame.goal, "stuck"):
+                return self._planned(frame)
+            return frame if teamwork.is_under_way(frame.goal) else None
+        for tasks in work:
+            if tasks is None and (planned := self._own_plan(frame)):
+                return planned
+            if tasks and (frame.goal, tasks) not in self._tried:
+                self._tried.add((frame.goal, tasks))
+                return Frame(frame.goal, None, tasks, frame.failed)
+        return Frame(frame.goal)
+
+    def _own_plan(self, frame: Frame) -> Frame | None:
+        if self._agent.metas:
+            plans = [self._agent.plans[means.plan] for means_of in self._options(frame) for means in means_of]
+            options = [f"option({plan.name})" for plan in plans if plan.name]
+            if len(plans) > 1 and (meta := self._meta_plan(SELECT_RECIPE, frame, options)) and meta[1]:
+                return Frame(frame.goal, None, meta[1], frame.failed | {meta[0]})
+        return self._first_plan(frame)
+
+    def _first_plan(self, frame: Frame, name: str | None = None) -> Frame | None:
+        """The first plan in the library that applies and has not failed. Its instance is a choice."""
+        for untried in self._options(frame):
+            plan = self._agent.plans[untried[0].plan]
+            while untried and name in (None, plan.name):
+                means = self._choose(untried)
+                if tasks := self._tasks(plan, dict(means.bindings), self._outlook.beliefs):
+                    return Frame(frame.goal, means, tasks, frame.failed)
+                untried.remove(means)
+        return None
+
+    def _options(self, frame: Frame) -> Iterator[list[Means]]:
+        agent, beliefs = self._agent, self._outlook.beliefs
+        for index, plan in enumerate(agent.plans):
+            relevant = plan.goal.match(frame.goal, agent.me)
+            if relevant is None:
+                continue
+            during = plan.during if plan.directives is None or CONTEXT in plan.directives else None
+            instances = [
+                Means(index, tuple(found.items()))
+                for found in plan.when.solutions(beliefs, relevant)
+                if during is None or during.solutions(beliefs, found)
+            ]
+            if untried := [means for means in instances if means not in frame.failed]:
+                yield untried
+
+    def _meta_plan(
+        self, action: str, frame: Frame, facts: list[str]
+    ) -> tuple[Means, tuple[Task, ...]] | None:
+        """The first that applies. Its condition also sees the facts, which describe the deliberation."""
+        for index, meta in enumerate(self._agent.metas):
+            relevant = (
+                meta.plan.goal.match(frame.goal, self._agent.me) if meta.is_specific else self._agent.me
             )
-            raise InputError(message, outlook.agent.plans[frame.means.plan].place)
-        else:
-            frames = (*frames, Frame(what))
-    raise InputError(
-        f"{outlook.agent.name} went through {MAX_CHOICES_OF_PLAN:,} plans and subgoals for {frames[0].goal} "
-        "without coming to an action"
-    )
+            if meta.action == action and relevant is not None:
+                beliefs = self._outlook.beliefs.revised(facts)
+                found = [
+                    Means(~index, tuple(each.items())) for each in meta.plan.when.solutions(beliefs, relevant)
+                ]
+                if untried := [means for means in found if means not in frame.failed]:
+                    means = self._choose(untried)
+                    return means, self._tasks(meta.plan, dict(means.bindings), beliefs, meta.step)
+        return None
 
-
-def _with_plan(frame: Frame, outlook: Outlook, choose: Chooser) -> Frame | None:
-    """The first plan in the library that applies and has not failed. Among its instances, it is a choice."""
-    agent, beliefs = outlook.agent, outlook.beliefs
-    for index, plan in enumerate(agent.plans):
-        relevant = plan.goal.match(frame.goal, agent.me)
-        if relevant is None:
-            continue
-        instances = [
-            Means(index, tuple(found.items()))
-            for found in plan.when.solutions(beliefs, relevant)
-            if plan.during is None or plan.during.solutions(beliefs, found)
-        ]
-        untried = [means for means in instances if means not in frame.failed]
-        while untried:
-            means = choose(untried)
-            if tasks := _tasks(plan, dict(means.bindings), outlook, choose):
-                return Frame(frame.goal, means, tasks, frame.failed)
-            untried.remove(means)
-    return None
-
-
-def _tasks(plan: Plan, bindings: Bindings, outlook: Outlook, choose: Chooser) -> tuple[Task, ...]:
-    steps = plan.steps
-    if plan.body:
-        given = plan.body(View(outlook.beliefs, bindings), choose)
-        try:
-            steps = read_steps(given or (), bindings)
-        except InputError as error:
-            error.span = error.span or plan.place
-            raise
-    return tuple([Task(kind, what.ground(bindings)) for kind, what in steps])
+    def _tasks(
+        self, plan: Plan, bindings: Bindings, beliefs: Facts, mental: str | None = None
+    ) -> tuple[Task, ...]:
+        steps = plan.steps
+        if plan.body:
+            given = plan.body(View(beliefs, bindings), self._choose)
+            try:
+                steps = read_steps(given or (), bindings, mental)
+            except InputError as error:
+                error.span = error.span or plan.place
+                raise
+        tasks = [Task(kind, what.ground(bindings)) for kind, what in steps]
+        if mental:
+            # The choice is an event of its own, so that a trace shows it.
+            tasks = [
+                each for task in tasks for each in [Task(THINK, task.what)] * (task.kind == SELECT) + [task]
+            ]
+        elif tasks and plan.directives is not None:
+            tasks = [
+                Task(CHECK, CHECK),
+                *tasks,
+                *[Task(LEARN, each.ground(bindings)) for each in plan.effects],
+            ]
+            tasks += [Task(END, END)] * (GOAL in plan.directives)
+        return tuple(tasks)

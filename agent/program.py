@@ -3,46 +3,36 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from ..logic.errors import InputError, Span
+from ..logic.errors import InputError, Span, did_you_mean
 from .conditions import Condition, Function, Watch, When, require_function
 from .facts import Facts
+from .faults import commitment_under
 from .patterns import ME, Bindings, Pattern, conjuncts, pattern
-from .state import ACHIEVE, ACT, NOTE, Task
+from .state import RESOLVE, SELECT
 from .strategies import Commitment, Reconsider
+from .tasks import Steps, read_steps, resolution_named
 
-MAX_PLAN_STEPS = 100_000
+if TYPE_CHECKING:
+    from .teams import Activity
+
+CONFLICTS = APPLICABILITY, CONTEXT, GOAL, CLOBBERING, UNDERMINING = (
+    "applicability",
+    "context",
+    "goal",
+    "clobbering",
+    "undermining",
+)
+MENTAL_ACTIONS = SELECT_RECIPE, DETECT_CONFLICT, RESOLVE_CONFLICT = (
+    "select_recipe",
+    "detect_conflict",
+    "resolve_conflict",
+)
 
 Body = TypeVar("Body", bound=Callable[..., Any])
-Steps = str | Task | Iterable[str | Task]
-
-
-def achieve(goal: str) -> Task:
-    """A step of a plan: intend the subgoal, and go on once it is believed."""
-    return Task(ACHIEVE, goal)
-
-
-def note(literal: str) -> Task:
-    """A step of a plan: believe the literal from now on, whatever is seen."""
-    return Task(NOTE, literal)
-
-
-def read_steps(steps: Steps, known: Collection[str]) -> list[tuple[str, Pattern]]:
-    if not isinstance(steps, Iterable) or isinstance(steps, set | frozenset):
-        raise InputError(f"a plan's steps are a list, such as ['go(hall)', 'sweep'], not {steps!r}")
-    read = []
-    for step in [steps] if isinstance(steps, str | Task) else steps:
-        kind, text = step if isinstance(step, Task) else (ACT, step)
-        what = pattern(text).given(known)
-        if kind == ACT and not what.positive:
-            raise InputError(f"{what.text} is not an action; for a subgoal, write achieve({what.text!r})")
-        read.append((kind, what))
-        if len(read) > MAX_PLAN_STEPS:
-            raise InputError(f"a plan may have at most {MAX_PLAN_STEPS:,} steps, all known when it is chosen")
-    return read
 
 
 def read_literals(texts: str | Iterable[str]) -> list[Pattern]:
@@ -74,6 +64,15 @@ class Rule(NamedTuple):
 class Desire(NamedTuple):
     rule: Rule
     priority: float | Function
+    lasts: bool = False
+    """It outlasts its condition."""
+
+
+class Update(NamedTuple):
+    head: Pattern
+    when: Condition
+    then: list[Pattern]
+    forget: list[Pattern]
 
 
 @dataclass
@@ -84,6 +83,26 @@ class Plan:
     steps: list[tuple[str, Pattern]]
     place: Span
     body: Function | None = None
+    name: str | None = None
+    needs: Condition | None = None
+    effects: list[Pattern] = field(default_factory=list)
+    directives: dict[str, tuple[str, ...]] | None = None
+    """For a recipe: the kinds of conflict to look for, each with its resolutions."""
+
+    def with_body(self, function: Body) -> Body:
+        if self.steps:
+            raise InputError("a plan has either a list of steps or a function, not both")
+        self.body = Function(function, self.when.known, may_choose=True)
+        return function
+
+
+class Meta(NamedTuple):
+    action: str
+    plan: Plan
+    is_specific: bool
+    """It is for the plan's goal alone."""
+    step: str
+    """The kind of meta-level step that it may have."""
 
 
 class Agent:
@@ -96,6 +115,7 @@ class Agent:
         commitment: Commitment,
         reconsider: Reconsider,
         capacity: int | None,
+        fault: str | None,
     ) -> None:
         require_function("commitment", commitment, "intention")
         require_function("reconsider", reconsider, "beliefs", "come", "gone")
@@ -104,31 +124,66 @@ class Agent:
         self.name = name
         self.me: Bindings = {ME: name}
         self.first_beliefs = [literal.given(self.me).ground(self.me) for literal in read_literals(beliefs)]
-        self.commitment = commitment
+        self.fault = fault
+        self.commitment = commitment_under(fault, commitment)
         self.reconsider = reconsider
         self.capacity = capacity
+        self.sees_all = True
         self.sight: list[Rule] = []
+        self.sensors: list[tuple[int, Rule]] = []
+        self.updates: list[Update] = []
         self.inferences: list[Rule] = []
         self.impossibilities: list[Rule] = []
         self.side_effects: list[tuple[Rule, Pattern]] = []
         self.desires: list[Desire] = []
+        self.has_situations = False
+        self.exclusions: list[tuple[Rule, Pattern]] = []
         self.plans: list[Plan] = []
+        self.metas: list[Meta] = []
+        self.activities: dict[int, Activity] = {}
+        self.is_deliberative = False
+        """It has recipes, or may work in a team."""
         self.sights = Watch(self.me)
         self.reasons = Watch(self.me)
 
-    def see(self, *atoms: str, when: When = None) -> None:
-        """It sees whether these atoms are true, when the condition is true of the world.
+    def see(self, *atoms: str, when: When = None, every: int = 1) -> None:
+        """At every so many steps it sees whether these atoms are true, if `when` is true of the world.
 
         An agent for which this is never called sees everything.
         """
+        if not isinstance(every, int) or every < 1:
+            raise InputError(f"a sensor's period is a number of steps, at least 1, not {every!r}")
+        self.sees_all = False
         for atom in read_literals(atoms):
             if not atom.positive:
                 raise InputError(f"write {atom.atom}: to see an atom is to see whether it is true")
             # Each `_` gets a name, so that a solution tells which atom was seen.
             args = [f"Any_{at}" if arg == "_" else str(arg) for at, arg in enumerate(atom.args)]
             named = pattern(f"{atom.name}({', '.join(args)})")
-            self.sight.append(Rule(named, Condition(when, tuple(dict.fromkeys([ME, *named.variables])))))
-            self.sights.add(self.sight[-1].when, named)
+            rule = Rule(named, Condition(when, tuple(dict.fromkeys([ME, *named.variables]))))
+            if every > 1:
+                self.sensors.append((every, rule))
+            else:
+                self.sight.append(rule)
+                self.sights.add(rule.when, named)
+
+    def update(
+        self,
+        literal: str,
+        *,
+        when: When = None,
+        then: str | Iterable[str] = (),
+        forget: str | Iterable[str] = (),
+    ) -> None:
+        """On news of the literal, if it believes `when`, it also believes `then` and forgets those atoms.
+
+        News for which there are such rules, none of which applies, is not believed.
+        """
+        head = pattern(literal)
+        applies = Condition(when, tuple(dict.fromkeys([ME, *head.variables])))
+        effects = [effect.given(applies.known) for effect in read_literals(then)]
+        stale = [pattern(each.atom).given(applies.known, may_be_open=True) for each in read_literals(forget)]
+        self.updates.append(Update(head, applies, effects, stale))
 
     def infer(self, literal: str, *, when: When = None) -> None:
         """It believes the literal for as long as it believes the condition."""
@@ -143,6 +198,18 @@ class Agent:
         rule = Rule.read(of, when)
         self.side_effects.append((rule, pattern(effect).given(rule.when.known)))
 
+    def exclude(self, goal: str, other: str, *, when: When = None) -> None:
+        """It believes that it cannot have both, so whichever it intends first screens the other out."""
+        rule = Rule.read(goal, when)
+        self.exclusions.append((rule, pattern(other).given(rule.when.known)))
+
+    def situation(self, goal: str, *, when: When, priority: float = 0) -> None:
+        """The desire arises when it believes the condition, and lasts until it is achieved or impossible."""
+        if not isinstance(priority, int | float):
+            raise InputError(f"the priority of a situation is a number, not {priority!r}")
+        self.desires.append(Desire(Rule.read(goal, when), priority, lasts=True))
+        self.has_situations = True
+
     def desire(self, goal: str, *, when: When = None, priority: float | Callable[..., float] = 0) -> None:
         """It desires the goal for as long as it believes the condition, which is the goal's reason."""
         rule = Rule.read(goal, when)
@@ -154,22 +221,76 @@ class Agent:
         )
 
     def plan(
-        self, goal: str, steps: Steps = (), *, when: When = None, during: When = None
+        self, goal: str, steps: Steps = (), *, when: When = None, during: When = None, name: str | None = None
     ) -> Callable[[Body], Body]:
         """A way to the goal. It applies if `when` is believed, and fails as soon as `during` is not.
 
         As a decorator, the function returns the steps, or None if the plan does not apply.
         """
+        return self._add(goal, steps, when, during, name, place_of_call()).with_body
+
+    def recipe(
+        self,
+        goal: str,
+        steps: Steps = (),
+        *,
+        when: When = None,
+        needs: When = None,
+        during: When = None,
+        effects: str | Iterable[str] = (),
+        on: Mapping[str, str | Sequence[str]] | None = None,
+        reactive: bool = False,
+        name: str | None = None,
+    ) -> Callable[[Body], Body]:
+        """A plan whose steps are all intended from the start, and which is reconciled with other aims.
+
+        `on` gives the resolutions to try for each kind of conflict. A reactive one looks for no other kind.
+        """
+        plan = self._add(goal, steps, when, during, name, place_of_call())
+        plan.needs = None if needs is None else Condition(needs, plan.when.known)
+        plan.effects = [effect.given(plan.when.known) for effect in read_literals(effects)]
+        plan.directives = {} if reactive else dict.fromkeys(CONFLICTS, ("reconsider",))
+        for conflict, ways in (on or {}).items():
+            listed = [ways] if isinstance(ways, str) else ways
+            plan.directives[_one_of(conflict, CONFLICTS, "kind of conflict")] = (
+                *map(resolution_named, listed),
+            )
+        if self.fault == "reckless":
+            plan.directives.clear()
+        self.is_deliberative = True
+        return plan.with_body
+
+    def meta(
+        self, action: str, steps: Steps = (), *, of: str | None = None, when: When = None
+    ) -> Callable[[Body], Body]:
+        """A plan that takes the place of a mental action, for the goal `of` or for any.
+
+        Its condition also sees `option(NAME)` for each plan to select from, or `conflict(KIND)`.
+        """
+        step = SELECT if _one_of(action, MENTAL_ACTIONS, "mental action") == SELECT_RECIPE else RESOLVE
+        head = pattern(of or action)
+        applies = Condition(when, tuple(dict.fromkeys([ME, *head.variables])))
+        plan = Plan(head, applies, None, read_steps(steps, applies.known, step), place_of_call())
+        self.metas.append(Meta(action, plan, of is not None, step))
+        return plan.with_body
+
+    def _add(self, goal: str, steps: Steps, when: When, during: When, name: str | None, place: Span) -> Plan:
         head = pattern(goal)
         applies = Condition(when, tuple(dict.fromkeys([ME, *head.variables])))
         lasts = None if during is None else Condition(during, applies.known)
-        plan = Plan(head, applies, lasts, read_steps(steps, applies.known), place_of_call())
-        self.plans.append(plan)
+        label = None if name is None else plain_name(name)
+        self.plans.append(Plan(head, applies, lasts, read_steps(steps, applies.known), place, name=label))
+        return self.plans[-1]
 
-        def with_body(function: Body) -> Body:
-            if plan.steps:
-                raise InputError("a plan has either a list of steps or a function, not both")
-            plan.body = Function(function, applies.known, may_choose=True)
-            return function
 
-        return with_body
+def _one_of(name: str, names: Sequence[str], kind: str) -> str:
+    if name not in names:
+        hint = did_you_mean(str(name), names) or f"; they are {', '.join(names)}"
+        raise InputError(f"{name} is not a {kind}{hint}")
+    return name
+
+
+def plain_name(name: str) -> str:
+    if not pattern(name).positive or pattern(name).name != name:
+        raise InputError(f"{name!r} is not a plain name, such as robot or robot2")
+    return name

@@ -96,6 +96,16 @@ def step_records(world: World, before: State, step: Step, t: int) -> Iterator[Re
         yield (
             record | ({"for": step.serves} if step.serves else {}) | ({"failed": True} if step.failed else {})
         )
+    if sent := step.sent:
+        about = ", ".join(sent.content) or ("nothing" if sent.kind == "bid" else sent.team.goal)
+        yield {
+            "t": t,
+            "agent": sent.sender,
+            "op": "send",
+            "what": sent.kind,
+            "to": [*sent.to],
+            "about": about,
+        }
     if after.facts is not before.facts:
         for literal in [
             *map(opposite, sorted(before.facts - after.facts)),

@@ -1,11 +1,16 @@
 """All that changes during a run. It is immutable data, so a state is its own snapshot and its own key."""
 
+import enum
 from typing import NamedTuple
 
 from .facts import Facts
 from .patterns import Value, opposite
 
-ACT, ACHIEVE, NOTE = "act", "achieve", "note"
+ACT, ACHIEVE, NOTE, LEARN, FORGET = "act", "achieve", "note", "learn", "forget"
+# The marks around parallel branches, and those at which a recipe is reconciled.
+FORK, BRANCH, JOIN, CHECK, END = "fork", "branch", "join", "reconcile", "finish"
+# The steps of meta-level plans, and the mark at which the recipe below them goes on.
+THINK, SELECT, RESOLVE, RESUME = "think", "select", "resolve", "resume"
 
 
 class Task(NamedTuple):
@@ -16,7 +21,7 @@ class Task(NamedTuple):
 
 
 class Means(NamedTuple):
-    """A plan, by its place in the agent's library, with values for its variables."""
+    """A plan, by its place in the library (negative at the meta level), with values for its variables."""
 
     plan: int
     bindings: tuple[tuple[str, Value], ...]
@@ -39,6 +44,67 @@ class Intention(NamedTuple):
     @property
     def goal(self) -> str:
         return self.frames[0].goal
+
+
+class Part(NamedTuple):
+    """A subaction of a team's recipe."""
+
+    goal: str
+    by: tuple[str, ...]
+    """Those who may do it; if none is named, anyone."""
+    after: tuple[str, ...]
+    action: str | None
+    needs: str | None
+    doer: str | None = None
+
+
+class Stage(enum.Enum):
+    OUTSIDE = enum.auto()
+    """It has declined or left, and may yet join."""
+    FORMING = enum.auto()
+    FORMED = enum.auto()
+    ALLOCATED = enum.auto()
+    OVER = enum.auto()
+
+
+class Team(NamedTuple):
+    """One agent's view of a team. Messages carry the fields up to `stage`, or up to `done`."""
+
+    goal: str
+    activity: int
+    epoch: int
+    """Tells its messages from those of the last team for the same goal."""
+    leader: str
+    members: tuple[str, ...]
+    stage: Stage
+    recipe: Means | None = None
+    parts: tuple[Part, ...] = ()
+    done: frozenset[str] = frozenset()
+    lacking: frozenset[str] = frozenset()
+    bids: frozenset[tuple[str, str]] = frozenset()
+    awaiting: frozenset[str] = frozenset()
+    rejected: frozenset[Means] = frozenset()
+    stale: bool = False
+    """The members or their answers have changed, so the leader must go through the rounds again."""
+    outcome: str = ""
+    was_formed: bool = False
+    heard: frozenset[str] = frozenset()
+    """The members who have said that they believe the outcome."""
+
+
+class Message(NamedTuple):
+    kind: str
+    sender: str
+    to: tuple[str, ...]
+    team: Team
+    content: tuple[str, ...] = ()
+    lost: bool = False
+
+
+class Avowed(NamedTuple):
+    beliefs: frozenset[str] = frozenset()
+    goals: frozenset[str] = frozenset()
+    intentions: frozenset[str] = frozenset()
 
 
 class Bases(NamedTuple):
@@ -65,6 +131,15 @@ class Mind(NamedTuple):
     """Most urgent first."""
     focus: int | None = None
     """The intention whose next task is ready to be done."""
+    exclusive: frozenset[tuple[str, str]] = frozenset()
+    """Pairs of goals of which it cannot have both."""
+    ruled_out: frozenset[str] = frozenset()
+    """The goals that it was told are impossible."""
+    abandoned: frozenset[str] = frozenset()
+    teams: tuple[Team, ...] = ()
+    outbox: tuple[Message, ...] = ()
+    avowed: Avowed = Avowed()
+    """The attitudes that come from its recipes and teams."""
 
     def is_unsure(self) -> bool:
         """It has no belief either way about one of its goals."""
@@ -74,6 +149,8 @@ class Mind(NamedTuple):
     def bases(self) -> Bases:
         outlook = [f"G {opposite(goal)}" for goal in self.impossible]
         outlook += [f"F {goal} -> F {effect}" for goal, effect in self.expected]
+        outlook += [f"!(F {one} & F {other})" for one, other in self.exclusive]
+        outlook += self.avowed.beliefs
         frames = [intention.frames for intention in self.intentions]
         goals = self.goals.union([frame.goal for stack in frames for frame in stack[1:]])
         # To choose a goal is to choose what comes with it, which is not to intend that.
@@ -84,7 +161,10 @@ class Mind(NamedTuple):
         ]
         intended = frozenset([frame.goal for stack in frames for frame in stack])
         beliefs = self.beliefs.union(outlook) if outlook else self.beliefs
-        return Bases(beliefs, self.desires, goals.union(accepted), intended)
+        _, aims, ahead = self.avowed
+        # A step ahead is desired for as long as the plan needs it, which is its reason.
+        desires = self.desires | ahead if ahead else self.desires
+        return Bases(beliefs, desires, goals.union(accepted, aims), intended | ahead)
 
 
 class State(NamedTuple):
@@ -96,3 +176,8 @@ class State(NamedTuple):
     """The schedule's own memory."""
     looking: int | None = None
     """An agent whose last action brought more into view than it changed."""
+    mail: tuple[Message, ...] = ()
+    """What is on its way: a copy for each hearer, in order for each pair of agents."""
+    losses: int = 0
+    clock: int = 0
+    """The steps so far, round the periods of the sensors."""

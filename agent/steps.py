@@ -7,14 +7,14 @@ intends a goal one step before it first acts for it.
 from typing import NamedTuple
 
 from ..logic.nodes import Event
-from .beliefs import percepts
+from .beliefs import UNKNOWN, percepts, revise
 from .choice import Chooser
 from .deliberation import think
 from .facts import Facts
 from .patterns import Bindings, pattern
 from .planning import advanced, failing
 from .program import Agent
-from .state import NOTE, Frame, Intention, Mind, State
+from .state import ACT, FORGET, LEARN, NOTE, THINK, Frame, Intention, Message, Mind, State
 from .world import World
 
 
@@ -24,6 +24,7 @@ class Step(NamedTuple):
     serves: str | None = None
     """The goal that an action is done for."""
     failed: bool = False
+    sent: Message | None = None
 
 
 def first_step(world: World, choose: Chooser) -> Step:
@@ -31,24 +32,112 @@ def first_step(world: World, choose: Chooser) -> Step:
     minds = []
     for agent in world.agents:
         mind = Mind(Facts().revised(agent.first_beliefs))
-        minds.append(think(agent, mind, percepts(agent, mind.seen, world.facts), world.facts, choose))
+        news = percepts(agent, mind.seen, world.facts) + _readings(agent, mind, world.facts, 0)
+        minds.append(think(agent, mind, news, world.facts, choose))
     return Step(State(world.facts, tuple(minds)))
 
 
 def next_step(world: World, state: State, choose: Chooser) -> Step | None:
     """None if nobody has anything to do, and nothing can happen."""
+    step = _move(world, state, choose)
+    return step if world.period == 1 else _sensed(world, state, step, choose)
+
+
+def _move(world: World, state: State, choose: Chooser) -> Step | None:
     if state.looking is not None:
         return _look(world, state, state.looking, choose)
-    ready = [index for index, mind in enumerate(state.minds) if mind.focus is not None]
+    resending = {message.sender for message in state.mail if message.lost}
+    ready = [
+        index
+        for index, mind in enumerate(state.minds)
+        if mind.focus is not None or mind.outbox or (resending and world.agents[index].name in resending)
+    ]
     due = {len(world.agents) + index: _due(world, state, index) for index in range(len(world.events))}
     ready += [mover for mover, instances in due.items() if instances]
+    if state.mail and _deliverable(state.mail):
+        ready.append(len(world.agents) + len(world.events))
     if not ready:
         return None
     mover, turn = world.schedule(ready, state.turn, choose)
-    state = State(state.facts, state.minds, state.spent, turn)
+    if turn != state.turn:
+        state = state._replace(turn=turn)
     if mover in due:
         return _happen(world, state, mover - len(world.agents), choose(due[mover]), choose)
+    if mover >= len(world.agents):
+        return _carry(world, state, choose)
+    if state.minds[mover].outbox or world.agents[mover].name in resending:
+        return _send(world, state, mover, choose)
     return _act(world, state, mover, choose)
+
+
+def _readings(agent: Agent, mind: Mind, facts: Facts, clock: int) -> list[str]:
+    sensors = [rule for period, rule in agent.sensors if clock % period == 0]
+    return percepts(agent, mind.seen, facts, sensors) if sensors else []
+
+
+def _sensed(world: World, state: State, step: Step | None, choose: Chooser) -> Step | None:
+    """The sensors that are due are read. Time passes for as long as one has something to show."""
+    if step is None:
+        for agent, mind in zip(world.agents, state.minds, strict=True):
+            news = _readings(agent, mind, state.facts, 0)
+            if news and revise(agent, mind, news).seen != mind.seen:
+                break
+        else:
+            return None
+        step = Step(state)
+    after = step.state._replace(clock=(state.clock + 1) % world.period)
+    for index, agent in enumerate(world.agents):
+        if news := _readings(agent, after.minds[index], after.facts, after.clock):
+            mind = think(agent, after.minds[index], news, after.facts, choose, pause=after.looking == index)
+            after = _with_mind(after, index, mind)
+    return step._replace(state=after)
+
+
+def _send(world: World, state: State, index: int, choose: Chooser) -> Step:
+    """An agent sends what it has to say before it acts, and first what was lost."""
+    agent, mind, mail = world.agents[index], state.minds[index], list(state.mail)
+    lost = next((at for at, each in enumerate(mail) if each.lost and each.sender == agent.name), None)
+    if lost is not None:
+        mail[lost] = message = mail[lost]._replace(lost=False)
+        state = state._replace(mail=tuple(mail))
+    else:
+        message = mind.outbox[0]
+        state = _with_mind(state, index, mind._replace(outbox=mind.outbox[1:]))
+        copies = [message._replace(to=(hearer,)) for hearer in message.to]
+        if world.post:
+            state = state._replace(mail=tuple(sorted(mail + copies, key=lambda each: (each.sender, each.to))))
+        for copy in () if world.post else copies:
+            state = _heard(world, state, copy, choose)
+    return Step(state, Event(agent.name, f"send({message.kind})"), sent=message)
+
+
+def _deliverable(mail: tuple[Message, ...]) -> list[int]:
+    """The first message between each pair of agents, unless it waits to be sent again."""
+    pairs = [(message.sender, message.to) for message in mail]
+    return [at for at, pair in enumerate(pairs) if (not at or pairs[at - 1] != pair) and not mail[at].lost]
+
+
+def _carry(world: World, state: State, choose: Chooser) -> Step:
+    assert world.post is not None
+    loss, delay, max_losses = world.post
+    if choose.chance(delay):
+        return Step(state)
+    at = choose(_deliverable(state.mail))
+    before, message, after = state.mail[:at], state.mail[at], state.mail[at + 1 :]
+    about = f"{message.kind}, {message.sender}, {message.to[0]}"
+    if state.losses != max_losses and choose.chance(loss):
+        sender = next(agent for agent in world.agents if agent.name == message.sender)
+        again = [message._replace(lost=True)] * (sender.fault != "never_resends")
+        state = state._replace(mail=(*before, *again, *after), losses=state.losses + (max_losses is not None))
+        return Step(state, Event("channel", f"lose({about})"))
+    state = _heard(world, state._replace(mail=before + after), message, choose)
+    return Step(state, Event("channel", f"deliver({about})"))
+
+
+def _heard(world: World, state: State, message: Message, choose: Chooser) -> State:
+    index = next(index for index, agent in enumerate(world.agents) if agent.name == message.to[0])
+    mind = think(world.agents[index], state.minds[index], [], state.facts, choose, message=message)
+    return _with_mind(state, index, mind)
 
 
 def _due(world: World, state: State, index: int) -> list[Bindings]:
@@ -68,7 +157,7 @@ def _happen(world: World, state: State, index: int, bindings: Bindings, choose: 
     name = event.change.head.ground(bindings)
     spent = state.spent | {(index, name)} if event.once else state.spent
     minds = _onlookers(world, state, facts, None, choose)
-    return Step(State(facts, tuple(minds), spent, state.turn), Event(str(*event.me.values()), name))
+    return Step(State(facts, tuple(minds), spent, *state[3:]), Event(str(*event.me.values()), name))
 
 
 def _act(world: World, state: State, index: int, choose: Chooser) -> Step:
@@ -79,27 +168,31 @@ def _act(world: World, state: State, index: int, choose: Chooser) -> Step:
     if kind == NOTE:
         noted = _after_task(mind, is_last and what in mind.beliefs)._replace(notes=mind.notes.revised([what]))
         return Step(_with_mind(state, index, think(agent, noted, [], state.facts, choose)))
+    if kind != ACT:
+        news = {LEARN: [what], FORGET: [UNKNOWN + what]}.get(kind, [])
+        thought = think(agent, _after_task(mind, is_last and kind == FORGET), news, state.facts, choose)
+        event = Event(agent.name, what) if kind == THINK else None
+        return Step(_with_mind(state, index, thought), event, frames[0].goal)
     outcome = _attempt(world, agent, frames[-1], state.facts, choose)
     facts = state.facts if outcome is None else outcome
     # What the action did is perceived with it. What else it brought into view gets a step of its own,
     # or an agent that walks in on a disaster would seem to have caused it.
     news = in_view = percepts(agent, mind.seen, facts)
-    if agent.sight:
+    if not agent.sees_all:
         changed = facts ^ state.facts
         news = [literal for literal in in_view if literal.removeprefix("!") in changed]
     sees_more = len(news) < len(in_view)
     in_vain = outcome is None or (is_last and not in_view)
     minds = _onlookers(world, state, facts, index, choose)
     minds[index] = think(agent, _after_task(mind, in_vain), news, facts, choose, pause=sees_more)
-    after = State(facts, tuple(minds), state.spent, state.turn, index if sees_more else None)
+    after = State(facts, tuple(minds), state.spent, state.turn, index if sees_more else None, *state[5:])
     return Step(after, Event(agent.name, what), frames[0].goal, outcome is None)
 
 
 def _attempt(world: World, agent: Agent, frame: Frame, facts: Facts, choose: Chooser) -> Facts | None:
     """The first declaration of the action whose condition holds decides what it does."""
-    assert frame.means is not None
     action = pattern(frame.tasks[0].what)
-    for change in world.ways_to_do(action, agent.plans[frame.means.plan].place):
+    for change in world.ways_to_do(action, frame.means and agent.plans[frame.means.plan].place):
         bindings = change.head.match_args(action.args, agent.me)
         if bindings is not None and (instances := change.when.solutions(facts, bindings)):
             return change.outcome(facts, choose(instances), choose)
@@ -126,9 +219,9 @@ def _onlookers(world: World, state: State, facts: Facts, actor: int | None, choo
     if changed := facts ^ state.facts:
         in_plain_sight = [atom if atom in facts else "!" + atom for atom in changed]
         for index, agent in enumerate(world.agents):
-            if index != actor and (not agent.sight or agent.sights.concern(changed)):
-                news = percepts(agent, minds[index].seen, facts) if agent.sight else in_plain_sight
-                if news or (agent.sight and minds[index].is_unsure()):
+            if index != actor and (agent.sees_all or agent.sights.concern(changed)):
+                news = in_plain_sight if agent.sees_all else percepts(agent, minds[index].seen, facts)
+                if news or (agent.sight and (minds[index].teams or minds[index].is_unsure())):
                     minds[index] = think(agent, minds[index], news, facts, choose)
     return minds
 
@@ -136,10 +229,9 @@ def _onlookers(world: World, state: State, facts: Facts, actor: int | None, choo
 def _look(world: World, state: State, index: int, choose: Chooser) -> Step:
     agent, mind = world.agents[index], state.minds[index]
     news = percepts(agent, mind.seen, state.facts)
+    state = state._replace(looking=None)
     return Step(_with_mind(state, index, think(agent, mind, news, state.facts, choose)))
 
 
 def _with_mind(state: State, index: int, mind: Mind) -> State:
-    return State(
-        state.facts, (*state.minds[:index], mind, *state.minds[index + 1 :]), state.spent, state.turn
-    )
+    return State(state.facts, (*state.minds[:index], mind, *state.minds[index + 1 :]), *state[2:])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..logic.errors import InputError, Span, did_you_mean
@@ -10,9 +11,10 @@ from .choice import Chooser, Schedule, in_turn
 from .conditions import Condition, Function, View, When, require_function
 from .facts import Facts
 from .patterns import ME, Bindings, Pattern, pattern
-from .program import Agent, Body, read_literals
-from .state import ACT
+from .program import Agent, Body, plain_name, read_literals
+from .state import ACT, SELECT
 from .strategies import Commitment, Reconsider, cautious, open_minded
+from .teams import SHARED_PLANS, Activity, Channel
 
 Effects = str | Iterable[str]
 
@@ -87,6 +89,10 @@ class World:
         self.agents: list[Agent] = []
         self.actions: dict[str, list[Change]] = {}
         self.events: list[Happening] = []
+        self.activities: list[Activity] = []
+        self.post: Channel | None = None
+        self.period = 1
+        """After so many steps, every sensor is back in phase."""
         self.utilities: dict[str, Function] = {}
 
     def agent(
@@ -97,11 +103,12 @@ class World:
         reconsider: Reconsider = cautious,
         capacity: int | None = None,
         beliefs: Effects = (),
+        fault: str | None = None,
     ) -> Agent:
         """A new agent, which holds at most `capacity` intentions at once."""
         if any(other.name == name for other in self.agents):
             raise InputError(f"there are two agents named {name}")
-        self.agents.append(Agent(_actor(name), beliefs, commitment, reconsider, capacity))
+        self.agents.append(Agent(plain_name(name), beliefs, commitment, reconsider, capacity, fault))
         return self.agents[-1]
 
     def action(
@@ -131,15 +138,51 @@ class World:
         condition = Condition(when)
         head = pattern(name).given(condition.known)
         change = Change(head, condition, _effects(then, condition.known), chance)
-        self.events.append(Happening(change, {ME: _actor(by)}, once))
+        self.events.append(Happening(change, {ME: plain_name(by)}, once))
         return change.with_body
+
+    def team(
+        self,
+        goal: str,
+        members: Sequence[Agent],
+        *,
+        when: When = None,
+        available: When = None,
+        reason: str | None = None,
+        protocol: str = SHARED_PLANS,
+        priority: float = 1,
+    ) -> Activity:
+        """A goal that these agents may pursue together, for as long as none believes the reason gone.
+
+        One who intends it invites the others: when it believes `when`, or without that, when it has no plan.
+        The others take part while they believe `available`.
+        """
+        if isinstance(members, str) or not all(member in self.agents for member in members):
+            raise InputError("the members of a team are a list of agents, as world.agent returns them")
+        activity = Activity(
+            goal, [each.name for each in members], when, available, reason, protocol, priority
+        )
+        for member in members:
+            member.activities[len(self.activities)] = activity
+            member.is_deliberative = True
+        self.activities.append(activity)
+        return activity
+
+    def channel(self, *, loss: float = 0, delay: float = 0, max_losses: int | None = None) -> None:
+        """Messages no longer arrive at once. On each turn the channel delays, loses or delivers one."""
+        for chance in (loss, delay):
+            if not isinstance(chance, int | float) or not 0 <= chance <= 1:
+                raise InputError(f"a chance lies between 0 and 1, and {chance!r} does not")
+        if max_losses is not None and (not isinstance(max_losses, int) or max_losses < 0):
+            raise InputError(f"max_losses is a number of messages, not {max_losses!r}")
+        self.post = Channel(loss, delay, max_losses)
 
     def utility(self, function: Body) -> Body:
         """A decorator for what a run is worth: a function of its last facts, which may also take `steps`."""
         self.utilities[function.__name__] = Function(function, ["Steps"])
         return function
 
-    def ways_to_do(self, action: Pattern, place: Span) -> list[Change]:
+    def ways_to_do(self, action: Pattern, place: Span | None) -> list[Change]:
         """The declarations of the action, which a plan at this place uses."""
         declared = self.actions.get(action.name, [])
         fitting = [change for change in declared if len(change.head.args) == len(action.args)]
@@ -157,16 +200,18 @@ class World:
         """Find the slips that would otherwise show only on some runs, or never."""
         if not self.agents:
             raise InputError("the world has no agent; add one with world.agent(NAME)")
+        self.period = math.lcm(*[period for agent in self.agents for period, _ in agent.sensors])
+        for activity in self.activities:
+            for action, place in activity.actions():
+                self.ways_to_do(action, place)
         for agent in self.agents:
             for plan in agent.plans:
                 if not plan.steps and not plan.body:
                     raise InputError(f"the plan for {plan.goal.text} has no steps", plan.place)
+            names = [plan.name for plan in agent.plans if plan.name]
+            for plan in (*agent.plans, *[meta.plan for meta in agent.metas]):
                 for kind, what in plan.steps:
                     if kind == ACT:
                         self.ways_to_do(what, plan.place)
-
-
-def _actor(name: str) -> str:
-    if not pattern(name).positive or pattern(name).name != name:
-        raise InputError(f"{name!r} is not a plain name, such as robot or robot2")
-    return name
+                    elif kind == SELECT and not what.variables and (name := str(what.args[0])) not in names:
+                        raise InputError(f"no plan is named {name}{did_you_mean(name, names)}", plan.place)

@@ -16,6 +16,7 @@ from .nodes import (
     TRUE,
     Binding,
     Call,
+    Event,
     Formula,
     Op,
     Window,
@@ -134,7 +135,7 @@ class Resolver:
             case "set":
                 return node(Op.SET, *dict.fromkeys([self.value(arg, bound) for arg in args]))
             case "list":
-                return node(Op.LIST, *[self.value(arg, bound) for arg in args])
+                return node(Op.LIST, *[self._element(arg, bound) for arg in args])
             case "..":
                 low, high = [self.read(as_number, arg, bound) for arg in args]
                 return node(Op.RANGE, data=range(low, high + 1))
@@ -161,6 +162,13 @@ class Resolver:
         if kind in _INFIX:
             return self._infix(syntax, bound)
         return node(Op(kind), *[self.formula(arg, bound) for arg in args])
+
+    def _element(self, syntax: Syntax, bound: Bound) -> Formula:
+        """Constants are read before a program's actions, so a list's events are looked up only on use."""
+        if syntax.kind != "event":
+            return self.value(syntax, bound)
+        agent = self.read(self.sorts.agent, syntax.args[0], bound)
+        return node(Op.EVENT, data=Event(agent, str(self._label(syntax.args[1], bound).data)))
 
     def _name(self, syntax: Syntax, bound: Bound) -> Formula:
         name = syntax.data
@@ -299,6 +307,8 @@ class Resolver:
             elements = {key: name_node(f"{owner.data}[{name_of(key)}]") for key in indices}
         else:
             return name_node(f"{name_of(owner)}[{name_of(index)}]")
+        if index in elements and elements[index].op is Op.EVENT:
+            return self.sorts.event(elements[index].data.agent, name_node(elements[index].data.name))
         if index in elements:
             return elements[index]
         if self.sorts.term(index).op is Op.VALUE:

@@ -1,0 +1,133 @@
+"""What a user declares of teamwork: the goals that agents may pursue together, recipes, and the channel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..logic.errors import InputError, Span, did_you_mean
+from .conditions import Condition, When
+from .patterns import ME, Bindings, Pattern, is_variable, pattern
+from .program import place_of_call
+from .state import ACHIEVE, Part, Task
+from .tasks import MARKS, flattened, predecessors
+
+SHARED_PLANS, STEAM = "shared_plans", "steam"
+
+
+class Role(NamedTuple):
+    goal: str
+    by: tuple[str, ...]
+    action: str | None
+    needs: str | None
+
+
+def part(
+    goal: str, *, by: str | Sequence[str] = (), action: str | None = None, needs: str | None = None
+) -> Role:
+    """A step of a team's recipe. One of `by`, or any member, achieves it by the action or its own plans.
+
+    It waits while it believes the literal `needs` false, and the others help to make it true.
+    """
+    return Role(goal, (by,) if isinstance(by, str) else tuple(by), action, needs)
+
+
+@dataclass
+class TeamRecipe:
+    when: Condition
+    unless: Condition | None
+    roles: list[Role]
+    after: list[list[int]]
+    place: Span
+
+    def parts(self, bindings: Bindings) -> tuple[Part, ...]:
+        def ground(text: str | None) -> str | None:
+            return text and pattern(text).ground(bindings)
+
+        goals = [pattern(role.goal).ground(bindings) for role in self.roles]
+        if len(set(goals)) < len(goals):
+            twice = max(goals, key=goals.count)
+            raise InputError(f"this recipe has the part {twice} twice; each needs its own goal", self.place)
+        return tuple(
+            Part(
+                goal,
+                tuple([str(bindings.get(name, name)) for name in role.by]),
+                tuple([goals[index] for index in after]),
+                ground(role.action),
+                ground(role.needs),
+            )
+            for goal, role, after in zip(goals, self.roles, self.after, strict=True)
+        )
+
+
+class Activity:
+    """A goal that some agents may pursue together. Make one with `World.team`."""
+
+    def __init__(
+        self,
+        goal: str,
+        members: Sequence[str],
+        when: When,
+        available: When,
+        reason: str | None,
+        protocol: str,
+        priority: float,
+    ) -> None:
+        if protocol not in (SHARED_PLANS, STEAM):
+            raise InputError(f"the protocol is {SHARED_PLANS} or {STEAM}, not {protocol!r}")
+        if not isinstance(priority, int | float):
+            raise InputError(f"a team's priority is a number, not {priority!r}")
+        self.members = tuple(sorted(set(members)))
+        if len(self.members) < 2:
+            raise InputError("a team needs a list of two agents or more")
+        self.goal = pattern(goal)
+        self._known = tuple(dict.fromkeys([ME, *self.goal.variables]))
+        self.when = None if when is None else Condition(when, self._known)
+        self.available = Condition(available, self._known)
+        self.reason = None if reason is None else pattern(reason).given(self.goal.variables)
+        self.protocol = protocol
+        self.priority = priority
+        self.recipes: list[TeamRecipe] = []
+
+    def recipe(self, steps: Any, *, when: When = None, unless: When = None) -> None:
+        """The leader proposes it if it believes `when`, and a member who believes `unless` objects."""
+        applies = Condition(when, self._known)
+        kinds, roles = [], []
+        for step in flattened(steps):
+            is_mark = isinstance(step, Task) and step.kind in MARKS
+            kinds.append(step.kind if is_mark else ACHIEVE)
+            if isinstance(step, Role):
+                roles.append(self._checked(step, applies.known))
+            elif not is_mark:
+                raise InputError(f"a step of a team's recipe is part(GOAL, by=AGENT), not {step!r}")
+        if not roles:
+            raise InputError("a team's recipe needs at least one part")
+        order = predecessors(kinds)
+        numbers = {index: number for number, index in enumerate(order)}
+        after = [sorted(numbers[index] for index in earlier) for earlier in order.values()]
+        objection = None if unless is None else Condition(unless, applies.known)
+        self.recipes.append(TeamRecipe(applies, objection, roles, after, place_of_call()))
+
+    def _checked(self, role: Role, known: Sequence[str]) -> Role:
+        for text in filter(None, (role.goal, role.action, role.needs)):
+            pattern(text).given(known)
+        for name in role.by:
+            if name not in (known if is_variable(name) else self.members):
+                hint = did_you_mean(name, [*self.members, *known])
+                raise InputError(f"{name} is neither a member of the team nor a variable with a value{hint}")
+        return role
+
+    def actions(self) -> list[tuple[Pattern, Span]]:
+        return [
+            (pattern(role.action), each.place) for each in self.recipes for role in each.roles if role.action
+        ]
+
+    def reason_for(self, goal: str) -> str | None:
+        return self.reason.ground(self.goal.match(goal, {}) or {}) if self.reason else None
+
+
+class Channel(NamedTuple):
+    loss: float
+    delay: float
+    max_losses: int | None

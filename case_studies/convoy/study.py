@@ -1,0 +1,33 @@
+"""Individual intentions fail in four ways. A joint one holds on every run, if lost messages are resent."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import intently
+from intently.case_studies import Case, agent_case, model_case
+
+NO_TEAM = ["tells", "team_goal", "joint_intention"]
+VERSIONS = {
+    "unannounced": ("a follows without saying so, and b drives off", ["stays_together", *NO_TEAM]),
+    "abandoned": ("a breaks down, and b takes it to be home", ["no_false_success", *NO_TEAM]),
+    "left_waiting": ("a is home, and b waits for it for ever", NO_TEAM),
+    "needless_escort": ("a finds its own way, and b goes on guiding", NO_TEAM),
+    "joint": ("they commit together, and whoever learns of the end tells", []),
+}
+EXPLORED = {
+    "joint": ("whatever befalls a, in any order, with up to two messages lost and sent again", []),
+    "lost_message": ("a does not send a lost message again", NO_TEAM),
+}
+
+
+def cases(folder: Path) -> Iterator[Case]:
+    agent, spec = folder / "agent.py", folder / "spec.bdi"
+    for name, (about, fails) in VERSIONS.items():
+        yield agent_case(name, about, agent, spec, {"VERSION": name}, fails=fails)
+    for name, (about, fails) in EXPLORED.items():
+        report = intently.check_all(intently.explore(agent, constants={"VERSION": name}), spec)
+        yield Case(name, about, report.results, fails=fails, subject="Every run", summary=report.summary)
+    for name, lossy, fails in (("sure channel", False, []), ("lossy channel", True, ["can_be_mutual"])):
+        about = "a model of telling and acknowledging"
+        case = model_case(name, about, folder / "model.bdi", {"LOSSY": lossy}, fails=fails)
+        yield Case(name, about, case.results, fails=fails, summary=case.summary)
