@@ -7,12 +7,16 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from ...agent import Run, load_world, run
 from ...case_studies import Case, Study, studies
 from ...logic.errors import InputError, Source
 from ...models.editing import Draft
 from ...models.load import is_trace_file, read_spec
 from ...models.spec import Spec
 from .documents import Document, Json
+
+_FIRST = ("bomber", "willie")
+"""The best to begin with."""
 
 _PROGRAM = """\
 # A robot wants the door open, and assumes nobody locks it.
@@ -45,7 +49,7 @@ def blank_program() -> Document:
 def gallery_json() -> list[Json]:
     return [
         {"name": name, "title": study.title, "story": " ".join(study.story[0]) if study.story else ""}
-        for name, study in studies().items()
+        for name, study in sorted(studies().items(), key=lambda pair: pair[0] not in _FIRST)
     ]
 
 
@@ -59,16 +63,18 @@ def exhibits(name: str) -> list[tuple[Json, Callable[[], Document]]]:
         files = [study.folder / Path(result.file).name for result in case.results]
         about = {"name": case.name, "about": case.about}
         if case.run:
-            found.append(({**about, "kind": "trace"}, functools.partial(_trace, study, case)))
+            found.append(({**about, "kind": "trace"}, functools.partial(_trace, study, case.name, case.run)))
         elif case.subject == "model" and files and files[0].is_file() and not is_trace_file(files[0]):
             found.append(({**about, "kind": "model"}, functools.partial(_model, study, case, files[0])))
+    if not any(about["kind"] == "trace" for about, _ in found) and (study.folder / "agent.py").is_file():
+        about = {"name": "run", "about": "one run of its agent, with the usual settings", "kind": "trace"}
+        found.append((about, lambda: _trace(study, "run", run(load_world(study.agent)))))
     return found
 
 
-def _trace(study: Study, case: Case) -> Document:
-    assert case.run
-    spec, file = study.folder / "spec.bdi", f"{study.name}-{case.name}.jsonl"
-    return Document(file, case.run.trace(file), read_spec(spec) if spec.is_file() else Spec())
+def _trace(study: Study, name: str, ran: Run) -> Document:
+    spec, file = study.folder / "spec.bdi", f"{study.name}-{name}.jsonl"
+    return Document(file, ran.trace(file), read_spec(spec) if spec.is_file() else Spec())
 
 
 def _model(study: Study, case: Case, path: Path) -> Document:

@@ -25,17 +25,13 @@ def plan_belief(belief: Formula) -> Json | None:
     if any(part.op is not Op.INT or part.args != intentions[0].args for part in intentions):
         return None
     who, aim = [part.data for part in intentions], _aim(intentions[0].args[0])
-    return aim and {**group, "says": "team" if who[1:] else "task", "aim": aim, "who": who}
+    return {**group, "says": "team" if who[1:] else "task", "aim": aim, "who": who} if aim else None
 
 
 def _conjuncts(formula: Formula) -> list[Formula]:
     return [part for arg in formula.args for part in _conjuncts(arg)] if formula.op is Op.AND else [formula]
 
 
-def _aim(formula: Formula) -> Json | None:
-    """The p of `F p`, and the action if p is that one has been done."""
-    if formula.op is not Op.EVENTUALLY:
-        return None
-    aim = formula.args[0]
-    is_action = aim.op is Op.DONE and aim.args[0].op is Op.EVENT
-    return {"text": str(aim), "action": aim.args[0].data._asdict() if is_action else None}
+def _aim(formula: Formula) -> str | None:
+    """The p of `F p`."""
+    return str(formula.args[0]) if formula.op is Op.EVENTUALLY else None

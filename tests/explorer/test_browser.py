@@ -273,8 +273,8 @@ def test_a_tileworld_run_plays_on_its_grid(page, tmp_path):
 def test_a_shared_plan_grows_from_partial_to_full(page, tmp_path):
     steps = [
         [("ab", "MB({a, b}, Int(a, F fed) & Int(b, F fed))")],
-        [("ab", "MB({a, b}, F cooked & F done(b:serve) -> F fed)"), ("a", "MB({a, b}, Int(a, F cooked))")],
-        [("b", "MB({a, b}, Int(a, F cooked))"), ("ab", "MB({a, b}, Int(b, F done(b:serve)))")],
+        [("ab", "MB({a, b}, F cooked & F served -> F fed)"), ("a", "MB({a, b}, Int(a, F cooked))")],
+        [("b", "MB({a, b}, Int(a, F cooked))"), ("ab", "MB({a, b}, Int(b, F served))")],
     ]
     records = [
         {"t": t, "agent": agent, "op": "believe", "what": what}
@@ -282,14 +282,32 @@ def test_a_shared_plan_grows_from_partial_to_full(page, tmp_path):
         for agents, what in beliefs
         for agent in agents
     ]
-    records.append({"t": 3, "agent": "b", "op": "do", "what": "serve"})
+    records += [
+        {"t": t, "agent": "b", "op": "believe", "what": what} for t, what in [(3, "served"), (4, "!served")]
+    ]
     open_report(page, tmp_path, write_trace(tmp_path / "t.jsonl", records))
     tab(page, "Plans")
     aims = page.locator(".plans .aim")
     expect(aims).to_have_text(["fedab◌ partial plan: no recipe yet"])
     press(page, "Next change")
-    gap = "! b does not believe who does it"
-    expect(aims).to_have_text(["fedab◌ partial plan", f"cookeda{gap}", "serve◌ nobody has taken it"])
+    gap = "! b: no belief about who does it"
+    expect(aims).to_have_text(["fedab◌ partial plan", f"cookeda{gap}", "served◌ nobody has taken it"])
     press(page, "Next change")
-    press(page, "Next step")
-    expect(aims).to_have_text(["fedab● full plan", "cookeda", "serveb✓ done"])
+    expect(aims).to_have_text(["fedab● full plan", "cookeda", "servedb"])
+    for _ in range(2):
+        press(page, "Next step")
+        expect(aims).to_have_text(["fedab● full plan", "cookeda", "servedb✓ done"])
+
+
+def test_the_tileworld_team_of_the_gallery_has_its_plan_and_its_grid(page, sandbox):
+    page.goto(sandbox)
+    region(page, "tileworld-team").get_by_role("button").click()
+    region(page, "tileworld-team").locator(".case").first.click()
+    tab(page, "Plans")
+    press(page, "Next change")
+    expect(page.locator(".plans")).to_contain_text("partial plan")
+    for _ in range(3):
+        press(page, "Next change")
+    expect(page.locator(".plans")).to_contain_text("full plan")
+    tab(page, "Grid")
+    expect(page.locator(".grid .at")).to_have_count(2)

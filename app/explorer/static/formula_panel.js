@@ -62,7 +62,8 @@ export class FormulaPanel {
     );
     this.tree = h("div");
     this.reasons = h("div", { class: "reasons" });
-    this.element = h("div", {}, this.tree, this.reasons);
+    this.list = h("ul", { class: "parts", "aria-label": "Parts" });
+    this.element = h("div", {}, this.tree, this.list, this.reasons);
     scene.on(["formula"], () => this.#parse(true));
     scene.on(["document"], () => this.#parse(false));
     scene.on(["graph"], () => this.#evaluate());
@@ -194,6 +195,7 @@ export class FormulaPanel {
     scene.truth = this.truths[this.chosen] ?? {};
     scene.emit("marks");
     const rows = this.#rows().map(({ part, depth }, index) => this.#row(part, depth, index));
+    fill(this.list, rows);
     if (!rows.length)
       return fill(
         this.tree,
@@ -205,11 +207,7 @@ export class FormulaPanel {
             : "Type a formula, or choose a check. Then click any of its parts to see where it holds, and why.",
         ),
       );
-    fill(
-      this.tree,
-      this.reading && notes([`read as \`${this.reading}\``]),
-      h("ul", { class: "parts", "aria-label": "Parts" }, rows),
-    );
+    fill(this.tree, this.reading && notes([`read as \`${this.reading}\``]));
   }
 
   /** In how many states of the whole model the chosen part has each value. */

@@ -38,7 +38,7 @@ const BARS = 3;
 export function lanesOf(records, filter) {
   const { kinds, kind, until } = records;
   const agentPasses = matches(
-    records.agents.map((name) => name || "world"),
+    records.agents.map((name) => name || "the world"),
     filter.agent,
   );
   const textPasses = filter.what.trim()

@@ -42,7 +42,7 @@ function close() {
 function show(index) {
   const tab = tabs[(current = index)];
   tab.made ??= tab.make();
-  stage.replaceChildren(tab.made.element);
+  stage.replaceChildren(h("h2", { class: "unseen" }, tab.name()), tab.made.element);
   showTabs();
 }
 

@@ -145,7 +145,7 @@ export class Painter {
     pen.font = `bold 13px ${this.font}`;
     for (const { agent, y, all, rows: open } of shown) {
       const more = all.length > open.length ? `  ▸ ${counted(all.length - open.length, "more row")}` : "";
-      this.write("ink", cut(this.records.agents[agent] || "world", 40) + more, 8, AXIS + y - top + 12);
+      this.write("ink", cut(this.records.agents[agent] || "the world", 40) + more, 8, AXIS + y - top + 12);
     }
     this.box("paper", 0, 0, scale.width, AXIS);
     this.box("line", 0, AXIS - 1, scale.width, 1);
@@ -226,38 +226,38 @@ export class Painter {
   #marks({ records: list, group, height }, y) {
     const { records, scale } = this;
     const free = new Array(Math.round(height / 14)).fill(0);
+    const marks = [];
     let at = firstWhere(list.length, (index) => records.t[list[index]] >= scale.t(GUTTER));
-    let previous = -Infinity;
-    while (at < list.length) {
+    while (at < list.length && scale.x(records.t[list[at]]) <= scale.width) {
       const x = scale.x(records.t[list[at]]);
-      if (x > scale.width) break;
       const beyond = scale.t(x + 2);
-      const next = firstWhere(list.length, (index) => records.t[list[index]] > beyond, at + 1);
-      const gap = next < list.length ? scale.x(records.t[list[next]]) - x : Infinity;
-      if (Math.min(gap, x - previous) < 8) this.box(INKS[group], x - 0.5, y + 3, 1.5, 11);
-      else {
-        // What has just become true says more than what has become false.
-        const record =
-          list.slice(at, Math.min(next, at + 20)).findLast((each) => records.what(each)[0] !== "!") ??
-          list[at];
-        const line =
-          gap * free.length < 40
-            ? 0
-            : Math.max(
-                0,
-                free.findIndex((end) => end <= x),
-              );
-        const to = group === "messages" && records.other(record) ? ` → ${records.other(record)}` : "";
-        const more = next - at > 1 ? ` +${next - at - 1}` : "";
-        const room =
-          Math.floor((Math.min(gap * free.length, scale.width - x) - 14) / CHARACTER) - more.length;
-        const text =
-          room > 3 && free[line] <= x ? cut(records.what(record) + to, Math.min(room, 40)) + more : "";
-        this.write(INKS[group], GLYPHS[records.op(record)], x - 3.5, y + 8 + 13 * line);
-        this.write("ink", text, x + 6, y + 8 + 13 * line);
-        if (text) free[line] = x + 12 + text.length * CHARACTER;
+      const end = firstWhere(list.length, (index) => records.t[list[index]] > beyond, at + 1);
+      marks.push({ x, start: at, end });
+      at = end;
+    }
+    for (const [index, { x, start, end }] of marks.entries()) {
+      // A text ends before so many marks as there are lines, so each mark finds a line free.
+      const line = Math.max(
+        0,
+        free.findIndex((taken) => taken <= x),
+      );
+      const top = y + 13 * line;
+      if (Math.min((marks[index + 1]?.x ?? Infinity) - x, x - (marks[index - 1]?.x ?? -Infinity)) < 8) {
+        this.box(INKS[group], x - 0.5, top + 3, 1.5, 11);
+        continue;
       }
-      [at, previous] = [next, x];
+      // What has just become true says more than what has become false.
+      const record =
+        list.slice(start, Math.min(end, start + 20)).findLast((each) => records.what(each)[0] !== "!") ??
+        list[start];
+      const to = group === "messages" && records.other(record) ? ` → ${records.other(record)}` : "";
+      const more = end - start > 1 ? ` +${end - start - 1}` : "";
+      const room =
+        Math.floor(((marks[index + free.length]?.x ?? scale.width) - x - 12) / CHARACTER) - more.length;
+      const text = room > 4 ? cut(records.what(record) + to, Math.min(room, 40)) + more : "";
+      this.write(INKS[group], GLYPHS[records.op(record)], x - 3.5, top + 8);
+      this.write("ink", text, x + 6, top + 8);
+      if (text) free[line] = x + 11.9 + text.length * CHARACTER;
     }
   }
 

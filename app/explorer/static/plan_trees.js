@@ -1,123 +1,132 @@
 // Shared plans at one step, as trees: each goal, its recipe's parts, who does them, and who does not know.
 
 /** @import {Records, Step} from "./records.js" */
-/** @import {Aim, PlanBelief} from "./types.js" */
+/** @import {PlanBelief} from "./types.js" */
 import { h } from "./dom.js";
 
 const MAX_TREES = 30;
+const TOPICS = { team: "the team", recipe: "the recipe", task: "who does it" };
 
-/** @typedef {PlanBelief & {since: number, holders: Set<string>}} Held */
+/**
+ * @typedef {PlanBelief & {since: number, holders: Set<string>}} Held
+ * @typedef {{element: HTMLElement, full: boolean}} Branch
+ */
+
+/**
+ * The beliefs about plans that anyone holds after the step, the oldest first.
+ * @param {Records} records
+ * @param {number[]} standing The latest first.
+ */
+function beliefsIn(records, standing) {
+  /** @type {Map<string, Held>} */
+  const beliefs = new Map();
+  for (const record of standing.toReversed()) {
+    const text = records.what(record);
+    const known = records.plans.get(text);
+    if (known && !beliefs.has(text)) beliefs.set(text, { ...known, since: record, holders: new Set() });
+    beliefs.get(text)?.holders.add(records.agents[records.agent(record)]);
+  }
+  return [...beliefs.values()];
+}
+
+/**
+ * @param {string} text
+ * @param {string[]} who
+ * @param {{done: boolean, full: boolean, status: string, gaps: string[]}} state
+ * @param {Branch[]} parts
+ * @returns {Branch}
+ */
+function branch(text, who, { done, full, status, gaps }, parts = []) {
+  const head = h(
+    "div",
+    { class: `aim ${done ? "done" : full ? "full" : "partial"}` },
+    h("code", {}, text),
+    who.map((name) => h("span", { class: "chip" }, name)),
+    h("span", { class: "status" }, done ? "✓ done" : status),
+    done ? [] : gaps.map((gap) => h("p", { class: "gap" }, gap)),
+  );
+  return {
+    element: h(
+      "li",
+      {},
+      head,
+      parts.length > 0 &&
+        h(
+          "ul",
+          {},
+          parts.map(({ element }) => element),
+        ),
+    ),
+    full: done || full,
+  };
+}
+
+/** @param {Held[]} beliefs */
+function gapsIn(beliefs) {
+  return beliefs.flatMap(({ says, group, holders }) => {
+    const missing = group.filter((member) => !holders.has(member));
+    return missing.length ? [`! ${missing.join(", ")}: no belief about ${TOPICS[says]}`] : [];
+  });
+}
 
 /**
  * @param {Records} records
  * @param {Step} step
  */
 export function planTrees(records, step) {
-  const standing = records.held(step, null).filter((record) => records.until[record] >= step.end);
-  /** @type {Map<string, Held>} */
-  const beliefs = new Map();
-  for (const record of standing) {
-    const text = records.what(record);
-    const known = records.plans.get(text);
-    if (!known || records.op(record) !== "believe") continue;
-    const held = beliefs.get(text) ?? { ...known, since: record, holders: new Set() };
-    beliefs.set(text, {
-      ...held,
-      since: record,
-      holders: held.holders.add(records.agents[records.agent(record)]),
-    });
+  const standing = records
+    .held(step, null)
+    .filter((at) => records.until[at] >= step.end && records.op(at) === "believe");
+  const held = beliefsIn(records, standing);
+  const about = Map.groupBy(held, ({ aim }) => aim);
+  const inner = new Set(held.flatMap(({ parts, aim }) => parts?.filter((part) => part !== aim) ?? []));
+  // A part stays done when it is no longer true, and its doer is forgotten then, so the plan's past counts too.
+  const relevant = standing.filter((at) => inner.has(records.what(at)) || about.has(records.what(at)));
+  for (let at = held[0]?.since ?? step.end; at < step.end; at++) {
+    const text = records.what(at);
+    if ((inner.has(text) || records.plans.has(text)) && records.op(at) === "believe") relevant.push(at);
   }
-  const held = [...beliefs.values()].sort((a, b) => a.since - b.since);
-  const about = Map.groupBy(held, ({ aim }) => aim.text);
-  const believed = new Set(
-    standing
-      .filter((record) => records.op(record) === "believe")
-      .map((record) => `${records.agents[records.agent(record)]} ${records.what(record)}`),
-  );
-
-  /** @type {(aim: Aim, recipe: Held) => boolean} */
-  function isDone({ text, action }, { since, group }) {
-    if (!action) return group.some((member) => believed.has(`${member} ${text}`));
-    for (let at = since; at < step.end; at++) {
-      if (
-        records.op(at) === "do" &&
-        records.what(at) === action.name &&
-        records.agents[records.agent(at)] === action.agent
-      )
-        return true;
-    }
-    return false;
-  }
+  const history = Map.groupBy(relevant, (at) => records.plans.get(records.what(at))?.aim ?? records.what(at));
 
   /**
-   * @param {Aim} aim
-   * @param {Held | null} parent The recipe that it is a part of.
+   * @param {string} aim
+   * @param {Held} plan The belief by which it belongs to a plan.
    * @param {string[]} above
-   * @returns {{element: HTMLElement, full: boolean}}
+   * @returns {Branch}
    */
-  function tree(aim, parent, above) {
-    const own = above.includes(aim.text) ? [] : (about.get(aim.text) ?? []);
+  function tree(aim, plan, above) {
+    const own = above.includes(aim) ? [] : (about.get(aim) ?? []);
     const [team, recipe] = ["team", "recipe"].map((says) => own.findLast((each) => each.says === says));
-    const who = [...new Set((team ? [team] : own).flatMap((each) => each.who ?? []))];
-    const parts = recipe?.parts?.map((part) => tree(part, recipe, [...above, aim.text])) ?? [];
-    const done = parent !== null && isDone(aim, parent);
-    const full =
-      done || (team || recipe ? parts.length > 0 && parts.every((part) => part.full) : who.length > 0);
-    const lack =
-      !team && !recipe ? "nobody has taken it" : recipe ? "partial plan" : "partial plan: no recipe yet";
-    const status = done ? "✓ done" : !full ? `◌ ${lack}` : recipe ? "● full plan" : "";
-    const gaps = own.flatMap(({ says, group, holders }) => {
-      const missing = group.filter((member) => !holders.has(member));
-      const what = { team: "that there is a team", recipe: "the recipe", task: "who does it" }[says];
-      return missing.length
-        ? [
-            h(
-              "p",
-              { class: "gap" },
-              `! ${missing.join(", ")} ${missing[1] ? "do" : "does"} not believe ${what}`,
-            ),
-          ]
-        : [];
-    });
-    const label = aim.action ? aim.action.name : aim.text;
-    const head = h(
-      "div",
-      { class: `aim ${done ? "done" : full ? "full" : "partial"}` },
-      h("code", {}, label),
-      who.map((name) => h("span", { class: "chip" }, name)),
-      h("span", { class: "status" }, status),
-      gaps,
+    const tasks = own.filter(({ says }) => says === "task");
+    const past = (history.get(aim) ?? []).filter((at) => at >= plan.since || records.until[at] >= step.end);
+    const done = past.some(
+      (at) => records.what(at) === aim && plan.group.includes(records.agents[records.agent(at)]),
     );
-    return {
-      element: h(
-        "li",
-        {},
-        head,
-        parts.length > 0 &&
-          h(
-            "ul",
-            {},
-            parts.map(({ element }) => element),
-          ),
-      ),
-      full,
-    };
+    const doers = tasks.flatMap(({ who }) => who ?? []);
+    if (!team && !recipe) {
+      const earlier = past.flatMap((at) => records.plans.get(records.what(at))?.who ?? []).slice(-1);
+      const gaps = gapsIn(tasks);
+      const status = doers.length ? "" : "◌ nobody has taken it";
+      return branch(aim, done ? earlier : doers, { done, full: !status && !gaps.length, status, gaps });
+    }
+    const parts = recipe?.parts?.map((part) => tree(part, recipe, [...above, aim])) ?? [];
+    // The part that achieves the goal itself has a doer, but no place in the recipe's formula.
+    const lacking = gapsIn(tasks);
+    if (tasks.length)
+      parts.push(branch(aim, doers, { done, full: !lacking.length, status: "", gaps: lacking }));
+    const gaps = gapsIn(own.filter(({ says }) => says !== "task"));
+    const full = parts.length > 0 && parts.every((part) => part.full) && !gaps.length;
+    const status = full ? "● full plan" : parts.length ? "◌ partial plan" : "◌ partial plan: no recipe yet";
+    return branch(aim, team?.who ?? [], { done, full, status, gaps }, parts);
   }
 
-  const inner = new Set(
-    held.flatMap(
-      ({ parts, aim }) => parts?.map(({ text }) => text).filter((text) => text !== aim.text) ?? [],
-    ),
-  );
-  const roots = [...about.values()].filter(
-    (own) => !inner.has(own[0].aim.text) && own.some(({ says }) => says !== "task"),
-  );
+  const roots = [...about].filter(([aim, own]) => !inner.has(aim) && own.some(({ says }) => says !== "task"));
   if (!roots.length) return [h("p", { class: "note" }, "No plan is shared at this step.")];
   return [
     h(
       "ul",
       { class: "plans", "aria-label": "Shared plans" },
-      roots.slice(0, MAX_TREES).map(([{ aim }]) => tree(aim, null, []).element),
+      roots.slice(0, MAX_TREES).map(([aim, own]) => tree(aim, own[0], []).element),
     ),
     roots.length > MAX_TREES && h("p", { class: "note" }, `and ${roots.length - MAX_TREES} more`),
   ];

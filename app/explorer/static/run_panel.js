@@ -15,24 +15,22 @@ export function runPanel(scene) {
   function told(run) {
     const { title, moments, at, loop, worlds, parent } = run;
     const first = Math.max(0, at - AROUND);
-    const chips = moments
-      .slice(first, at + AROUND)
-      .map(({ position, events, broken, state }, offset) =>
-        button(
-          [
-            h("b", {}, String(position)),
-            offset + first > 0 && `${cut(events.join(", "), 34)} → `,
-            scene.label(state ?? ""),
-            broken && " ✗",
-          ],
-          () => scene.stepTo(first + offset),
-          {
-            class: broken && "broken",
-            "aria-current": first + offset === at,
-            "data-key": `moment ${position}`,
-          },
-        ),
-      );
+    const chips = moments.slice(first, at + AROUND).map(({ position, events, broken, state }, offset) =>
+      button(
+        [
+          h("b", {}, String(position)),
+          offset + first > 0 && `${cut(events.join(", "), 34)} → `,
+          scene.label(state ?? ""),
+          broken && " ✗",
+        ],
+        () => scene.stepTo(first + offset),
+        {
+          class: broken && "broken",
+          "aria-current": first + offset === at,
+          "data-key": `moment ${position}`,
+        },
+      ),
+    );
     const { changes, reasons, broken, label } = moments[at];
     return [
       h(

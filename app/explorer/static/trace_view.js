@@ -236,9 +236,9 @@ class TraceView {
   #showVerdicts() {
     const { report, records, timeline } = this;
     const results = [...(report?.results ?? []), ...this.asked];
-    const audited = new Set(this.faults.map(({ name }) => name));
+    const audited = new Set(this.faults.map(({ name, t }) => `${t} ${name}`));
     const failures = results.flatMap(({ name, formula, verdict, t, binding, evidence }) =>
-      verdict === "fails" && t !== null && !audited.has(name)
+      verdict === "fails" && t !== null && !audited.has(`${t} ${name}`)
         ? [
             {
               name,
@@ -317,7 +317,7 @@ class TraceView {
     const { chosen, records, timeline } = this;
     if (!chosen) {
       const endings = Object.entries(ENDINGS)
-        .map(([name, glyph]) => `${glyph} ${name}`)
+        .map(([name, glyph]) => `${glyph} ${name}`.replaceAll(" ", "\u00a0"))
         .join("   ");
       const help = "Click in a lane for that agent's mind. Drag to pan; Ctrl and the wheel zoom.";
       const [first] = timeline.violations;
@@ -326,7 +326,7 @@ class TraceView {
       return fill(
         this.explanation,
         h("div", { class: "row" }, start, notes([help])),
-        h("p", { class: "note legend" }, `How an intention ends:   ${endings}   → still held`),
+        h("p", { class: "note legend" }, `How an intention ends:   ${endings}   →\u00a0still\u00a0held`),
       );
     }
     const { name, summary, evidence } = chosen;

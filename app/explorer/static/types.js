@@ -37,8 +37,7 @@
  *
  * @typedef {{columns: Record<string, string>, ops: string[], agents: string[], texts: string[], files: string[],
  *   timestamps: boolean, checked: boolean, plans: [string, PlanBelief][]}} Columns
- * @typedef {{text: string, action: {agent: string, name: string} | null}} Aim
- * @typedef {{says: "team" | "recipe" | "task", group: string[], aim: Aim, parts?: Aim[], who?: string[]}} PlanBelief
+ * @typedef {{says: "team" | "recipe" | "task", group: string[], aim: string, parts?: string[], who?: string[]}} PlanBelief
  * @typedef {{name: string, summary: string, t: number, binding: Record<string, string>, evidence: Evidence}} Fault
  *
  * @typedef {{
