@@ -1,5 +1,6 @@
 """A model checker and logic sandbox for what agents believe, want and intend."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from .app.cutting import cut as cut
     from .app.exploring import explore as explore
     from .app.exploring import probability as probability
+    from .app.export.api import export as export
     from .app.sampling import sample as sample
     from .checker.api import check as check
     from .checker.api import check_all as check_all
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from .checker.traces.monitor import Monitor as Monitor
     from .logic.errors import InputError as InputError
     from .logic.errors import IntentlyError as IntentlyError
+    from .logic.latex import latex as latex
     from .models.load import load as load
     from .models.traces.recorder import Recorder as Recorder
 
@@ -49,8 +52,13 @@ _HOMES = {
     "explore": "app.exploring",
     "probability": "app.exploring",
     "sample": "app.sampling",
+    "export": "app.export.api",
+    "latex": "logic.latex",
 }
 __all__ = list(_HOMES)
+
+if "IPython" in sys.modules:
+    import_module(".app.notebook", __name__).register()
 
 
 def __dir__() -> list[str]:

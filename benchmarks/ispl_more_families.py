@@ -16,7 +16,8 @@ def philosophers(n: int) -> str:
             for i in seats
             for line in (
                 f"fork{i} = left if fork{i} = free and P{i}.Action = first",
-                f"fork{i} = right if fork{i} = free and P{(i - 1) % n}.Action = second and !(P{i}.Action = first)",
+                f"fork{i} = right if fork{i} = free and P{(i - 1) % n}.Action = second "
+                f"and !(P{i}.Action = first)",
                 f"fork{i} = free if (fork{i} = left and P{i}.Action = put) "
                 f"or (fork{i} = right and P{(i - 1) % n}.Action = put)",
             )

@@ -1,5 +1,6 @@
 """A thin layer over oxidd: sizing, garbage collection, and a few operations that it lacks."""
 
+import gc
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,17 +17,48 @@ Renaming = BCDDSubstitution
 # A node and its share of the unique table, measured while the table grows.
 _BYTES_PER_NODE = 36
 _FIRST_COLLECTION = 1 << 21
+_FEW = 8
 
 # Operations run on the caller's thread, yet each manager's idle worker would reserve 1 GB of stack.
 os.environ.setdefault("OXIDD_STACK_SIZE", str(4 << 20))
 
-# A manager has two threads, and one that is dropped soon after it is made may never release them.
-_spares: dict[tuple[int, int, int], list[BCDDManager]] = {}
+
+class _Pool:
+    """Managers hold threads and memory that Python cannot see, so it would be slow to free them."""
+
+    def __init__(self) -> None:
+        self.in_use = 0
+        self._collect_at = _FEW
+        self._spares: dict[tuple[int, int, int], list[BCDDManager]] = {}
+
+    def take(self, capacity: int, cache_bits: int) -> BCDDManager:
+        for generation in (1, 2):
+            if self.in_use >= self._collect_at:
+                gc.collect(generation)
+                if generation == 2:
+                    self._collect_at = max(_FEW, 2 * self.in_use)
+        self.in_use += 1
+        try:
+            manager = self._spares_like(capacity, cache_bits).pop()
+        except IndexError:
+            return BCDDManager(capacity, 1 << cache_bits, 1)
+        manager.gc()
+        return manager
+
+    def give_back(self, manager: BCDDManager, capacity: int, cache_bits: int) -> None:
+        """Small ones are used again, as one that is dropped soon after it is made may keep its threads."""
+        self.in_use -= 1
+        spares, count = self._spares_like(capacity, cache_bits), manager.num_vars()
+        wanted = capacity <= _FIRST_COLLECTION and len(spares) < _FEW and count < 2000
+        if wanted and all(manager.var_to_level(variable) == variable for variable in range(count)):
+            spares.append(manager)
+
+    def _spares_like(self, capacity: int, cache_bits: int) -> list[BCDDManager]:
+        # A forked process has none of its parent's threads.
+        return self._spares.setdefault((os.getpid(), capacity, cache_bits), [])
 
 
-def _keep_spare(spares: list[BCDDManager], manager: BCDDManager, capacity: int) -> None:
-    if capacity <= _FIRST_COLLECTION and len(spares) < 4 and manager.num_vars() < 2000:
-        spares.append(manager)
+_pool = _Pool()
 
 
 class Manager:
@@ -36,13 +68,8 @@ class Manager:
         # The capacity is only reserved, not touched, so it can be the whole memory limit at once.
         affordable = min((current_budget().memory_mb << 20) // _BYTES_PER_NODE, 2**31 - 2)
         capacity = min(max_nodes or affordable, affordable)
-        spares = _spares.setdefault((os.getpid(), capacity, cache_bits), [])
-        try:
-            self._manager = spares.pop()
-            self._manager.gc()
-        except IndexError:
-            self._manager = BCDDManager(capacity, 1 << cache_bits, 1)
-        self._recycle = weakref.finalize(self, _keep_spare, spares, self._manager, capacity)
+        self._manager = _pool.take(capacity, cache_bits)
+        weakref.finalize(self, _pool.give_back, self._manager, capacity, cache_bits).atexit = False
         self._variables = 0
         self.add_variables(variables)
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
@@ -72,7 +99,6 @@ class Manager:
 
     def reorder(self, variables: Sequence[int]) -> None:
         """Put these variables in this order, and move the others as little as can be."""
-        self._recycle.detach()
         self._manager.set_var_order(variables)
 
     def copies(self, functions: Iterable[Bdd]) -> list[Bdd]:

@@ -3,26 +3,26 @@
 from .names import spell, spell_atom
 from .nodes import ATTITUDES, COMPARISONS, OF_GROUPS, Event, Formula, Op, Window, walk
 
-_OPEN, _IFF, _IMPLIES, _OR, _AND, _UNTIL, _PREFIX, _EVENT, _COMPARE, _SUM, _PRODUCT, _PRIMARY = range(12)
+OPEN, IFF, IMPLIES, OR, AND, UNTIL, PREFIX, EVENT, COMPARE, SUM, PRODUCT, PRIMARY = range(12)
 
 _UNTILS = (Op.UNTIL, Op.UNLESS, Op.RELEASE, Op.SINCE)
 # An operator's level, and the least level of its first and of its other operands.
 _INFIX = {
-    Op.IFF: (_IFF, _IFF, _IMPLIES),
-    Op.IMPLIES: (_IMPLIES, _OR, _IMPLIES),
-    Op.OR: (_OR, _AND, _AND),
-    Op.AND: (_AND, _UNTIL, _UNTIL),
-    **dict.fromkeys(_UNTILS, (_UNTIL, _PREFIX, _UNTIL)),
-    **dict.fromkeys(COMPARISONS, (_COMPARE, _SUM, _SUM)),
-    **dict.fromkeys((Op.PLUS, Op.MINUS), (_SUM, _SUM, _PRODUCT)),
-    **dict.fromkeys((Op.TIMES, Op.DIVIDE, Op.MODULO), (_PRODUCT, _PRODUCT, _PRIMARY)),
+    Op.IFF: (IFF, IFF, IMPLIES),
+    Op.IMPLIES: (IMPLIES, OR, IMPLIES),
+    Op.OR: (OR, AND, AND),
+    Op.AND: (AND, UNTIL, UNTIL),
+    **dict.fromkeys(_UNTILS, (UNTIL, PREFIX, UNTIL)),
+    **dict.fromkeys(COMPARISONS, (COMPARE, SUM, SUM)),
+    **dict.fromkeys((Op.PLUS, Op.MINUS), (SUM, SUM, PRODUCT)),
+    **dict.fromkeys((Op.TIMES, Op.DIVIDE, Op.MODULO), (PRODUCT, PRODUCT, PRIMARY)),
 }
 _TEMPORAL_PREFIXES = frozenset("XFGYOHAE")
 
 
 def show(formula: Formula, *, explicit: bool = False) -> str:
     """With `explicit`, temporal operators that are operands stand in parentheses, needed or not."""
-    return _Printer(explicit).text(formula, _OPEN)
+    return Printer(explicit).text(formula, OPEN)
 
 
 def show_event(event: Event) -> str:
@@ -40,84 +40,106 @@ def _number(value: float) -> str:
     return str(int(value)) if value == int(value) else f"{value:.12f}".rstrip("0")
 
 
-class _Printer:
-    def __init__(self, explicit: bool) -> None:
+class Printer:
+    """It places the parentheses. Another notation overrides how signs and names are written."""
+
+    def __init__(self, explicit: bool = False) -> None:
         self.explicit = explicit
 
-    def text(self, formula: Formula, least: int) -> str:
+    def sign(self, text: str) -> str:
+        """An operator, a keyword or a brace."""
+        return "|" if text is Op.CHOICE else text
+
+    def name(self, spelled: str) -> str:
+        return spelled
+
+    def text(self, formula: Formula, least: int = OPEN) -> str:
         text, level = self._render(formula)
         return text if level >= least else f"({text})"
 
-    def _list(self, formulas: tuple[Formula, ...], separator: str = ", ", least: int = _OPEN) -> str:
+    def _list(self, formulas: tuple[Formula, ...], separator: str = ", ", least: int = OPEN) -> str:
         return separator.join([self.text(formula, least) for formula in formulas])
 
     def _operand(self, formula: Formula, least: int) -> str:
         temporal = formula.op in _TEMPORAL_PREFIXES or formula.op in _UNTILS
-        return self.text(formula, _PRIMARY if self.explicit and temporal else least)
+        return self.text(formula, PRIMARY if self.explicit and temporal else least)
 
     def _infix(self, op: Op, args: tuple[Formula, ...]) -> tuple[str, int]:
         if len(args) == 1:
             return self._render(args[0])
         if not args:
-            return ("true" if op is Op.AND else "false"), _PRIMARY
+            return self.sign("true" if op is Op.AND else "false"), PRIMARY
         level, first, others = _INFIX[op]
         parts = [self._operand(arg, others if index else first) for index, arg in enumerate(args)]
-        return f" {op} ".join(parts), level
+        return f" {self.sign(op)} ".join(parts), level
+
+    def _prefixed(self, op: Op, window: str, operand: str) -> str:
+        gap = "" if operand.startswith("(") and not window else " "
+        return f"{op}{window}{gap}{operand}"
+
+    def _starred(self, action: str) -> str:
+        return action + "*"
+
+    def _braced(self, text: str) -> str:
+        return self.sign("{") + text + self.sign("}")
 
     def _render(self, formula: Formula) -> tuple[str, int]:
         op, args, data = formula.op, formula.args, formula.data
         if op in _INFIX:
             return self._infix(op, args)
         if op is Op.NOT:
-            return "!" + self.text(args[0], _PRIMARY if args[0].op in COMPARISONS else _PREFIX), _PREFIX
+            least = PRIMARY if args[0].op in COMPARISONS else PREFIX
+            return self.sign("!") + self.text(args[0], least), PREFIX
         if op in _TEMPORAL_PREFIXES:
-            operand = self.text(args[0], _PREFIX)
             window = show_window(data) if isinstance(data, Window) else ""
-            gap = "" if operand.startswith("(") and not window else " "
-            return f"{op}{window}{gap}{operand}", _PREFIX
+            return self._prefixed(op, window, self.text(args[0], PREFIX)), PREFIX
         match op:
             case Op.FORALL | Op.EXISTS:
                 return self._infix(Op.AND if op is Op.FORALL else Op.OR, args)
             case Op.IF:
-                test, then, otherwise = (self.text(arg, _OPEN) for arg in args)
-                return f"if {test} then {then} else {otherwise}", _OPEN
+                parts = zip(("if", "then", "else"), args, strict=True)
+                return " ".join([f"{self.sign(word)} {self.text(arg, OPEN)}" for word, arg in parts]), OPEN
             case Op.EVENT:
-                return show_event(data), _EVENT
+                return self.name(show_event(data)), EVENT
             case Op.SEQUENCE:
-                return self._list(args, " ; ", _EVENT), -1
+                return self._list(args, " ; ", EVENT), -1
             case Op.CHOICE:
-                return (self._list(args, " | ", _EVENT), _OR) if args else ("(false)?", _EVENT)
+                if not args:
+                    return f"({self.sign('false')})?", EVENT
+                return self._list(args, f" {self.sign(Op.CHOICE)} ", EVENT), OR
             case Op.STAR:
-                return self.text(args[0], _EVENT) + "*", _EVENT
+                return self._starred(self.text(args[0], EVENT)), EVENT
             case Op.TEST:
-                return f"({self.text(args[0], _OPEN)})?", _EVENT
+                return f"({self.text(args[0], OPEN)})?", EVENT
             case Op.RANGE:
-                return f"{data.start}..{data.stop - 1}", _COMPARE
+                return f"{data.start}..{data.stop - 1}", COMPARE
             case _:
-                return self._primary(formula), _PRIMARY
+                return self._primary(formula), PRIMARY
 
     def _primary(self, formula: Formula) -> str:
         op, args, data = formula.op, formula.args, formula.data
         if op in ATTITUDES or op in OF_GROUPS:
-            holder = "{" + ", ".join(map(spell, data)) + "}" if isinstance(data, tuple) else spell(data)
-            return f"{op}({holder}, {self.text(args[0], _OPEN)})"
+            names = ", ".join([self.name(spell(a)) for a in (data if isinstance(data, tuple) else [data])])
+            holder = self._braced(names) if isinstance(data, tuple) else names
+            return f"{self.sign(op)}({holder}, {self.text(args[0], OPEN)})"
         match op:
             case Op.ATOM:
-                return spell_atom(data)
+                return self.name(spell_atom(data))
             case Op.VARIABLE | Op.NAME | Op.VALUE:
-                return spell(data) if isinstance(data, str) else _number(data)
+                return self.name(spell(data)) if isinstance(data, str) else _number(data)
             case Op.HAPPENS | Op.DONE:
-                return f"{op}({self.text(args[0], -1)})"
+                return f"{self.sign(op)}({self.text(args[0], -1)})"
             case Op.DID:
-                return f"done({' | '.join(map(show_event, data))})"
+                events = f" {self.sign(Op.CHOICE)} ".join([self.name(show_event(event)) for event in data])
+                return f"{self.sign('done')}({events})"
             case Op.DEFINED:
-                return f"{data.name}({self._list(data.arguments, least=-1)})".removesuffix("()")
+                return f"{self.name(data.name)}({self._list(data.arguments, least=-1)})".removesuffix("()")
             case Op.SET:
-                return "{" + self._list(args) + "}"
+                return self._braced(self._list(args))
             case Op.LIST:
                 return f"[{self._list(args)}]"
             case _:
-                return str(op)
+                return self.sign(str(op))
 
 
 def reading_in_doubt(formula: Formula, written: str) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -85,7 +86,11 @@ class ExplicitModel(Model):
         return state in self.initial
 
     def allows(self, sources: Sequence[State], steps: Sequence[Step]) -> bool:
-        return all(step in self.steps(source) for source, step in zip(sources, steps, strict=True))
+        asked = set(sources)
+        numbers = itertools.compress(range(len(self.sources)), map(asked.__contains__, self.sources))
+        known = {(self.sources[i], Step(self.labels[self.label_of[i]], self.targets[i])) for i in numbers}
+        known |= {(state, Step((), state)) for state in asked.intersection(self.dead_ends)}
+        return known.issuperset(zip(sources, steps, strict=True))
 
     def as_program(self) -> Program:
         """The same model with one variable, whose value is the state's number."""

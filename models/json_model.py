@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import compress
-from operator import ne
+from operator import attrgetter, ne
 
 import msgspec
 
@@ -74,7 +74,9 @@ class _Reader:
     def read(self) -> ExplicitModel:
         data, model = self.data, self.model
         self.text.refuse_repeated_keys()
-        for key in ("states", "agents", "checks"):
+        # Each state has a list, so if there are no more brackets than states, none was lost.
+        doubtful = self.text.outermost["states"].count("[") > len(data.states)
+        for key in ("agents", "checks", *["states"] * doubtful):
             self.text.refuse_repeated_keys(key)
         model.names = list(data.states)
         shared: dict[tuple[str, ...], dict[str, Value]] = {
@@ -120,13 +122,14 @@ class _Reader:
     def _read_steps(self) -> None:
         model, steps, numbers = self.model, self.data.transitions, self.numbers
         try:
-            model.sources = [numbers[step.source] for step in steps]
-            model.targets = [numbers[step.to] for step in steps]
+            model.sources = list(map(numbers.__getitem__, map(attrgetter("source"), steps)))
+            model.targets = list(map(numbers.__getitem__, map(attrgetter("to"), steps)))
         except KeyError:
             for index, step in enumerate(steps):
                 self._states((step.source, step.to), "transitions", index)
-        labels: dict[tuple[str, ...], int] = {}
-        model.label_of = [labels.setdefault(step.events, len(labels)) for step in steps]
+        written = list(map(attrgetter("events"), steps))
+        labels = {label: number for number, label in enumerate(dict.fromkeys(written))}
+        model.label_of = list(map(labels.__getitem__, written))
         for number, label in enumerate(labels):
             first = model.label_of.index(number) if not all(map(read_event, label)) else 0
             model.labels.append(tuple(sorted({self._event(text, "transitions", first) for text in label})))

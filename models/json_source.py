@@ -58,7 +58,7 @@ class JsonSource:
         self._members(self.offset(*path))
 
     @functools.cached_property
-    def _outermost(self) -> dict[str, str]:
+    def outermost(self) -> dict[str, str]:
         """The text of each top-level value, so that a long list of steps can be passed without parsing."""
         try:
             members = msgspec.json.decode(self.source.text, type=dict[str, msgspec.Raw])
@@ -79,8 +79,8 @@ class JsonSource:
                         raise InputError(f'"{name}" is given twice', self.source.span(position, end))
                     position = self._skip(end)
                 starts[name] = position
-                whole = self._outermost.get(str(name), "")
-                skippable = whole.startswith("[") and text.startswith(whole, position)
+                whole = self.outermost.get(str(name), "")
+                skippable = whole[:1] in ("[", "{") and text.startswith(whole, position)
                 position = self._skip(position + len(whole) if skippable else read(text, position)[1])
         return self._starts.get(container, {})
 

@@ -73,7 +73,7 @@ def _memory(order: Sequence[int], edges: Edges, widths: Sequence[int]) -> float:
 
 
 def _depth_first(count: int, edges: Edges) -> list[int]:
-    """Finish one branch before the next, which suits trees. Of its neighbours, a variable's own come first."""
+    """Finish one branch before the next, which suits trees. Short branches come first."""
     ties: list[dict[int, float]] = [{} for _ in range(count)]
     for edge, weight in edges.items():
         for one, other in itertools.permutations(edge, 2) if len(edge) <= _TELLING else ():
@@ -147,7 +147,7 @@ def _settled(order: list[int], edges: Edges) -> list[int]:
 def _with_wide_interleaved(program: Program, order: list[str]) -> list[list[str]]:
     """Comparing two numbers whose bits lie apart takes as many nodes as they have values.
 
-    Interleaving n numbers costs up to 2^n instead, so a group is kept only if it is smaller than they are wide.
+    Interleaving n numbers costs up to 2^n instead, so n must be less than their width.
     """
     widths = {n: (len(d) - 1).bit_length() for n, d in program.variables.items() if isinstance(d, range)}
     wide = {name for name, width in widths.items() if width >= _WIDE_BITS}

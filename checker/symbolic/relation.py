@@ -15,6 +15,7 @@ from .encoding import Encoding
 
 _SMALL_NODES = 5000
 _CLUSTER_NODES = 300_000
+_CONFINED_GROWTH = 16
 _GROWTH = 4
 """Past `_SMALL_NODES`, two factors are joined only if that makes them at most this much larger."""
 
@@ -42,10 +43,10 @@ class Piece:
             for relation, support in factors
         ]
         inputs = frozenset(bit for bit in uses if uses[bit] > 1)
-        self._forwards = self._schedule(self.written | inputs)
-        self._backwards = self._schedule({bit + 1 for bit in self.written} | inputs)
+        self._forwards = self.schedule(self.written | inputs)
+        self._backwards = self.schedule({bit + 1 for bit in self.written} | inputs)
 
-    def _schedule(self, quantified: Iterable[int]) -> list[tuple[Bdd, Bdd]]:
+    def schedule(self, quantified: Iterable[int]) -> list[tuple[Bdd, Bdd]]:
         """Each bit is quantified with the last factor that mentions it."""
         left, schedule = set(quantified), []
         for factor in reversed(self.factors):
@@ -76,6 +77,7 @@ class Transitions:
     def __init__(self, encoding: Encoding) -> None:
         self.encoding = encoding
         self.moves = [(move, self._factors(move)) for move in encoding.program.moves]
+        self._reachable: Bdd | None = None
         self._solos: dict[Piece, list[Piece]] = {}
         self._pieces: dict[tuple[tuple[Formula, ...], Events | None], list[Piece]] = {}
 
@@ -86,21 +88,22 @@ class Transitions:
             self._pieces.clear()
 
     def confine(self, reachable: Bdd) -> None:
-        """Keep only the steps from reachable states, where that makes a large relation small."""
-        encoding, size = self.encoding, reachable.node_count()
-        everything = frozenset(encoding.bits_of(encoding.domains))
-        for index, (move, factors) in enumerate(self.moves):
-            allowed = sum(factor.relation.node_count() for factor in factors) * len(factors)
-            if len(factors) == 1 or allowed < 4 * size:
-                continue
-            whole = reachable
-            for factor in factors:
-                encoding.manager.tick()
-                if (whole := whole & factor.relation).node_count() > allowed:
-                    break
-            else:
-                self.moves[index] = move, [Factor(whole, everything)]
-                self._pieces.clear()
+        """From now on, steps from other states do not matter."""
+        self._reachable = reachable
+        self._pieces = {key: list(map(self._confined, pieces)) for key, pieces in self._pieces.items()}
+
+    def _confined(self, piece: Piece) -> Piece:
+        """A relation too large to build whole is often small where it starts from reachable states."""
+        if self._reachable is None or len(piece.factors) == 1:
+            return piece
+        encoding, whole = self.encoding, self._reachable
+        allowed = _CONFINED_GROWTH * sum(factor.relation.node_count() for factor in piece.factors)
+        for relation, cube in piece.schedule(encoding.bits_of(encoding.program.inputs)):
+            encoding.manager.tick()
+            if whole.node_count() > allowed:
+                return piece
+            whole = and_exists(whole, relation, cube)
+        return Piece(encoding, [Factor(whole, frozenset())], piece.written)
 
     def _factor(self, condition: Formula) -> Factor:
         encoding = self.encoding
@@ -144,7 +147,7 @@ class Transitions:
     def pieces(self, tracked: tuple[Formula, ...] = (), events: Events | None = None) -> list[Piece]:
         """The steps that carry one of the events, if any are given. They also set the tracked DID bits."""
         if (tracked, events) not in self._pieces:
-            self._pieces[tracked, events] = self._build(tracked, events)
+            self._pieces[tracked, events] = list(map(self._confined, self._build(tracked, events)))
         return self._pieces[tracked, events]
 
     def solos(self, joint: Piece) -> list[Piece]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ..bdd import Bdd, Manager
 from ..budget import tick
 from .encoding import Encoding
+from .relation import Piece
 
 Block = tuple[int, ...]
 """BDD variables that move as one."""
@@ -27,11 +28,16 @@ class OrderWatch:
         self._sample = encoding.manager.false
         self._next_look = 0
 
-    def look_at(self, states: Bdd) -> None:
+    def look_at(self, states: Bdd, piece: Piece) -> None:
         manager = self._encoding.manager
         if abs(manager.allocated - self._next_look) < self._trouble // 8:
             return
-        self._next_look, size = manager.allocated, states.node_count()
+        self._next_look = manager.allocated
+        # With a relation in several factors, the trouble may lie half-way through an image.
+        for factor in piece.factors if piece.factors[1:] else ():
+            if states.node_count() <= self._trouble:
+                states &= factor.relation
+        size = states.node_count()
         # Sifting a large BDD is slow, and an earlier, smaller set has the same faults.
         if size <= _SAMPLE_NODES or not self._sample.satisfiable():
             self._sample = states
@@ -45,7 +51,7 @@ class OrderWatch:
         encoding.manager.collect()
         encoding.manager.reorder([bit for block in encoding.blocks for bit in block])
         after = states.node_count()
-        self._trouble = max(self._trouble, after * (3 if after < size * 0.7 else 12))
+        self._trouble = max(self._trouble * 3, after * (3 if after < size * 0.7 else 12))
 
 
 def sifted(blocks: Sequence[Block], samples: Sequence[Bdd]) -> list[Block]:

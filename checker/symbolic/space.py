@@ -33,8 +33,8 @@ class BddSpace(Space[Bdd]):
             encoding, [factor.relation for piece in transitions.pieces() for factor in piece.factors]
         )
         reached = origins
-        for reached, _ in whole.growth(origins, manager.true, forwards=True):
-            watch.look_at(reached)
+        for reached, piece in whole.growth(origins, manager.true, forwards=True):
+            watch.look_at(reached, piece)
         self.graph = whole.restricted(reached)
         transitions.confine(reached)
         if program.guards:

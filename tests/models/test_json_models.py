@@ -60,7 +60,8 @@ def test_mistakes(document, message):
         ('{"states": {"s": []},\n"initial": ["s"],\n}', 3),
         ('{"states": {"s": [],\n"s": ["p"]}, "initial": ["s"]}', 2),
         (
-            '{"states": {"s": []}, "initial": ["s"], "transitions": [\n{"from": "s", "to": "s"},\n{"from": "t", "to": "s"}]}',
+            '{"states": {"s": []}, "initial": ["s"], "transitions": [\n'
+            '{"from": "s", "to": "s"},\n{"from": "t", "to": "s"}]}',
             3,
         ),
         ('{"states": {"s": []}, "initial": ["s"],\n\n"checks": {"c": "G ("}}', 3),

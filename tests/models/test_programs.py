@@ -131,7 +131,8 @@ def test_a_users_definition_does_not_change_the_librarys():
 
 
 def test_a_value_may_share_its_name_with_a_boolean():
-    text = "var open: bool = false var door: {open, shut} = open agent a { action x { door := shut; open := true } }"
+    text = """var open: bool = false var door: {open, shut} = open
+    agent a { action x { door := shut; open := true } }"""
     assert verdicts(text, "door == open & !open & X(open & door != open)") == ["holds"]
 
 
@@ -162,7 +163,8 @@ def test_wide_numbers_and_wide_bounds():
         ("var r[2]: bool\ncheck c: r[2]", 2, "has no index 2"),
         ("var x: 0..1\nagent a { action up { x := 0; x := 1 } }", 2, "two different values"),
         (
-            "composition synchronous var x: 0..1\nagent a { action u { x := 0 } }\nagent b { action v { x := 1 } }",
+            "composition synchronous var x: 0..1\nagent a { action u { x := 0 } }\n"
+            "agent b { action v { x := 1 } }",
             3,
             "a:u and b:v give x different values",
         ),
