@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..logic.errors import InputError
@@ -20,6 +20,7 @@ MAX_CHOICES_IN_A_STEP = 1_000
 MAX_WAYS_OF_A_STEP = 100_000
 
 _RETAKEN = 16
+_MAX_THOUGHTS = 50_000
 _BYTES_PER_STATE, _BYTES_PER_STEP, _BYTES_PER_MIND, _BYTES_PER_LITERAL = 700, 150, 2_000, 100
 _IMPURE = (
     "the same state and choices gave two different steps; "
@@ -40,6 +41,7 @@ class _Odometer(Chooser):
     def __init__(self) -> None:
         self.draws: list[Draw] = []
         self.asked = 0
+        self.memo = {}
 
     def pick(self, weights: Sequence[float]) -> int:
         at = self.asked
@@ -81,14 +83,15 @@ class Explorer:
         self._draws: dict[Draws, Draws] = {}
         self._labels: dict[Event | None, int] = {}
         self._bytes = 0
+        self._source: int | None = None
 
     def explore(self) -> ExploredModel:
         model, entropy = self.model, random.getstate()
         try:
             model.openings = [(self._number(step.state, None), draws) for step, draws in self._ways(None)]
             model.initial = model.origins = list(range(len(self._states)))
-            for source, state in enumerate(self._states):
-                for step, draws in self._ways(state):
+            for source, _ in enumerate(self._states):
+                for step, draws in self._ways(source):
                     label = self._labels.setdefault(step.event, len(self._labels))
                     model.add_step(source, label, self._number(step.state, source), draws)
                     self._bytes += _BYTES_PER_STEP
@@ -106,12 +109,15 @@ class Explorer:
     def choices_so_far(self) -> list[int]:
         """After an error in a step: the answers with which a real run meets it too."""
         model = self.model
-        before = model.choices(*model.way_to(model.expanded)) if model.expanded < len(self._states) else []
+        before = [] if self._source is None else model.choices(*model.way_to(self._source))
         return [*before, *[draw.option for draw in self._choose.draws]]
 
-    def _ways(self, state: State | None) -> list[tuple[Step, Draws]]:
+    def _ways(self, source: int | None) -> list[tuple[Step, Draws]]:
         """All or none: a state with only some of its steps would seem to have no others."""
         world, choose, ways = self._world, self._choose, []
+        self._source, state = source, None if source is None else self._states[source]
+        if choose.memo and len(choose.memo) > _MAX_THOUGHTS:
+            choose.memo.clear()
         while True:
             if cause := self._limit(len(self._states), self._bytes):
                 raise _CutOff(cause)
@@ -151,12 +157,10 @@ class Explorer:
     def _retake_some(self) -> None:
         """A function with a memory of its own would make the model wrong, and may now answer otherwise."""
         model, self._limit = self.model, lambda states, size: None
-        for source in self._spread():
-            again = [self._number(step.state, source) for step, _ in self._ways(self._states[source])]
+        self._choose.memo = None
+        # The first state that each event leaves, within a small share of the work.
+        firsts = dict(zip(reversed(model.label_of), reversed(model.sources), strict=True))
+        for source in sorted({*firsts.values()})[: max(_RETAKEN, len(self._states) // 20)]:
+            again = [self._number(step.state, source) for step, _ in self._ways(source)]
             if again != [model.targets[step] for step in model.leaving(source)]:
                 raise InputError(_IMPURE)
-
-    def _spread(self) -> Iterator[int]:
-        """The first state that each kind of event leaves, within a small share of the work."""
-        firsts = dict(zip(reversed(self.model.label_of), reversed(self.model.sources), strict=True))
-        yield from sorted({*firsts.values()})[: max(_RETAKEN, len(self._states) // 20)]

@@ -14,7 +14,7 @@ from ..agent.parameters import Parameter
 from ..checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, report_progress, tick
 from ..checker.results import Report, Verdict
 from ..logic.errors import InputError, Span
-from ..models.explored import ExploredModel, exact_weight
+from ..models.explored import ExploredModel
 from ..models.load import as_spec
 from ..models.spec import Spec
 
@@ -166,7 +166,7 @@ def add_probabilities(model: ExploredModel, spec: Spec, report: Report) -> None:
         result.notes.append(unfinished := "its probability was not reached")
         least, most = bounds(inquiry, formula)
         result.notes.remove(unfinished)
-        low, high = [float(_at_values(bound, model)) for bound in (least, most)]
+        low, high = [model.value_of(bound) for bound in (least, most)]
         if least == most:
             result.details["probability"] = {"exact": str(least), "value": low}
             result.notes.append(f"probability {_shown(least, low, model)}")
@@ -177,17 +177,11 @@ def add_probabilities(model: ExploredModel, spec: Spec, report: Report) -> None:
             result.notes.append("the verdict is of the fair runs, and the probability of all")
 
 
-def _at_values(formula: Any, model: ExploredModel) -> Any:
-    return formula.subs(
-        {symbol: exact_weight(model.parameters[symbol.name]) for symbol in formula.free_symbols}
-    )
-
-
 def _shown(exact: Any, value: float, model: ExploredModel) -> str:
     if exact.is_Integer:
         return str(exact)
     # Only 1 itself is shown as 1.
-    number = f"{value:.6g}" if value < 1 - 1e-6 else f"1 - {float(1 - _at_values(exact, model)):.3g}"
+    number = f"{value:.6g}" if value < 1 - 1e-6 else f"1 - {model.value_of(1 - exact):.3g}"
     if not exact.free_symbols:
         return (
             f"{exact} ≈ {number}"

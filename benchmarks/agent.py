@@ -1,14 +1,14 @@
-"""Steps a second of the reference agent: on seeded runs, and when every choice is followed from saved states.
+"""The reference agent's speed: on single runs, when every run is explored, and when runs are sampled.
 
-python benchmarks/agent.py
+python benchmarks/agent.py [single_runs] [every_run] [samples]
 """
 
+import sys
 import time
 
+import intently
 from intently.agent import World, at_random, load_world, run
-from intently.agent.choice import Chooser
-from intently.agent.steps import first_step, next_step
-from intently.case_studies import find_study
+from intently.case_studies import find_study, studies
 
 
 def sweepers(side, robots, sight=False, schedule=at_random):
@@ -47,65 +47,58 @@ def between(start, end):
     return range(start + 1, end + 1) if start < end else range(start - 1, end - 1, -1)
 
 
-class Scripted(Chooser):
-    """Gives the answers of its script and then the first option, and lists the scripts that it passed by."""
-
-    def __init__(self, script):
-        self.script, self.asked, self.others = list(script), 0, []
-
-    def pick(self, weights):
-        if self.asked == len(self.script):
-            self.others += [[*self.script, other] for other in range(1, len(weights))]
-            self.script.append(0)
-        self.asked += 1
-        return self.script[self.asked - 1]
-
-
-def outcomes(function, *arguments):
-    scripts = [[]]
-    while scripts:
-        choose = Scripted(scripts.pop())
-        if step := function(*arguments, choose):
-            yield step.state
-        scripts += choose.others
-
-
-def explore(world):
-    pending = list(set(outcomes(first_step, world)))
-    seen, steps = set(pending), 0
-    while pending:
-        for state in outcomes(next_step, world, pending.pop()):
-            steps += 1
-            if state not in seen:
-                seen.add(state)
-                pending.append(state)
-    return steps, len(seen)
-
-
-def measure(label, work):
-    """Repeats the work for a second of processor time."""
+def seconds(work):
+    """The processor time of one round, from as many as fit in a second; and what the work gives."""
     start, rounds = time.process_time(), 0
     while (spent := time.process_time() - start) < 1:
-        steps, states = work()
+        result = work()
         rounds += 1
-    explored = f"{states:>8,} states {states * rounds / spent:>8,.0f} states/s" if states else ""
-    print(f"{label:<52}{steps:>8,} steps {steps * rounds / spent:>8,.0f} steps/s {explored}")
+    return spent / rounds, result
 
 
-def main():
-    willie = load_world(find_study("willie").agent)
+def study(name, **constants):
+    return load_world(find_study(name).agent, constants)
+
+
+def single_runs():
     for label, world in {
-        "Willie": willie,
+        "Willie": study("willie"),
         "1 robot, 10 by 10": sweepers(10, 1),
         "1 robot, 40 by 40 (320 goals at once)": sweepers(40, 1),
         "10 robots that see all, 40 by 40": sweepers(40, 10),
         "80 robots that see a strip, 80 by 80": sweepers(80, 80, sight=True),
+        "80 aircraft and a sequencer": study("air-traffic"),
     }.items():
-        measure(f"run: {label}", lambda world=world: (run(world).steps, 0))
+        spent, ran = seconds(lambda world=world: run(world))
+        print(f"run: {label:<42}{ran.steps:>8,} steps {ran.steps / spent:>8,.0f} steps/s")
+
+
+def every_run():
+    willie = study("willie")
     willie.schedule = at_random
-    measure("every choice: Willie, any interleaving", lambda: explore(willie))
-    measure("every choice: 2 robots, 6 by 6", lambda: explore(sweepers(6, 2)))
+    worlds = {"willie": willie, "blocks": study("blocks", PRANKS=4)}
+    if "convoy" in studies():
+        worlds["convoy"] = study("convoy")
+    worlds["air-traffic"] = study("air-traffic", AIRCRAFT=5, ANY_ORDER=True)
+    for name, world in worlds.items():
+        spent, model = seconds(lambda world=world: intently.explore(world))
+        states, steps, spec = len(model.minds), len(model.sources), find_study(name).folder / "spec.bdi"
+        intently.check_all(model, spec)
+        checking, report = seconds(lambda model=model, spec=spec: intently.check_all(model, spec))
+        print(
+            f"explore: {name:<12}{states:>8,} states {steps:>8,} steps {states / spent:>8,.0f} states/s "
+            f"{steps / spent:>8,.0f} steps/s; {len(report.results)} checks in {checking:.2f} s"
+        )
+
+
+def samples():
+    for name, runs in {"willie": 1000, "blocks": 300, "air-traffic": 4}.items():
+        found = find_study(name)
+        spent, _ = seconds(lambda s=found, n=runs: intently.sample(s.agent, s.folder / "spec.bdi", runs=n))
+        print(f"sample: {name:<12}{runs / spent:>8,.1f} checked runs/s")
 
 
 if __name__ == "__main__":
-    main()
+    for part in (single_runs, every_run, samples):
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            part()

@@ -131,6 +131,12 @@ class ExploredModel(ExplicitModel):
         opening = next(draws for state, draws in self.openings if state == first)
         return [draw.option for draws in (opening, *[self.draws[step] for step in steps]) for draw in draws]
 
+    def value_of(self, formula: Any) -> float:
+        """A weight or a probability, at the parameters' values."""
+        if symbols := getattr(formula, "free_symbols", ()):
+            formula = formula.subs({each: exact_weight(self.parameters[each.name]) for each in symbols})
+        return float(formula)
+
     def variant(self) -> Self:
         """A copy that shares the states and steps, and nothing that a checker has worked out."""
         other = copy.copy(self)

@@ -57,9 +57,10 @@ def read_source(source: Source, constants: Overrides) -> Model | Spec:
     """In the language that the suffix of its name says."""
     suffix = Path(source.file).suffix.lower()
     if suffix == ".json":
+        from .explored_json import is_explored, read_explored
         from .json_model import read_json_model
 
-        return read_json_model(source)
+        return read_explored(source) if is_explored(source) else read_json_model(source)
     if suffix == ".ispl":
         from .ispl.reader import read_ispl
 

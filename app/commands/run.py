@@ -27,7 +27,7 @@ from ...logic.errors import InputError, Span
 from ...models.files import whole_or_not_at_all
 from ...models.load import read_spec
 from ...models.spec import Spec
-from ..files import refuse_as_output
+from ..files import refuse_as_output, write_whole
 from ..output import exit_status, print_json, print_reports
 from ..session import common_options, constants_option, run_reports, supervise
 
@@ -61,9 +61,7 @@ def _read_choices(context: click.Context, option: click.Parameter, text: str | N
 @click.option(
     "--replay", "choices", callback=_read_choices, metavar="N,N...", help="Make these choices first."
 )
-@click.option(
-    "-o", "--output", metavar="TRACE", help="Write the trace here; of many runs, the first failure."
-)
+@click.option("-o", "--output", metavar="FILE", help="Write the trace, a failing run, or (.json) the model.")
 @click.option("--exhaustive", is_flag=True, help="Check every run.")
 @click.option("--exact", is_flag=True, help="Check every run, and give each check's exact probability.")
 @click.option(
@@ -161,8 +159,11 @@ def _check_runs(
     if output == "-":
         raise click.UsageError("the report goes to standard output; name a file for the trace")
     if output:
-        _refuse_other_format(output)
         refuse_as_output(output, [str(path), *specs])
+        if mode == _EVERY and Path(output).suffix.lower() == ".json":
+            options["model_file"], output = output, None
+        else:
+            _refuse_other_format(output)
     spec = Spec()
     for part in [*[read_spec(name, constants) for name in specs], Spec.of_formulas(formulas)]:
         spec = spec.joined(part)
@@ -171,7 +172,7 @@ def _check_runs(
         report = (_every if mode == _EVERY else _many)(path, constants, spec, **options)
     for each in (report, *report.results):
         each.file = agent
-    if not report.results:
+    if not report.results and "model_file" not in options:
         report.notes.append("nothing was checked; give --spec or -f")
     if output:
         _write_failure(report, path, constants, options["steps"], output)
@@ -201,9 +202,11 @@ def _every(
     max_states: int,
     timeout: float | None,
     max_memory: int,
+    model_file: str | None = None,
     **_: object,
 ) -> Report:
     from ...checker.api import fill_report
+    from ...models.explored_json import explored_json
     from ..exploring import add_probabilities, explore, spell_choices
 
     def work(reports: list[Report]) -> None:
@@ -218,6 +221,9 @@ def _every(
             timeout=share,
             max_memory=max_memory,
         )
+        if model_file:
+            write_whole(model_file, explored_json(model))
+            report.notes.append(f"wrote the model to {model_file}")
         fill_report(model, spec, report)
         if exact or parameters:
             add_probabilities(model, spec, report)
@@ -230,7 +236,7 @@ def _every(
                 steps
             )
             if len(choices) > MAX_CHOICES_SHOWN:
-                result.notes.append("to replay this run, give -o TRACE")
+                result.notes.append("to replay this run, give -o TRACE.jsonl")
             else:
                 result.notes.append(
                     f"to replay: {' '.join(words)}" if words else "every run begins like this"

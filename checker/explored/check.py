@@ -43,7 +43,7 @@ def check_explored(explored: Model, spec: Spec, report: Report) -> None:
     checking = Checking(inquiry.model)
     checking.premise = inquiry.premise
     if results and not explored.cut_off:
-        with_engine(inquiry.model, lambda semantics: _survey(semantics, inquiry))
+        with_engine(inquiry.model, lambda semantics: _survey(semantics, inquiry, report))
     for (_, formula), result in zip(inquiry.checks, results, strict=True):
         report_progress(f"deciding {result.name}")
         try:
@@ -74,11 +74,16 @@ def describe(model: ExploredModel, report: Report) -> None:
         report.notes.append(f"cut off with {left} still to explore: {model.cut_off}")
 
 
-def _survey(semantics: Semantics[Any], inquiry: Inquiry) -> None:
+def _survey(semantics: Semantics[Any], inquiry: Inquiry, report: Report) -> None:
     for formula, span in [*inquiry.givens.items(), *[(f, check.syntax.span) for check, f in inquiry.checks]]:
         refuse_undefined(semantics.space, formula, span)
     if inquiry.premise is not TRUE and not Question(inquiry.premise, True).has_run(semantics):
         raise InputError("no run satisfies all that is `given`", next(iter(inquiry.givens.values())))
+    space = semantics.space
+    if unfair := space.count(space.dead_ends & ~semantics.base.graph.nodes):
+        report.notes.append(
+            f"`fair` rules out {counted(unfair, 'ending')}: runs that end there are not checked"
+        )
 
 
 def steps_along(model: ExploredModel, first: int, numbers: Sequence[int]) -> list[Step]:

@@ -1,0 +1,141 @@
+"""Explored models, exact probabilities and traces test one another on random worlds and formulas."""
+
+import math
+import random
+from fractions import Fraction
+
+import pytest
+from random_models import formula
+
+import intently
+from intently.agent import World, at_random, blind, open_minded, run
+from intently.agent.choice import Seeded
+from intently.agent.runs import Running
+from intently.checker import engine
+from intently.checker.explored.inquiry import Inquiry
+from intently.checker.explored.probability import bounds
+from intently.models.spec import Spec
+
+LEAVES = [
+    *["p", "q", "Bel(a, p)", "Bel(b, !q)", "Bel(a, G !p)", "Bel(a, p | q)", "Des(a, p)", "Goal(b, F q)"],
+    *["Int(a, later(p))", "Int(a, F p)", "Int(b, F(q | p))", "Bel(a, F p -> F q)", "Goal(a, F q)"],
+]
+
+
+def small_world(seed, endless=False):
+    """Unless it is endless, every step has a record, and every run ends."""
+    draw = random.Random(seed)
+    world = World("wanted", schedule=at_random)
+
+    @world.action("go", when="!tired(Me)")
+    def go(scene, me, choose):
+        reached = choose(
+            [["p"], ["q"], []] if me == "a" else [["q"], ["!p"]], [1, 2, 3][: 3 if me == "a" else 2]
+        )
+        scene.make(reached, "tired(Me)")
+
+    world.action("rest", then="!tired(Me) & rested(Me)")
+    world.event("spoil", then=draw.choice(["ruined", "!wanted", "!q & ruined"]), once=True)
+    if endless:
+        world.event("undo", when="p | q", then=draw.choice(["!p", "!q", "!p & !q"]), chance=0.5)
+    for name, goal in ("ap", "bq"):
+        agent = world.agent(name, commitment=draw.choice([blind, open_minded]))
+        agent.desire(goal, when="wanted")
+        agent.rule_out(goal, when="ruined")
+        agent.plan(goal, ["go"], when="!tired(Me)")
+        if endless or name == "a":
+            agent.plan(goal, ["rest"], when=None if endless else "!rested(Me)")
+        if name == "a" and draw.random() < 0.5:
+            agent.expect("q", of="p")
+    return world
+
+
+class Recording(Seeded):
+    def pick(self, weights):
+        option = super().pick(weights) if self.picks < len(self._choices) else self.first()
+        self.made.append((option, weights))
+        return option
+
+    def first(self):
+        self.picks += 1
+        return 0
+
+
+def all_runs(world):
+    """Each whole run from its start, with its probability."""
+    scripts = [[]]
+    while scripts:
+        choose = Recording(0, script := scripts.pop())
+        choose.made = []
+        records = [record for step in Running(world, choose, 100) for record in step]
+        assert records[-1]["op"] == "end"
+        options = [option for option, _ in choose.made]
+        for at in range(len(script), len(options)):
+            scripts += [[*options[:at], other] for other in range(1, len(choose.made[at][1]))]
+        yield records, math.prod(Fraction(weights[option], sum(weights)) for option, weights in choose.made)
+
+
+def as_trace(records, padding=0):
+    from intently.models.traces.trace import Trace
+
+    still = [{"t": records[-1]["t"] + n, "op": "fact", "what": "!idle"} for n in range(1, padding + 1)]
+    return Trace.from_records([*records[:-1], *still, {"t": records[-1]["t"] + padding, "op": "end"}])
+
+
+def without_next(draw, depth):
+    if not depth:
+        return draw.choice(LEAVES)
+    left, right = without_next(draw, depth - 1), without_next(draw, draw.randrange(depth))
+    unary = [f"{op} ({left})" for op in ("!", "F", "G", "O", "H", "F[0,2]", "G[0,1]")]
+    return draw.choice([*unary, *[f"({left}) {op} ({right})" for op in ("&", "->", "U", "W", "S")]])
+
+
+def exact_bounds(model, text):
+    inquiry = Inquiry(model, Spec.of_formulas([text]))
+    return bounds(inquiry, inquiry.checks[0][1])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_run_at_once_is_each_trace_in_turn(seed, monkeypatch):
+    monkeypatch.setattr(engine, "SMALL_MODEL", [0, 2000][seed % 2])
+    draw, world = random.Random(seed), small_world(seed)
+    model, runs = intently.explore(world), list(all_runs(world))
+    texts = [*dict.fromkeys(without_next(draw, draw.choice([1, 2, 3])) for _ in range(10))]
+    texts += ["G(happens(a:_) -> Int(a, later(p)))", "F done((q)? ; a:go)", "forall g in goals: F !g"]
+    spec = Spec.of_formulas(texts)
+    reports = [intently.check_all(as_trace(records), spec) for records, _ in runs]
+    assert sum(chance for _, chance in runs) == 1
+    for result in intently.check_all(model, spec).results:
+        expected = sum(chance for (_, chance), each in zip(runs, reports, strict=True) if each[result.name])
+        assert intently.probability(model, result.formula) == expected, result.formula
+        assert result.verdict == ("holds" if expected == 1 else "fails"), result.formula
+        if not result:
+            replayed = run(world, seed=seed, choices=result.details["replay"]["choices"])
+            assert intently.check(replayed.trace(), result.formula).verdict == "fails", result.formula
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_probabilities_on_endless_runs_fit_the_verdicts(seed):
+    draw, model = random.Random(seed), intently.explore(small_world(seed, endless=True))
+    for _ in range(8):
+        text = formula(draw, 2, LEAVES, modal=False)
+        ours, opposite = exact_bounds(model, text), exact_bounds(model, f"!({text})")
+        assert ours.least == ours.most == 1 - opposite.least, text
+        for claim, chance in ((text, ours.least), (f"!({text})", opposite.least)):
+            assert chance == 1 or intently.check(model, claim).verdict == "fails", claim
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_model_that_is_cut_off_says_nothing_that_the_whole_does_not(seed):
+    draw, world = random.Random(seed), small_world(seed, endless=seed > 1)
+    whole, verdicts = intently.explore(world), set()
+    parts = [intently.explore(world, max_states=len(whole.minds) * n // 4) for n in (1, 3)]
+    assert all(part.cut_off for part in parts)
+    for text in [formula(draw, 2, LEAVES, modal=n % 4 == 0) for n in range(10)]:
+        for part in parts:
+            verdicts.add(verdict := intently.check(part, text).verdict)
+            assert verdict == "unknown" or verdict == intently.check(whole, text).verdict == "fails", text
+    assert verdicts == {"fails", "unknown"}
+    for text in [formula(draw, 2, LEAVES, modal=False) for _ in range(4)]:
+        least, most = exact_bounds(parts[1], text)
+        assert least <= intently.probability(whole, text) <= most, text
