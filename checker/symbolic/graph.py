@@ -85,27 +85,31 @@ class BddGraph(Graph[Bdd]):
     def growth(self, nodes: Bdd, within: Bdd, forwards: bool) -> Iterator[tuple[Bdd, Piece]]:
         """The set after each image that adds to it, and the piece that did.
 
-        Each piece is applied until it adds nothing, which keeps the sets far smaller than BFS does.
+        As in saturation, a piece is applied until it adds nothing, and then the lower pieces that it may
+        have enabled are, before any higher one. That keeps the sets far smaller than BFS does.
         """
-        pieces, shortcuts = self._pieces(), False
-        idle = at = 0
-        while idle < len(pieces):
-            idle += 1
-            piece, at = pieces[at], (at + 1) % len(pieces)
-            frontier, size = nodes, 0
+        pieces, joint = self._pieces(), None
+        due, settled = set(range(len(pieces))), set[int]()
+        while due := due or set(range(len(pieces))) - settled:
+            due.remove(at := min(due))
+            piece, frontier, size = pieces[at], nodes, 0
             while (new := self._image(frontier, [piece], forwards) & within & ~nodes).satisfiable():
-                nodes, frontier, idle = nodes | new, new, 1
+                if frontier is nodes and not size:
+                    due.update(i for i in range(at) if not piece.written.isdisjoint(pieces[i].written))
+                nodes, frontier, settled = nodes | new, new, set()
                 yield nodes, piece
                 if not (within & ~nodes).satisfiable():
                     return
-                if not shortcuts and new.node_count() > _JOINT_NODES and (solos := self._solos(new)):
-                    pieces, shortcuts, at = [*solos, *pieces], True, 0
-                if shortcuts and piece in self._pieces():
-                    idle = 0
+                if not joint and new.node_count() > _JOINT_NODES and (solos := self._solos(new)):
+                    pieces, joint = [*solos, *pieces], piece
+                if piece is joint:
+                    due = set(range(len(pieces)))
                     break
                 # Any set between the new nodes and all of them will do, so take the smaller BDD.
                 if (small := new.node_count()) > size and small > (size := nodes.node_count()):
                     frontier = nodes
+            else:
+                settled.add(at)
 
     def _solos(self, nodes: Bdd) -> list[Piece]:
         """Shortcuts through a joint move, if all the agents can stand still in one of the nodes."""
