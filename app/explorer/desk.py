@@ -74,7 +74,10 @@ class Desk:
             return {"steps": self.states.unfolded([self.states.state(state)], 0)}
 
     def verdict(self, formula: str) -> Json:
-        return self.verdicts(self.spec.without_checks().joined(Spec(checks=(self._as_check(formula),))))
+        return self.verdicts(self._spec_of(formula))
+
+    def _spec_of(self, formula: str) -> Spec:
+        return self.spec.without_checks().joined(Spec(checks=(self._as_check(formula),)))
 
     @functools.cached_property
     def _checks(self) -> dict[str, Check]:

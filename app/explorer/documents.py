@@ -79,6 +79,7 @@ class Document:
             if text is None:
                 raise
             return replace(self, subject=None, text=text, draft=None, problem=error)
+        text = None if model.logged else text
         draft = Draft.read(source) if text and self.suffix == ".json" and is_drawable(model) else None
         return replace(self, subject=model, text=text, draft=draft, problem=None)
 
@@ -105,7 +106,7 @@ class Document:
 def is_drawable(subject: object) -> TypeGuard[ExplicitModel]:
     return (
         isinstance(subject, ExplicitModel)
-        and not subject.vocabulary.variables
+        and not (subject.vocabulary.variables or subject.logged)
         and len(subject.names) <= MAX_DRAWN_STATES
     )
 

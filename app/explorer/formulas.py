@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Generic
 
@@ -29,11 +29,11 @@ def _operands(formula: Formula) -> Sequence[Formula]:
     return [arg for arg in formula.args if arg.op not in ACTIONS]
 
 
-def parts_of(formula: Formula) -> list[Formula]:
+def parts_of(formula: Formula, opaque: Collection[Op] = ()) -> list[Formula]:
     """Each distinct subformula, the outer ones first."""
     parts, seen = [formula], {formula}
     for part in parts:
-        for operand in _operands(part):
+        for operand in () if part.op in opaque else _operands(part):
             if operand not in seen and len(parts) < MAX_PARTS:
                 seen.add(operand)
                 parts.append(operand)
@@ -113,7 +113,7 @@ class Truth(Generic[S]):
             return ["No run goes on for ever from this state, so a formula about runs has no value here."]
         if not formula.is_state_formula:
             return [f"It is {value} on every run that passes through this state."]
-        if formula.op not in CHAIN:
+        if formula.op not in CHAIN or formula.op in self.view.model.logged:
             return []
         agent, content = formula.data, quoted(formula.args[0])
         attitudes = self.view.semantics.attitudes

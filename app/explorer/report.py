@@ -22,9 +22,9 @@ from ...models.spec import Spec
 from ...models.traces.trace import Trace
 from ..session import supervise
 from .documents import Document, Json, error_json
+from .explored import states_of
 from .page import page
 from .results import report_json
-from .states import States
 from .workspace import Workspace
 
 MAX_SUBJECTS = 20
@@ -79,7 +79,7 @@ class _Recorder:
     def __init__(self, workspace: Workspace, document: Document, report: Report) -> None:
         self.workspace, self.subject = workspace, document.subject
         self.opened = workspace.open(document)
-        states = States(self.subject) if isinstance(self.subject, Model) else None
+        states = states_of(self.subject) if isinstance(self.subject, Model) else None
         self.verdicts = {**report_json(report, states), "cards": states.cards() if states else {}}
         self.answers = {_key("verdicts", {"document": self.opened["number"]}): {"answer": self.verdicts}}
 
@@ -126,12 +126,14 @@ class _Recorder:
             self._ask("truth", formula=formula, parts=formulas[formula], states=states)
         parts = [{"formula": formula, "part": part} for formula in formulas for part in formulas[formula]]
         for group in (first, states):
-            for state, agent in product(group, agents):
+            for state, agent in product(group, agents[:2]):
                 self._ask("mind", agent=agent, state=state)
             for part in sorted(parts, key=lambda part: part["part"] != 0):
                 self._ask("extent", **part)
                 for state in group:
                     self._ask("why", state=state, **part)
+            for state, agent in product(group, agents):
+                self._ask("mind", agent=agent, state=state)
             for state, agent, attitude in product(group, agents, CHAIN):
                 self._ask("futures", agent=agent, state=state, attitude=attitude)
             for state in group:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...checker.results import Evidence, Report, Result
+from ...logic.nodes import ANY_EVENT
 from ..output import tally
 from .documents import Json
 from .states import States
@@ -38,7 +39,11 @@ def evidence_json(evidence: Evidence, states: States | None) -> Json:
     return {
         "title": evidence.title,
         "moments": [
-            {**moment._asdict(), "state": states.key(states.of_moment(moment)) if states else None}
+            {
+                **moment._asdict(),
+                "events": [event for event in moment.events if not event.endswith(f":{ANY_EVENT}")],
+                "state": states.key(states.of_moment(moment)) if states else None,
+            }
             for moment in evidence.moments
         ],
         "loop": evidence.loop,

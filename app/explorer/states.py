@@ -126,6 +126,9 @@ class States:
     def step_json(self, step: Step) -> Json:
         return {"events": list(map(str, step.events)), "to": self.key(step.target)}
 
+    def exits(self, state: State, steps: list[Step]) -> Json:
+        return {"steps": list(map(self.step_json, steps[:MAX_STEPS])), "more": len(steps) > MAX_STEPS}
+
     def unfolded(self, starts: list[State], limit: int) -> Json:
         """The steps out of the starts, and out of what follows until more than `limit` states are met."""
         met, queue, steps = set(starts), list(starts), {}
@@ -134,8 +137,7 @@ class States:
                 break
             tick()
             out = self.steps(state)
-            told = list(map(self.step_json, out[:MAX_STEPS]))
-            steps[self.key(state)] = {"steps": told, "more": len(out) > MAX_STEPS}
+            steps[self.key(state)] = self.exits(state, out)
             queue += dict.fromkeys(step.target for step in out if step.target not in met)
             met.update(step.target for step in out)
         return steps

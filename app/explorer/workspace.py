@@ -17,6 +17,7 @@ from ...checker.results import Report
 from ...logic.errors import InputError, Source
 from ...logic.frames import NAMED_FRAMES
 from ...models.editing import Draft, document_text
+from ...models.explored import ExploredModel
 from ...models.files import AlreadyThere
 from ...models.model import Model
 from ...models.spec import Spec
@@ -25,6 +26,7 @@ from . import gallery
 from .desk import Desk
 from .documents import Document, Json, error_json, is_drawable
 from .drawing import Edit, arrows_json, drawing_json
+from .explored import ExploredDesk
 from .results import report_json, result_json
 from .timeline import audit_json, timeline_json
 
@@ -72,7 +74,9 @@ class Workspace:
         if not isinstance(document.subject, Model):
             raise document.problem or InputError("this needs a model")
         if lane not in self._desks or self._desks[lane][0] is not document:
-            self._desks[lane] = document, Desk(document.subject, document.spec)
+            model, spec = document.subject, document.spec
+            desk = ExploredDesk(model, spec) if isinstance(model, ExploredModel) else Desk(model, spec)
+            self._desks[lane] = document, desk
         return self._desks[lane][1]
 
     def _trace(self, number: int) -> tuple[Trace, Spec]:

@@ -6,8 +6,10 @@ import zlib
 from array import array
 
 import pytest
+from click.testing import CliRunner
 from support import conformance
 
+from intently.app.cli import cli
 from intently.app.explorer.documents import Document
 from intently.app.explorer.timeline import NOT_HELD, STILL_HELD
 from intently.app.explorer.workspace import Workspace
@@ -15,6 +17,7 @@ from intently.case_studies import find_study
 from intently.logic.errors import InputError, Source
 from intently.logic.parser import parse_formula
 from intently.logic.resolve import Resolver
+from intently.models.load import read_spec
 from intently.models.traces.trace import Trace
 
 BOMBER = """
@@ -239,3 +242,24 @@ def test_the_checks_of_an_ispl_model_can_be_taken_apart():
     assert page("parse", formula=result["formula"])["parts"][-2]["text"] == "Know(Ann, lit)"
     assert page.value(result["formula"], start) == "true"
     assert page("verdict", formula=result["formula"])["results"][0]["verdict"] == "holds"
+
+
+@pytest.mark.parametrize("states", [1000, 6])
+def test_an_agents_explored_runs_show_its_bases_and_claim_nothing_past_a_cut(states, tmp_path):
+    options = ["-D", "VERSION=fickle", "--exhaustive", "--max-states", str(states)]
+    CliRunner().invoke(cli, ["run", "willie", *options, "-o", str(tmp_path / "m.json")])
+    spec = read_spec(find_study("willie").folder / "spec.bdi")
+    page = Page(Document.opened(Source.read(tmp_path / "m.json"), spec))
+    assert (page.opened["text"], page.opened["drawing"]) == (None, None)
+    *_, before, broken = [m["state"] for m in page("verdicts")["results"][0]["evidence"]["moments"]]
+    assert page("mind", agent="willie", state=before)["bases"][-1]["members"] == ["has(owner, beer)"]
+    intends = "Int(willie, F has(owner, beer))"
+    assert [page.value(intends, state) for state in (before, broken)] == ["true", "false"]
+    assert page("why", formula=intends, part=0, state=broken)["runs"][0]["moments"][0]["reasons"]
+    assert page("way", state=broken)["moments"][-1]["events"] == ["tv:show(match)"]
+    if states == 1000:
+        assert page.value("F has(owner, beer)", broken) == "true"
+    else:
+        assert any(exits == {"steps": [], "more": True} for exits in page("start")["steps"].values())
+        with pytest.raises(InputError, match="not all the runs"):
+            page.value("F has(owner, beer)", broken)

@@ -162,7 +162,11 @@ export function stateFigure(scene, { key, x, y, width, height, like, rows }) {
   const card = scene.cards.get(key);
   const value = Object.hasOwn(scene.truth, key) ? scene.truth[key] : null;
   const { futures } = scene;
-  const aside = futures && !futures.starts.includes(key) && !futures.steps.some(({ to }) => to === key);
+  const aside =
+    futures &&
+    !futures.partial &&
+    !futures.starts.includes(key) &&
+    !futures.steps.some(({ to }) => to === key);
   const attitudes = attitudesAt(scene, key);
   const name = [
     scene.label(key),
@@ -223,7 +227,7 @@ export function stateFigure(scene, { key, x, y, width, height, like, rows }) {
 export function linkFigures(scene, { id, edges, arrow, labels, width, height }, { path, label }, stressed) {
   const marked = edges.some((edge) => stressed.has(edgeKey(edge)));
   const kind = arrow?.attitude ?? (marked ? (scene.futures?.attitude ?? "run") : "step");
-  const classes = `link-figure ${kind} ${arrow ? "access" : marked ? "stressed" : scene.futures ? "aside" : ""}`;
+  const classes = `link-figure ${kind} ${arrow ? "access" : marked ? "stressed" : scene.futures?.partial === false ? "aside" : ""}`;
   const head = `url(#head-${kind})`;
   const top = label.y - height / 2;
   return [

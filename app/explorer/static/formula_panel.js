@@ -25,7 +25,10 @@ export class FormulaPanel {
   #asked = "";
   #parsing = new Channel((problem) => this.#refuse(problem));
   #truth = new Channel((problem) => this.#refuse(problem));
-  #why = new Channel((problem) => fill(this.reasons, problemBox(problem)));
+  #why = new Channel((problem) => {
+    this.reasons.ariaBusy = "false";
+    fill(this.reasons, problemBox(problem));
+  });
   #extent = new Channel(() => {});
   #verdict = new Channel(() => fill(this.verdict));
 

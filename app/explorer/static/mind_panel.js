@@ -4,11 +4,33 @@
 /** @import {Attitude, Layer} from "./types.js" */
 import { Channel } from "./backend.js";
 import { button, counted, cut, entry, fill, h, menu } from "./dom.js";
-import { problemBox, sentence } from "./results.js";
+import { notes, problemBox, sentence } from "./results.js";
 import { tell } from "./status.js";
 
 const VERBS = { Know: "cannot rule out", Bel: "believes", Goal: "wants", Int: "intends" };
+const BASES_NOTE = "In an agent's runs, attitudes are what its bases entail, as on a trace.";
 const STANDINGS = { applies: "✓", inactive: "–", given_up: "✗" };
+
+/** @param {{attitude: Attitude | "Des", members: string[]}} base */
+function baseBox({ attitude, members }) {
+  const verb = attitude === "Des" ? "desires" : VERBS[attitude];
+  return h(
+    "section",
+    { class: `layer ${attitude === "Des" ? "Know" : attitude}`, "aria-label": attitude },
+    h(
+      "h3",
+      {},
+      h("span", { class: "letter" }, attitude[0]),
+      verb,
+      !members.length && h("span", { class: "note" }, "nothing"),
+    ),
+    h(
+      "ul",
+      { class: "members" },
+      members.map((member) => h("li", {}, h("code", {}, member))),
+    ),
+  );
+}
 
 /** @param {string} count With commas. It may be beyond any number that JavaScript has. */
 function rounded(count) {
@@ -20,9 +42,10 @@ function rounded(count) {
 /** @param {Scene} scene */
 export function mindPanel(scene) {
   const [head, body] = [h("div", { class: "row" }), h("div")];
-  const channel = new Channel((problem) =>
-    fill(body, scene.problem ? h("p", { class: "note" }, "The model has an error.") : problemBox(problem)),
-  );
+  const channel = new Channel((problem) => {
+    body.ariaBusy = "false";
+    fill(body, problem.message === scene.problem?.message ? notes([problem.message]) : problemBox(problem));
+  });
   const futures = new Channel(tell);
 
   function refresh() {
@@ -53,7 +76,8 @@ export function mindPanel(scene) {
       scene.learn(answer);
       scene.layers = answer.layers;
       body.ariaBusy = "false";
-      render();
+      if (answer.bases) fill(body, answer.bases.toReversed().map(baseBox), notes([BASES_NOTE]));
+      else render();
       scene.emit("marks");
     });
   }

@@ -111,8 +111,8 @@ export function runPanel(scene) {
         "div",
         { class: "steps" },
         steps,
-        exits?.more && h("p", { class: "note" }, "and more"),
-        exits && !steps.length && h("p", { class: "note" }, "None: it stays for ever."),
+        exits?.more && h("p", { class: "note" }, steps.length ? "and more" : "Not explored."),
+        exits && !exits.more && !steps.length && h("p", { class: "note" }, "None: it stays for ever."),
       ),
     );
   });

@@ -233,11 +233,12 @@ export class Scene {
   /** @param {(Futures & {attitude: Attitude}) | null} futures */
   showFutures(futures) {
     this.futures = futures;
-    const room = this.whole ? Infinity : 2 * CROWDED;
-    for (const key of futures?.starts ?? []) this.shown.add(key);
-    for (const edge of futures?.steps ?? []) {
-      this.#learnEdge(edge);
-      if (this.shown.size < room && this.shown.has(edge.from)) this.shown.add(edge.to);
+    if (futures && !futures.partial) for (const key of futures.starts) this.shown.add(key);
+    for (const [from, edges] of Map.groupBy(futures?.steps ?? [], (edge) => edge.from)) {
+      for (const edge of edges) this.#learnEdge(edge);
+      const room = this.shown.has(from) && (!futures?.partial || from === this.selected);
+      for (const { to } of room ? edges.slice(0, futures?.partial ? FAN_OUT : undefined) : [])
+        this.shown.add(to);
     }
     this.emit("graph");
   }

@@ -48,7 +48,7 @@
  *   save: {path: string | null},
  *   start: Cards & {initial: string[], more: boolean, steps: Record<string, Exits>},
  *   unfold: Cards & {steps: Record<string, Exits>},
- *   mind: Cards & {layers: Layer[]},
+ *   mind: Cards & {layers: Layer[], bases?: {attitude: "Bel" | "Des" | "Goal" | "Int", members: string[]}[]},
  *   futures: Cards & Futures,
  *   way: Cards & Evidence,
  *   parse: {parts: Part[], reading: string | null},

@@ -1,0 +1,76 @@
+"""The runs of an agent as a model. Its attitudes come from bases, as on a trace, and have no worlds."""
+
+from __future__ import annotations
+
+import functools
+
+from ...checker.explored.inquiry import Inquiry, speaks_of_one_run
+from ...checker.results import Moment
+from ...logic.errors import InputError
+from ...logic.nodes import Formula, Op
+from ...models.explored import BASE_KINDS, ExploredModel, Snapshot
+from ...models.model import Model, State, Step
+from ...models.spec import Check, Spec
+from .desk import Desk
+from .documents import Json
+from .formulas import parts_of
+from .states import States
+
+
+class _States(States):
+    model: ExploredModel
+
+    def of_moment(self, moment: Moment) -> State:
+        assert isinstance(moment.state, Snapshot)
+        return moment.state.state
+
+    def steps(self, state: State) -> list[Step]:
+        return super().steps(state) if state < self.model.expanded else []
+
+    def exits(self, state: State, steps: list[Step]) -> Json:
+        return super().exits(state, steps) | ({} if state < self.model.expanded else {"more": True})
+
+
+def states_of(model: Model) -> States:
+    return _States(model) if isinstance(model, ExploredModel) else States(model)
+
+
+class ExploredDesk(Desk):
+    def __init__(self, model: ExploredModel, spec: Spec) -> None:
+        self.explored = self.checked = model
+        self.spec, self.frame, self.states = spec, model.frame, _States(model)
+        self.model = Inquiry(model, spec.without_checks()).model
+        self._asked: tuple[str, list[Formula]] | None = None
+
+    @functools.cached_property
+    def _checks(self) -> dict[str, Check]:
+        checks = Inquiry(self.explored, self.spec).checks
+        return {str(formula) if check.bound else check.syntax.text: check for check, formula in checks}
+
+    def _parts(self, formula: str) -> list[Formula]:
+        """The model that is checked depends on the formula."""
+        if self._asked is None or self._asked[0] != formula:
+            inquiry = Inquiry(self.explored, self._spec_of(formula))
+            [(_, whole)] = inquiry.checks
+            if self.explored.cut_off and not (whole.is_state_formula and speaks_of_one_run(whole)):
+                raise InputError("not all the runs were explored, so only what a state settles can be shown")
+            self.model, self._asked = inquiry.model, (formula, parts_of(whole, self.explored.logged))
+        return self._asked[1]
+
+    def mind(self, agent: str, state: str) -> Json:
+        model = self.explored
+        if agent not in model.agents:
+            return {"layers": [], "bases": []}
+        bases = model.bases[model.minds[self.states.state(state)][model.agents.index(agent)]]
+        held = [
+            {"attitude": kind, "members": sorted(base)} for kind, base in zip(BASE_KINDS, bases, strict=True)
+        ]
+        return {"layers": [], "bases": held}
+
+    def futures(self, agent: str, state: str, attitude: Op) -> Json:
+        raise InputError("the attitudes of an agent's runs have no worlds")
+
+    def conditions(self) -> Json:
+        raise InputError(
+            "no frame is presumed of an agent's runs: check the axioms that you want as formulas"
+        )
