@@ -113,7 +113,8 @@ class Sampler:
 
 
 def _judgement(result: Result) -> Judgement:
-    warnings = tuple(note for note in result.notes if note.startswith("warning"))
+    # A count of further names is not the same from run to run.
+    warnings = tuple(note for note in result.notes if note.startswith("warning") and " more " not in note)
     return Judgement(result.name, result.formula, result.expected, result.verdict, result.vacuous, warnings)
 
 
@@ -147,10 +148,13 @@ def sample(
         list[Outcome](),
         None,
     )
+    has_limits = timeout is not None or max_memory != DEFAULT_MEMORY_MB
     try:
-        with Budget(timeout, max_memory).applied() if timeout else current_budget().applied():
+        with (Budget(timeout, max_memory) if has_limits else current_budget()).applied():
             gather(sampler, range(seed, seed + runs), outcomes, jobs, cluster)
     except OutOfBudget as stop:
+        # A caller's own limit is the caller's to report.
+        tick()
         cause = str(stop)
     return summary(
         "world" if isinstance(agent, World) else str(agent), sampler, outcomes, seed, confidence, cause

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Self
@@ -33,7 +34,7 @@ Draws = tuple[Draw, ...]
 def exact_weight(weight: float | Fraction) -> Fraction:
     """The number that was meant: `1 - 0.9` is a tenth."""
     simple = Fraction(weight).limit_denominator(10**6)
-    return simple if abs(simple - weight) <= abs(weight) * 1e-14 else Fraction(f"{float(weight):.15g}")
+    return simple if math.isclose(simple, weight, rel_tol=1e-14) else Fraction(f"{float(weight):.15g}")
 
 
 class Truths(Mapping[str, Value]):

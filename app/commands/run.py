@@ -170,8 +170,9 @@ def _check_runs(
     constants = _those_of_the_agent(constants, path, spec)
     with redirect_stdout(sys.stderr):
         report = (_every if mode == _EVERY else _many)(path, constants, spec, **options)
-    for each in (report, *report.results):
-        each.file = agent
+    report.file = agent
+    for result in report.results:
+        result.file = agent
     if not report.results and "model_file" not in options:
         report.notes.append("nothing was checked; give --spec or -f")
     if output:
@@ -231,7 +232,7 @@ def _every(
     [report] = run_reports(work, timeout, max_memory)
     for result in report.results:
         if result.verdict is Verdict.FAILS and (replay := result.details.get("replay")):
-            choices, steps = replay["choices"], replay["steps"]
+            choices, steps = replay["choices"], replay.get("steps")
             words = [f"--replay {spell_choices(choices)}"] * bool(choices) + [f"--steps {steps}"] * bool(
                 steps
             )
@@ -276,7 +277,7 @@ def _write_failure(report: Report, path: Path, constants: dict[str, str], steps:
     replay = result.details.get("replay", {})
     choose = Seeded(result.details.get("seed", 0), replay.get("choices", ()))
     with _trace_file(output) as file:
-        _write(Running(load_world(path, constants), choose, replay.get("steps") or steps), path, file)
+        _write(Running(load_world(path, constants), choose, replay.get("steps", steps)), path, file)
     result.notes.append(f"wrote this run to {output}")
 
 

@@ -38,7 +38,7 @@ def effectiveness(facts: View) -> float:
 
 def nearness(beliefs: View, x: int, y: int) -> int:
     here_x, here_y = beliefs.one("at(Me, HereX, HereY)")
-    return -abs(x - here_x) - abs(y - here_y)
+    return -int(abs(x - here_x) + abs(y - here_y))
 
 
 def nearest_first(intention: Standing) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import intently
 from intently.case_studies import Case
@@ -15,14 +16,15 @@ RUNS = 8
 
 def cases(folder: Path) -> Iterator[Case]:
     agent = folder / "agent.py"
+    spec: Any = intently.load(folder / "spec.bdi", constants={"SIDE": 2})
     for name, (about, fails) in VERSIONS.items():
         small = {"VERSION": name, "SIDE": 2, "HOLES": 2}
         model = intently.explore(agent, constants=small)
-        report = intently.check_all(model, intently.load(folder / "spec.bdi", constants={"SIDE": 2}))
+        report = intently.check_all(model, spec)
         yield Case(name, about, report.results, fails=fails, subject="Every run, on 2 by 2")
-    rows: list[list[object]] = [["dynamism", "bold", "cautious", "reactive"]]
+    rows = [["dynamism", "bold", "cautious", "reactive"]]
     for dynamism in (1, 4, 16):
-        rows.append([dynamism])
+        rows.append([str(dynamism)])
         for name in rows[0][1:]:
             constants = {"VERSION": name, "DYNAMISM": dynamism, "COST": 2}
             share = intently.sample(agent, runs=RUNS, constants=constants).details["utilities"][

@@ -177,9 +177,9 @@ def _note_replay(model: ExploredModel, evidence: Evidence, result: Result) -> No
             for step in model.leaving(source)
             if model.targets[step] == target and [*map(str, model.labels[model.label_of[step]])] == events
         ][:1]
-    result.details["replay"] = replay = {"choices": model.choices(states[0], steps), "steps": None}
+    result.details["replay"] = {"choices": model.choices(states[0], steps)}
     if evidence.loop is not None and model.leaving(states[-1]):
         # Left to itself, a real run might leave the loop.
-        replay["steps"] = len(steps)
-        if any(len(model.leaving(state)) > 1 for state in states[evidence.loop :]):
+        result.details["replay"]["steps"] = len(steps)
+        if any(len({*model.steps(state)}) > 1 for state in states[evidence.loop :]):
             result.notes.append(_BY_CHANCE_NEVER)

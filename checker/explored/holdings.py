@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from ...logic.nodes import Formula, Op, node
+from ...logic.core import core
+from ...logic.nodes import Formula, Op, disjunction, node
 from ...models.explored import BASE_KINDS, ExploredModel
 from ..attitudes import Attitudes
 from ..budget import tick
 from ..graph import S
 from ..semantics import Semantics
-from ..traces.claims import Claim, claim_of, read_claim
+from ..traces.claims import EVENTS, MOMENT, Claim, claim_of, read_claim, rewritten
 from ..traces.entailment import Base
 
 Texts = frozenset[str]
@@ -23,6 +25,12 @@ class Clash(NamedTuple):
     kind: Op
     agent: str
     members: list[Claim]
+
+
+def _reach(claim: Claim) -> set[str]:
+    """What speaks of events and what speaks of the past bear on one another."""
+    atoms, timely = set(claim.atoms), {MOMENT, EVENTS}
+    return atoms | timely if atoms & timely else atoms
 
 
 class _Members:
@@ -43,13 +51,13 @@ class _Members:
     def linked(self, claim: Claim) -> Texts:
         """Only these can bear on the claim, so bases that agree on them get the same answer."""
         if claim.atoms not in self._linked:
-            atoms, texts = set(claim.atoms), set[str]()
+            atoms, texts = _reach(claim), set[str]()
             stack = list(atoms)
             while stack:
                 for text in self._mentions.get(stack.pop(), ()):
                     texts.add(text)
-                    stack += set(self.claims[text].atoms) - atoms
-                    atoms.update(self.claims[text].atoms)
+                    stack += (further := _reach(self.claims[text]) - atoms)
+                    atoms |= further
             self._linked[claim.atoms] = frozenset(texts)
         return self._linked[claim.atoms]
 
@@ -64,6 +72,7 @@ class Holdings:
     def __init__(self, model: ExploredModel) -> None:
         self.model = model
         self._members: dict[Op, _Members] = {}
+        self._indexes: dict[tuple[Op, str], dict[str, list[int]]] = {}
         self._clashes: dict[tuple[Op, str], dict[int, list[Claim]]] = {}
 
     def members(self, kind: Op) -> _Members:
@@ -80,18 +89,34 @@ class Holdings:
         if attitude.op is Op.MB:
             columns = [self.column(node(Op.BEL, attitude, data=member)) for member in attitude.data]
             return list(map(all, zip(*columns, strict=True)))
-        agent, members, query = attitude.data, self.members(attitude.op), claim_of(attitude.args[0])
+        agent, members, query = attitude.data, self.members(attitude.op), _query(attitude.args[0])
+        otherwise = self._answer(members.base(agent, frozenset()), query)
         if agent not in self._minds:
-            return [self._answer(members.base(agent, frozenset()), query)] * len(self.model.minds)
-        linked = members.linked(query)
-        slices = {mind: members.bases[mind] & linked for mind in set(self._minds[agent])}
-        answers = {held: self._answer(members.base(agent, held), query) for held in set(slices.values())}
-        return [answers[slices[mind]] for mind in self._minds[agent]]
+            return [otherwise] * len(self.model.minds)
+        slices: dict[int, tuple[str, ...]] = {}
+        for text in members.linked(query):
+            for mind in self._holders(attitude.op, agent).get(text, ()):
+                slices[mind] = (*slices.get(mind, ()), text)
+        answers = {
+            held: self._answer(members.base(agent, frozenset(held)), query) for held in {*slices.values()}
+        }
+        truth = {mind: answers[held] for mind, held in slices.items()}
+        return list(map(truth.get, self._minds[agent], itertools.repeat(otherwise)))
+
+    def _holders(self, kind: Op, agent: str) -> dict[str, list[int]]:
+        """For each text, the agent's states of mind that hold it. Most are held in few."""
+        if (kind, agent) not in self._indexes:
+            index, bases = defaultdict(list), self.members(kind).bases
+            for mind in set(self._minds[agent]):
+                for text in bases[mind]:
+                    index[text].append(mind)
+            self._indexes[kind, agent] = index
+        return self._indexes[kind, agent]
 
     def _answer(self, base: Base, query: Claim) -> bool:
         tick()
         if base.attitude is Op.DES:
-            return query in base.about(query.atoms[0])
+            return any(core(each.formula) is core(query.formula) for each in base.about(query.atoms[0]))
         closed = self.model.closed_world and base.attitude is Op.BEL
         return (base.closed_over(query.atoms) if closed else base).entails(query)
 
@@ -121,6 +146,17 @@ class Holdings:
                     tested[key] = base.smallest_clash(base.clash([claim]))
                 verdicts[held] = verdicts[held] or tested[key]
         return {state: clash for state, mind in enumerate(minds) if (clash := verdicts[members.bases[mind]])}
+
+
+def _query(content: Formula) -> Claim:
+    """The engines ask in core formulas, whose DID is not how a base speaks of events."""
+
+    def as_done(part: Formula, args: list[Formula]) -> Formula | None:
+        if part.op is not Op.DID:
+            return None
+        return disjunction([node(Op.DONE, node(Op.EVENT, data=event)) for event in part.data])
+
+    return claim_of(rewritten(content, as_done))
 
 
 class LoggedAttitudes(Attitudes[S]):

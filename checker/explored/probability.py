@@ -152,8 +152,8 @@ def _on_fair_runs(watch: Watch, formula: Formula, part: list[int], first: int, w
     def copied(state: int) -> int:
         return model.add_state(whole.valuations[state], whole.minds[state])
 
-    for step in steps:
-        copied(step.target)
+    for arrived in steps:
+        copied(arrived.target)
     for at, number in enumerate(way):
         model.add_step(at, whole.label_of[number], at + 1, ())
     # Each step of the part leads to a state of its own, so that a mark on the state says that it was taken.

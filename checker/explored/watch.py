@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Sequence
 
 from ...logic.nodes import ATTITUDES, Formula, Op, atom
@@ -46,12 +47,14 @@ class Watch:
         self._following: dict[tuple[int, int], int] = {}
         self.letters = [0] * len(model.minds)
         self._event_letters = [0] * len(model.labels)
+        column: Sequence[bool]
         for place, leaf in enumerate(leaves):
             if leaf.op is Op.DONE:
                 letters, column = self._event_letters, [leaf.args[0].data in label for label in model.labels]
             else:
                 letters, column = self.letters, self.column(leaf)
-            letters[:] = [letter | true << place for letter, true in zip(letters, column, strict=True)]
+            for at in itertools.compress(itertools.count(), column):
+                letters[at] |= 1 << place
         self.firsts = {state: self._node(state, 0, 0, None) for state in model.initial}
 
     def column(self, formula: Formula) -> Sequence[bool]:

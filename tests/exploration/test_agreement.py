@@ -15,6 +15,7 @@ from intently.checker import engine
 from intently.checker.explored.inquiry import Inquiry
 from intently.checker.explored.probability import bounds
 from intently.models.spec import Spec
+from intently.models.traces.trace import Trace
 
 LEAVES = [
     *["p", "q", "Bel(a, p)", "Bel(b, !q)", "Bel(a, G !p)", "Bel(a, p | q)", "Des(a, p)", "Goal(b, F q)"],
@@ -75,13 +76,6 @@ def all_runs(world):
         yield records, math.prod(Fraction(weights[option], sum(weights)) for option, weights in choose.made)
 
 
-def as_trace(records, padding=0):
-    from intently.models.traces.trace import Trace
-
-    still = [{"t": records[-1]["t"] + n, "op": "fact", "what": "!idle"} for n in range(1, padding + 1)]
-    return Trace.from_records([*records[:-1], *still, {"t": records[-1]["t"] + padding, "op": "end"}])
-
-
 def without_next(draw, depth):
     if not depth:
         return draw.choice(LEAVES)
@@ -103,7 +97,7 @@ def test_every_run_at_once_is_each_trace_in_turn(seed, monkeypatch):
     texts = [*dict.fromkeys(without_next(draw, draw.choice([1, 2, 3])) for _ in range(10))]
     texts += ["G(happens(a:_) -> Int(a, later(p)))", "F done((q)? ; a:go)", "forall g in goals: F !g"]
     spec = Spec.of_formulas(texts)
-    reports = [intently.check_all(as_trace(records), spec) for records, _ in runs]
+    reports = [intently.check_all(Trace.from_records(records), spec) for records, _ in runs]
     assert sum(chance for _, chance in runs) == 1
     for result in intently.check_all(model, spec).results:
         expected = sum(chance for (_, chance), each in zip(runs, reports, strict=True) if each[result.name])

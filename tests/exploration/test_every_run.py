@@ -11,6 +11,8 @@ import intently
 from intently.agent import World, run
 from intently.agent.sampling import mean, proportion
 from intently.app.cli import cli
+from intently.models.spec import Spec
+from intently.models.traces.trace import Trace
 
 COURIER = """\
 import math
@@ -152,6 +154,30 @@ def test_an_inconsistent_base_fails_the_checks_that_ask_about_it():
     assert result.verdict == "fails" and "heads; G !heads" in result.evidence.moments[-1].reasons[0]
     assert intently.probability(model, "Bel(watcher, true)") == 0
     assert intently.check(model, "!Int(watcher, F rich)").verdict == "holds"
+
+
+def test_bases_of_any_formulas_entail_what_they_do_on_a_trace():
+    model, never = intently.explore(coin()), "X G !done(a:stop)"
+    held = {"believe": ["O p", never, "MB({watcher}, G(p -> q))"], "desire": ["F p & G q", "done(a:go)"]}
+    held |= {"adopt": ["G(p -> F q)"], "intend": ["X F done(a:go)", "done(a:rest)"]}
+    model.bases[:] = [tuple(map(frozenset, held.values()))] * len(model.bases)
+    records = [{"t": 0, "agent": "watcher", "op": op, "what": what} for op in held for what in held[op]]
+    trace = Trace.from_records([*records, {"t": 0, "op": "end"}])
+    texts = [
+        *[what for each in held.values() for what in each],
+        "F done(a:go)",
+        "F happens(a:go)",
+        "G q",
+        "Y p",
+    ]
+    texts += ["later(done(a:rest))", "F done(a:go | a:run)", "F done(a:_)", "G(p -> q)", "!happens(a:stop)"]
+    texts += ["F Y true", "F(done(a:go) & Y true)"]
+    asked = [f"{op}(watcher, {text})" for op in ("Bel", "Des", "Goal", "Int") for text in texts]
+    spec = Spec.of_formulas([*asked, "MB({watcher}, G(p -> q))"])
+    ours, theirs = [
+        {r.name: r.verdict for r in intently.check_all(each, spec).results} for each in (model, trace)
+    ]
+    assert ours == theirs and 15 < [*ours.values()].count("holds") < 40
 
 
 def test_knowledge_closed_worlds_and_names_that_no_run_has():
