@@ -8,7 +8,7 @@ from .narration import narrate
 from .program import Agent
 from .runs import Run, run
 from .strategies import Standing, blind, bold, cautious, open_minded, single_minded
-from .tasks import achieve, forget, note, parallel, resolve, select
+from .tasks import achieve, forget, note, parallel, resolve, select, tell
 from .teams import Activity, part
 from .world import Scene, World
 
@@ -40,5 +40,6 @@ __all__ = [
     "run_file",
     "select",
     "single_minded",
+    "tell",
     "users_code",
 ]

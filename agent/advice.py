@@ -35,7 +35,8 @@ class Misspellings:
             made += [effect for plan in agent.plans for effect in plan.effects]
             made += [effect for update in agent.updates for effect in update.then]
             rules = [*agent.sight, *agent.inferences, *agent.impossibilities]
-            rules += [each[0] for each in (*agent.desires, *agent.side_effects, *agent.exclusions)]
+            rules += [desire.rule for desire in agent.desires]
+            rules += [rule for rule, _ in (*agent.side_effects, *agent.exclusions)]
             asked += [rule.head for rule in rules]
             conditions += [rule.when for rule in rules]
             conditions += [

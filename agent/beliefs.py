@@ -35,7 +35,7 @@ def believable(agent: Agent, formulas: Iterable[str], world: Facts) -> list[str]
     return [
         formula
         for formula in formulas
-        if formula[0] == "G"
+        if formula[0] in "G?"
         or (formula[0] != "!") == ((atom := formula.removeprefix("!")) in world)
         or not in_sight(agent, atom, world)
     ]
@@ -61,7 +61,9 @@ def _updated(agent: Agent, mind: Mind, news: list[str]) -> tuple[Mind, list[str]
             learnt.append(each)
     gone = [sign + each[1:].removeprefix("!") for each in learnt if each[0] == UNKNOWN for sign in ("", "!")]
     seen, notes, beliefs = [facts.changed((), gone) for facts in mind[:3]]
-    ruled_out = mind.ruled_out.union([opposite(each[2:]) for each in learnt if each[0] == "G"])
+    ruled_out = mind.ruled_out.difference(gone).union(
+        [opposite(each[2:]) for each in learnt if each[0] == "G"]
+    )
     # One who sees everything would at once see that a belief of its own making is no fact.
     seen, notes = (seen, notes.revised(inferred)) if agent.sees_all else (seen.revised(inferred), notes)
     mind = mind._replace(seen=seen, notes=notes, beliefs=beliefs, ruled_out=ruled_out)

@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from ..logic.errors import InputError
@@ -39,6 +39,15 @@ class Chooser(ABC):
             return listed[0]
         self.questions += 1
         return listed[self.pick(weights)]
+
+    def recalled(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """The result of work that makes no choice and depends on its arguments alone."""
+        if self.memo is None:
+            return work(*arguments)
+        known: T | None = self.memo.get(key := (work, *arguments))
+        if known is None:
+            known = self.memo[key] = work(*arguments)
+        return known
 
     def chance(self, probability: float) -> bool:
         if not 0 <= probability <= 1:

@@ -57,7 +57,7 @@ def _think(
     if message and agent.fault == "deaf" and message.kind in ("tell", "confirm"):
         return mind
     if message:
-        news = [*news, *believable(agent, testimony(message, mind), world)]
+        news = [*news, *believable(agent, testimony(message, agent, mind), world)]
     cycle = _Cycle(agent, revise(agent, mind, news), world, choose, message)
     changed = cycle.outlook.beliefs ^ mind.beliefs
     rearranged = cycle.teamwork and cycle.teamwork.rearranged

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..logic.errors import InputError, IntentlyError, Span, did_you_mean
 from .world import World
@@ -30,8 +30,8 @@ def constant(name: str, default: Constant, *, choices: Collection[Constant] | No
     declared.add(name)
     if name not in given:
         return default
-    if isinstance(default, float) and isinstance(number := given[name], float):
-        return number
+    if type(default) is float and isinstance(given[name], float):
+        return cast(Constant, given[name])
     text, kind, option = str(given[name]).strip(), type(default), Span(f"-D {name}")
     try:
         value: Any = _TRUTH[text.lower()] if kind is bool else kind(text)

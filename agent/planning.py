@@ -11,7 +11,16 @@ from .choice import Chooser
 from .conditions import View
 from .facts import Facts
 from .patterns import Bindings, pattern
-from .program import APPLICABILITY, CONTEXT, DETECT_CONFLICT, GOAL, RESOLVE_CONFLICT, SELECT_RECIPE, Plan
+from .program import (
+    APPLICABILITY,
+    CONTEXT,
+    DETECT_CONFLICT,
+    ELABORATE_RECIPE,
+    GOAL,
+    RESOLVE_CONFLICT,
+    SELECT_RECIPE,
+    Plan,
+)
 from .reconciliation import conflict_at_start, keeps_context
 from .state import ACHIEVE, CHECK, END, FORK, LEARN, RESOLVE, RESUME, SELECT, THINK, Frame, Means, Task
 from .tasks import brought_forward, read_steps
@@ -242,7 +251,7 @@ class Planner:
             plan = self._agent.plans[untried[0].plan]
             while untried and name in (None, plan.name):
                 means = self._choose(untried)
-                if tasks := self._tasks(plan, dict(means.bindings), self._outlook.beliefs):
+                if tasks := self._tasks(frame, plan, dict(means.bindings)):
                     return Frame(frame.goal, means, tasks, frame.failed)
                 untried.remove(means)
         return None
@@ -267,20 +276,26 @@ class Planner:
     ) -> tuple[Means, tuple[Task, ...]] | None:
         """The first that applies. Its condition also sees the facts, which describe the deliberation."""
         for index, meta in enumerate(self._agent.metas):
-            relevant = (
-                meta.plan.goal.match(frame.goal, self._agent.me) if meta.is_specific else self._agent.me
-            )
-            if meta.action == action and relevant is not None:
-                beliefs = self._outlook.beliefs.revised(facts)
-                found = [
-                    Means(~index, tuple(each.items())) for each in meta.plan.when.solutions(beliefs, relevant)
-                ]
-                if untried := [means for means in found if means not in frame.failed]:
-                    means = self._choose(untried)
-                    return means, self._tasks(meta.plan, dict(means.bindings), beliefs, meta.step)
+            beliefs = self._outlook.beliefs.revised(facts)
+            instances = meta.instances(action, frame.goal, beliefs, self._agent.me)
+            found = [Means(~index, tuple(bindings.items())) for bindings in instances]
+            if untried := [means for means in found if means not in frame.failed]:
+                means = self._choose(untried)
+                tasks = self._steps(meta.plan, dict(means.bindings), beliefs, meta.step)
+                # A selection is an event of its own, so that a trace shows it.
+                shown = [[Task(THINK, task.what), task] if task.kind == SELECT else [task] for task in tasks]
+                return means, tuple([task for pair in shown for task in pair])
         return None
 
-    def _tasks(
+    def _tasks(self, frame: Frame, plan: Plan, bindings: Bindings) -> tuple[Task, ...]:
+        meta = self._meta_plan(ELABORATE_RECIPE, frame, [f"option({plan.name})"] * bool(plan.name))
+        tasks = meta[1] if meta else self._steps(plan, bindings, self._outlook.beliefs)
+        if not tasks or plan.directives is None:
+            return tasks
+        effects = [Task(LEARN, effect.ground(bindings)) for effect in plan.effects]
+        return (Task(CHECK, CHECK), *tasks, *effects, *[Task(END, END)] * (GOAL in plan.directives))
+
+    def _steps(
         self, plan: Plan, bindings: Bindings, beliefs: Facts, mental: str | None = None
     ) -> tuple[Task, ...]:
         steps = plan.steps
@@ -291,17 +306,4 @@ class Planner:
             except InputError as error:
                 error.span = error.span or plan.place
                 raise
-        tasks = [Task(kind, what.ground(bindings)) for kind, what in steps]
-        if mental:
-            # The choice is an event of its own, so that a trace shows it.
-            tasks = [
-                each for task in tasks for each in [Task(THINK, task.what)] * (task.kind == SELECT) + [task]
-            ]
-        elif tasks and plan.directives is not None:
-            tasks = [
-                Task(CHECK, CHECK),
-                *tasks,
-                *[Task(LEARN, each.ground(bindings)) for each in plan.effects],
-            ]
-            tasks += [Task(END, END)] * (GOAL in plan.directives)
-        return tuple(tasks)
+        return tuple([Task(kind, what.ground(bindings)) for kind, what in steps])

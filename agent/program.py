@@ -26,11 +26,19 @@ CONFLICTS = APPLICABILITY, CONTEXT, GOAL, CLOBBERING, UNDERMINING = (
     "clobbering",
     "undermining",
 )
-MENTAL_ACTIONS = SELECT_RECIPE, DETECT_CONFLICT, RESOLVE_CONFLICT = (
-    "select_recipe",
-    "detect_conflict",
-    "resolve_conflict",
+SELECT_RECIPE, ELABORATE_RECIPE = "select_recipe", "elaborate_recipe"
+DETECT_CONFLICT, RESOLVE_CONFLICT = "detect_conflict", "resolve_conflict"
+OF_LEADERS = GROUP_FORMATION, RECIPE_NEGOTIATION, TASK_ALLOCATION = (
+    "group_formation",
+    "recipe_negotiation",
+    "task_allocation",
 )
+# Each mental action, with the kind of meta-level step that its plans may have.
+MENTAL_ACTIONS = {
+    **dict.fromkeys((SELECT_RECIPE, *OF_LEADERS), SELECT),
+    **dict.fromkeys((DETECT_CONFLICT, RESOLVE_CONFLICT), RESOLVE),
+    ELABORATE_RECIPE: None,
+}
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 
@@ -101,8 +109,14 @@ class Meta(NamedTuple):
     plan: Plan
     is_specific: bool
     """It is for the plan's goal alone."""
-    step: str
+    step: str | None
     """The kind of meta-level step that it may have."""
+
+    def instances(self, action: str, goal: str, beliefs: Facts, me: Bindings) -> list[Bindings]:
+        relevant = self.plan.goal.match(goal, me) if self.is_specific else me
+        return (
+            [] if action != self.action or relevant is None else self.plan.when.solutions(beliefs, relevant)
+        )
 
 
 class Agent:
@@ -265,14 +279,27 @@ class Agent:
     ) -> Callable[[Body], Body]:
         """A plan that takes the place of a mental action, for the goal `of` or for any.
 
-        Its condition also sees `option(NAME)` for each plan to select from, or `conflict(KIND)`.
+        Its condition also sees `option(NAME)` for each thing to select from, or `conflict(KIND)`.
         """
-        step = SELECT if _one_of(action, MENTAL_ACTIONS, "mental action") == SELECT_RECIPE else RESOLVE
+        step = MENTAL_ACTIONS[_one_of(action, list(MENTAL_ACTIONS), "mental action")]
         head = pattern(of or action)
         applies = Condition(when, tuple(dict.fromkeys([ME, *head.variables])))
         plan = Plan(head, applies, None, read_steps(steps, applies.known, step), place_of_call())
+        if action in OF_LEADERS and [kind for kind, _ in plan.steps] != [SELECT]:
+            raise InputError(f"a plan for {action} has one step, as in [select('Option')]")
         self.metas.append(Meta(action, plan, of is not None, step))
         return plan.with_body
+
+    def selected(self, action: str, goal: str, beliefs: Facts, options: Sequence[str]) -> list[str]:
+        """The options that the first of its meta-level plans to select any selects."""
+        for meta in self.metas:
+            found = meta.instances(
+                action, goal, beliefs.revised([f"option({each})" for each in options]), self.me
+            )
+            named = {pattern(meta.plan.steps[0][1].ground(bindings)).args[0] for bindings in found}
+            if chosen := [option for option in options if option in named]:
+                return chosen
+        return []
 
     def _add(self, goal: str, steps: Steps, when: When, during: When, name: str | None, place: Span) -> Plan:
         head = pattern(goal)

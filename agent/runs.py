@@ -97,7 +97,7 @@ def step_records(world: World, before: State, step: Step, t: int) -> Iterator[Re
             record | ({"for": step.serves} if step.serves else {}) | ({"failed": True} if step.failed else {})
         )
     if sent := step.sent:
-        about = ", ".join(sent.content) or ("nothing" if sent.kind == "bid" else sent.team.goal)
+        about = ", ".join(sent.content) or (sent.team.goal if sent.team and sent.kind != "bid" else "nothing")
         yield {
             "t": t,
             "agent": sent.sender,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .facts import Facts
 from .patterns import Value, opposite
 
-ACT, ACHIEVE, NOTE, LEARN, FORGET = "act", "achieve", "note", "learn", "forget"
+ACT, ACHIEVE, NOTE, LEARN, FORGET, TELL = "act", "achieve", "note", "learn", "forget", "tell"
 # The marks around parallel branches, and those at which a recipe is reconciled.
 FORK, BRANCH, JOIN, CHECK, END = "fork", "branch", "join", "reconcile", "finish"
 # The steps of meta-level plans, and the mark at which the recipe below them goes on.
@@ -96,7 +96,7 @@ class Message(NamedTuple):
     kind: str
     sender: str
     to: tuple[str, ...]
-    team: Team
+    team: Team | None
     content: tuple[str, ...] = ()
     lost: bool = False
 

@@ -14,7 +14,8 @@ from .facts import Facts
 from .patterns import Bindings, pattern
 from .planning import advanced, failing
 from .program import Agent
-from .state import ACT, FORGET, LEARN, NOTE, THINK, Frame, Intention, Message, Mind, State
+from .state import ACT, FORGET, LEARN, NOTE, TELL, THINK, Frame, Intention, Message, Mind, State
+from .tasks import addressed
 from .world import World
 
 
@@ -52,7 +53,10 @@ def _move(world: World, state: State, choose: Chooser) -> Step | None:
         for index, mind in enumerate(state.minds)
         if mind.focus is not None or mind.outbox or (resending and world.agents[index].name in resending)
     ]
-    due = {len(world.agents) + index: _due(world, state, index) for index in range(len(world.events))}
+    due = {
+        len(world.agents) + index: choose.recalled(_due, world, index, state.facts, state.spent)
+        for index in range(len(world.events))
+    }
     ready += [mover for mover, instances in due.items() if instances]
     if state.mail and _deliverable(state.mail):
         ready.append(len(world.agents) + len(world.events))
@@ -95,20 +99,27 @@ def _sensed(world: World, state: State, step: Step | None, choose: Chooser) -> S
 
 def _send(world: World, state: State, index: int, choose: Chooser) -> Step:
     """An agent sends what it has to say before it acts, and first what was lost."""
-    agent, mind, mail = world.agents[index], state.minds[index], list(state.mail)
-    lost = next((at for at, each in enumerate(mail) if each.lost and each.sender == agent.name), None)
-    if lost is not None:
-        mail[lost] = message = mail[lost]._replace(lost=False)
-        state = state._replace(mail=tuple(mail))
+    name = world.agents[index].name
+    for at, message in enumerate(state.mail):
+        if message.lost and message.sender == name:
+            mail = (*state.mail[:at], message._replace(lost=False), *state.mail[at + 1 :])
+            return Step(state._replace(mail=mail), Event(name, f"send({message.kind})"), sent=message)
+    return _posted(world, state, index, choose)
+
+
+def _posted(world: World, state: State, index: int, choose: Chooser) -> Step:
+    mind = state.minds[index]
+    message = mind.outbox[0]
+    state = _with_mind(state, index, mind._replace(outbox=mind.outbox[1:]))
+    copies = [message._replace(to=(hearer,)) for hearer in message.to]
+    if world.post:
+        state = state._replace(
+            mail=tuple(sorted([*state.mail, *copies], key=lambda each: (each.sender, each.to)))
+        )
     else:
-        message = mind.outbox[0]
-        state = _with_mind(state, index, mind._replace(outbox=mind.outbox[1:]))
-        copies = [message._replace(to=(hearer,)) for hearer in message.to]
-        if world.post:
-            state = state._replace(mail=tuple(sorted(mail + copies, key=lambda each: (each.sender, each.to))))
-        for copy in () if world.post else copies:
+        for copy in copies:
             state = _heard(world, state, copy, choose)
-    return Step(state, Event(agent.name, f"send({message.kind})"), sent=message)
+    return Step(state, Event(message.sender, f"send({message.kind})"), sent=message)
 
 
 def _deliverable(mail: tuple[Message, ...]) -> list[int]:
@@ -126,7 +137,7 @@ def _carry(world: World, state: State, choose: Chooser) -> Step:
     before, message, after = state.mail[:at], state.mail[at], state.mail[at + 1 :]
     about = f"{message.kind}, {message.sender}, {message.to[0]}"
     if state.losses != max_losses and choose.chance(loss):
-        sender = next(agent for agent in world.agents if agent.name == message.sender)
+        sender = world.agents[world.index_of(message.sender)]
         again = [message._replace(lost=True)] * (sender.fault != "never_resends")
         state = state._replace(mail=(*before, *again, *after), losses=state.losses + (max_losses is not None))
         return Step(state, Event("channel", f"lose({about})"))
@@ -135,18 +146,18 @@ def _carry(world: World, state: State, choose: Chooser) -> Step:
 
 
 def _heard(world: World, state: State, message: Message, choose: Chooser) -> State:
-    index = next(index for index, agent in enumerate(world.agents) if agent.name == message.to[0])
+    index = world.index_of(message.to[0])
     mind = think(world.agents[index], state.minds[index], [], state.facts, choose, message=message)
     return _with_mind(state, index, mind)
 
 
-def _due(world: World, state: State, index: int) -> list[Bindings]:
+def _due(world: World, index: int, facts: Facts, spent: frozenset[tuple[int, str]]) -> list[Bindings]:
     event = world.events[index]
     head = event.change.head
-    if not head.variables and (index, head.text) in state.spent:
+    if not head.variables and (index, head.text) in spent:
         return []
-    instances = event.change.when.solutions(state.facts, event.me)
-    return [each for each in instances if (index, head.ground(each)) not in state.spent]
+    instances = event.change.when.solutions(facts, event.me)
+    return [each for each in instances if (index, head.ground(each)) not in spent]
 
 
 def _happen(world: World, state: State, index: int, bindings: Bindings, choose: Chooser) -> Step:
@@ -168,6 +179,14 @@ def _act(world: World, state: State, index: int, choose: Chooser) -> Step:
     if kind == NOTE:
         noted = _after_task(mind, is_last and what in mind.beliefs)._replace(notes=mind.notes.revised([what]))
         return Step(_with_mind(state, index, think(agent, noted, [], state.facts, choose)))
+    if kind == TELL:
+        hearer, literal = addressed(what)
+        message = Message(
+            "inform", agent.name, (world.agents[world.index_of(hearer)].name,), None, (literal,)
+        )
+        mind = _after_task(mind, is_last)._replace(outbox=(message,))
+        state = _with_mind(state, index, think(agent, mind, [], state.facts, choose))
+        return _posted(world, state, index, choose)._replace(serves=frames[0].goal)
     if kind != ACT:
         news = {LEARN: [what], FORGET: [UNKNOWN + what]}.get(kind, [])
         thought = think(agent, _after_task(mind, is_last and kind == FORGET), news, state.facts, choose)
@@ -177,7 +196,7 @@ def _act(world: World, state: State, index: int, choose: Chooser) -> Step:
     facts = state.facts if outcome is None else outcome
     # What the action did is perceived with it. What else it brought into view gets a step of its own,
     # or an agent that walks in on a disaster would seem to have caused it.
-    news = in_view = percepts(agent, mind.seen, facts)
+    news = in_view = choose.recalled(percepts, agent, mind.seen, facts)
     if not agent.sees_all:
         changed = facts ^ state.facts
         news = [literal for literal in in_view if literal.removeprefix("!") in changed]
@@ -220,7 +239,11 @@ def _onlookers(world: World, state: State, facts: Facts, actor: int | None, choo
         in_plain_sight = [atom if atom in facts else "!" + atom for atom in changed]
         for index, agent in enumerate(world.agents):
             if index != actor and (agent.sees_all or agent.sights.concern(changed)):
-                news = in_plain_sight if agent.sees_all else percepts(agent, minds[index].seen, facts)
+                news = (
+                    in_plain_sight
+                    if agent.sees_all
+                    else choose.recalled(percepts, agent, minds[index].seen, facts)
+                )
                 if news or (agent.sight and (minds[index].teams or minds[index].is_unsure())):
                     minds[index] = think(agent, minds[index], news, facts, choose)
     return minds

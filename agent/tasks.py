@@ -8,7 +8,7 @@ from typing import Any
 from ..logic.errors import InputError, did_you_mean
 from .choice import Chooser
 from .patterns import Pattern, pattern
-from .state import ACHIEVE, ACT, BRANCH, FORGET, FORK, JOIN, NOTE, RESOLVE, SELECT, Task
+from .state import ACHIEVE, ACT, BRANCH, FORGET, FORK, JOIN, NOTE, RESOLVE, SELECT, TELL, Task
 
 MAX_PLAN_STEPS = 100_000
 RESOLUTIONS = ("reconsider", "backtrack", "repeat", "override", "drop", "cancel", "postpone", "collaborate")
@@ -32,8 +32,25 @@ def forget(atom: str) -> Task:
     return Task(FORGET, atom)
 
 
+def tell(hearer: str, literal: str) -> Task:
+    """A step of a plan: send the literal, which the hearer believes unless it can see otherwise."""
+    told = pattern(literal)
+    # The hearer travels as one more argument, so that it gets its value as the others do.
+    return Task(TELL, _spelled(told, [*told.args, hearer]))
+
+
+def addressed(what: str) -> tuple[str, str]:
+    """The hearer and the literal of a `tell`."""
+    told = pattern(what)
+    return str(told.args[-1]), _spelled(told, told.args[:-1])
+
+
+def _spelled(literal: Pattern, args: Sequence[object]) -> str:
+    return pattern(f"{'' if literal.positive else '!'}{literal.name}({', '.join(map(str, args))})").text
+
+
 def select(name: str) -> Task:
-    """A step of a meta-level plan for `select_recipe`: go on with the plan or recipe of that name."""
+    """A step of a meta-level plan that chooses: take the plan, recipe or agent of that name."""
     return Task(SELECT, f"select({name})")
 
 
@@ -73,7 +90,7 @@ def read_steps(steps: Steps, known: Collection[str], mental: str | None = None) 
         if kind == ACT and not what.positive:
             raise InputError(f"{what.text} is not an action; for a subgoal, write achieve({what.text!r})")
         if kind in (SELECT, RESOLVE) and kind != mental:
-            owner = "select_recipe" if kind == SELECT else "detect_conflict or resolve_conflict"
+            owner = "a selection" if kind == SELECT else "a conflict"
             raise InputError(f"{kind}(...) is a step of a meta-level plan for {owner}")
         read.append((kind, what))
         if len(read) > MAX_PLAN_STEPS:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..logic.errors import InputError, Span, did_you_mean
 from .conditions import Condition, When
 from .patterns import ME, Bindings, Pattern, is_variable, pattern
-from .program import place_of_call
+from .program import place_of_call, plain_name
 from .state import ACHIEVE, Part, Task
 from .tasks import MARKS, flattened, predecessors
 
@@ -40,6 +40,7 @@ class TeamRecipe:
     roles: list[Role]
     after: list[list[int]]
     place: Span
+    name: str | None
 
     def parts(self, bindings: Bindings) -> tuple[Part, ...]:
         def ground(text: str | None) -> str | None:
@@ -90,7 +91,7 @@ class Activity:
         self.priority = priority
         self.recipes: list[TeamRecipe] = []
 
-    def recipe(self, steps: Any, *, when: When = None, unless: When = None) -> None:
+    def recipe(self, steps: Any, *, when: When = None, unless: When = None, name: str | None = None) -> None:
         """The leader proposes it if it believes `when`, and a member who believes `unless` objects."""
         applies = Condition(when, self._known)
         kinds, roles = [], []
@@ -107,7 +108,9 @@ class Activity:
         numbers = {index: number for number, index in enumerate(order)}
         after = [sorted(numbers[index] for index in earlier) for earlier in order.values()]
         objection = None if unless is None else Condition(unless, applies.known)
-        self.recipes.append(TeamRecipe(applies, objection, roles, after, place_of_call()))
+        self.recipes.append(
+            TeamRecipe(applies, objection, roles, after, place_of_call(), name and plain_name(name))
+        )
 
     def _checked(self, role: Role, known: Sequence[str]) -> Role:
         for text in filter(None, (role.goal, role.action, role.needs)):

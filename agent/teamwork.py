@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from .beliefs import Outlook
+from .beliefs import UNKNOWN, Outlook
 from .choice import Chooser
 from .patterns import Bindings, opposite
+from .program import GROUP_FORMATION, RECIPE_NEGOTIATION, TASK_ALLOCATION, Agent
 from .state import ACHIEVE, ACT, LEARN, Means, Message, Mind, Part, Stage, Task, Team
 from .teams import STEAM, Activity
 
@@ -22,11 +23,20 @@ _OBJECTION = ""
 _AT_WORK = (Stage.FORMED, Stage.ALLOCATED)
 
 
-def testimony(message: Message, mind: Mind) -> list[str]:
-    """The formulas that the message gives its hearer to believe."""
-    goal = message.team.goal
-    if message.kind == "invite":
+def testimony(message: Message, agent: Agent, mind: Mind) -> list[str]:
+    """The news that the message gives its hearer."""
+    if message.team and message.kind == "invite":
+        goal, activity = message.team.goal, agent.activities[message.team.activity]
+        if any(team.goal == goal and team.stage is Stage.OVER for team in mind.teams):
+            # The leader knows how the last team ended, so to call another says that this no longer holds.
+            return [UNKNOWN + goal, opposite(goal), *filter(None, [activity.reason_for(goal)])]
         return [] if goal in mind.beliefs else [opposite(goal)]
+    if (theirs := message.team) and any(
+        team.goal == theirs.goal and (team.epoch != theirs.epoch or team.outcome in message.content)
+        for team in mind.teams
+    ):
+        # It is from an earlier team, or an echo of what the hearer said and may since have revised.
+        return []
     reports = message.kind in ("done", "lack", "inform", "tell", "confirm")
     return [formula for formula in message.content if reports and formula != CANCELLED]
 
@@ -74,6 +84,9 @@ class Teamwork:
             else:
                 recognised = need == "conflict" or bool(activity.when.solutions(self._outlook.beliefs, found))
             if recognised and not self._outcome(team):
+                if activity.protocol != STEAM:
+                    invited = self._selected(GROUP_FORMATION, goal, self._others(team))
+                    team = team._replace(members=tuple(sorted([self._me, *invited])))
                 self._send("invite", team)
                 unanswered = () if self._fault == "presumptuous" else self._others(team)
                 self._keep(self._led(team._replace(awaiting=frozenset(unanswered))))
@@ -117,13 +130,15 @@ class Teamwork:
 
     def receive(self, message: Message) -> None:
         theirs, sender = message.team, message.sender
+        if theirs is None:
+            return
         team = self.teams.get(theirs.goal)
         if message.kind == "invite":
             self._invited(team, theirs)
         elif team is None or team.epoch != theirs.epoch:
             return
         elif message.kind in ("tell", "confirm"):
-            self._keep(self._told(team, message))
+            self._keep(self._told(team, theirs, message))
         elif team.stage is Stage.OVER:
             if message.kind == "join" and team.outcome:
                 self._send("tell", team, [team.outcome], to=[sender])
@@ -136,7 +151,7 @@ class Teamwork:
         elif team.leader == self._me:
             self._keep(self._answered(team, message))
         elif sender == team.leader and team.stage is not Stage.OUTSIDE:
-            self._keep(self._directed(team, message))
+            self._keep(self._directed(team, theirs, message.kind))
 
     def _invited(self, team: Team | None, offer: Team) -> None:
         # Of two who call for the same goal at once, the first by name leads; the other hears from it.
@@ -158,10 +173,9 @@ class Teamwork:
         members = {*team.members, sender} if kind == "join" else {*team.members} - {sender}
         return team._replace(members=team.members if kind == "revise" else tuple(sorted(members)), stale=True)
 
-    def _directed(self, team: Team, message: Message) -> Team:
-        theirs = message.team
+    def _directed(self, team: Team, theirs: Team, kind: str) -> Team:
         team = theirs._replace(done=team.done | theirs.done, lacking=team.lacking, bids=team.bids)
-        if message.kind == "propose":
+        if kind == "propose":
             team = team._replace(bids=self._bids(team))
             goals = sorted(goal for _, goal in team.bids)
             self._send(
@@ -169,10 +183,10 @@ class Teamwork:
             )
         return team
 
-    def _told(self, team: Team, message: Message) -> Team:
+    def _told(self, team: Team, theirs: Team, message: Message) -> Team:
         (outcome,) = message.content
         if team.stage is not Stage.OVER:
-            members = message.team.members if team.stage is Stage.FORMING else team.members
+            members = theirs.members if team.stage is Stage.FORMING else team.members
             team = self._ended(team._replace(members=members), outcome, "confirm")
         return team._replace(heard=team.heard | {message.sender}) if outcome == team.outcome else team
 
@@ -256,12 +270,12 @@ class Teamwork:
                 self._send("formed" if stage is Stage.FORMED else "suspend", team)
         if team.stage is not Stage.FORMED:
             return team
-        if team.recipe is not None and team.recipe not in team.rejected:
+        if (proposed := team.recipe) is not None and proposed not in team.rejected:
             if parts := self._allocation(team):
                 team = team._replace(stage=Stage.ALLOCATED, parts=parts)
                 self._send("allocate", team)
                 return team
-            team = team._replace(rejected=team.rejected | {team.recipe})
+            team = team._replace(rejected=team.rejected | {proposed})
         for options in self._relevant(team):
             if untried := [means for means in options if means not in team.rejected]:
                 means = self._choose(untried)
@@ -273,7 +287,10 @@ class Teamwork:
         return team
 
     def _relevant(self, team: Team) -> Iterator[list[Means]]:
-        for index, recipe in enumerate(self._activity(team).recipes):
+        recipes = self._activity(team).recipes
+        names = [recipe.name for recipe in recipes if recipe.name]
+        preferred = self._agent.selected(RECIPE_NEGOTIATION, team.goal, self._outlook.beliefs, names)
+        for index, recipe in sorted(enumerate(recipes), key=lambda pair: pair[1].name not in preferred):
             solutions = recipe.when.solutions(self._outlook.beliefs, self._bindings(team))
             yield [Means(index, tuple(found.items())) for found in solutions]
 
@@ -286,11 +303,15 @@ class Teamwork:
         for goal in sorted(bidders.keys() - team.done, key=lambda goal: (len(bidders[goal]), goal)):
             if not bidders[goal]:
                 return ()
-            loads = {member: [*doers.values()].count(member) for member in bidders[goal]}
+            chosen = self._selected(TASK_ALLOCATION, goal, bidders[goal])
+            loads = {member: [*doers.values()].count(member) for member in chosen}
             doers[goal] = self._choose([m for m, load in loads.items() if load == min(loads.values())])
         return tuple([part._replace(doer=doers.get(part.goal)) for part in team.parts])
 
     # Small things.
+
+    def _selected(self, action: str, goal: str, options: list[str]) -> list[str]:
+        return self._agent.selected(action, goal, self._outlook.beliefs, options) or options
 
     def _bids(self, team: Team) -> frozenset[tuple[str, str]]:
         assert team.recipe is not None

@@ -182,6 +182,12 @@ class World:
         self.utilities[function.__name__] = Function(function, ["Steps"])
         return function
 
+    def index_of(self, name: str) -> int:
+        names = [agent.name for agent in self.agents]
+        if name not in names:
+            raise InputError(f"there is no agent {name} to tell{did_you_mean(name, names)}")
+        return names.index(name)
+
     def ways_to_do(self, action: Pattern, place: Span | None) -> list[Change]:
         """The declarations of the action, which a plan at this place uses."""
         declared = self.actions.get(action.name, [])
@@ -208,7 +214,9 @@ class World:
             for plan in agent.plans:
                 if not plan.steps and not plan.body:
                     raise InputError(f"the plan for {plan.goal.text} has no steps", plan.place)
-            names = [plan.name for plan in agent.plans if plan.name]
+            recipes = [recipe for activity in agent.activities.values() for recipe in activity.recipes]
+            names = [name for name in (*[p.name for p in agent.plans], *[r.name for r in recipes]) if name]
+            names += [other.name for other in self.agents]
             for plan in (*agent.plans, *[meta.plan for meta in agent.metas]):
                 for kind, what in plan.steps:
                     if kind == ACT:

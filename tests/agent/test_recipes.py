@@ -133,6 +133,7 @@ def test_a_recipe_intends_its_steps_from_the_start():
             "option(Plan) & Plan != first",
             ["select(second)", "make_c", "finish"],
         ),
+        ("elaborate_recipe", ["make_d", "finish"], "option(second)", ["make_d", "finish"]),
         ("detect_conflict", [], None, ["make_b", "finish"]),
         ("detect_conflict", ["make_d", resolve("drop")], None, ["make_d"]),
         ("resolve_conflict", ["make_a"], "conflict(applicability)", ["make_a", "make_b", "finish"]),

@@ -6,14 +6,14 @@ import pytest
 
 import intently
 from intently import InputError
-from intently.agent import World, at_random, load_world, parallel, part, run
+from intently.agent import World, at_random, load_world, parallel, part, run, select, tell
 from intently.agent.choice import Seeded
 from intently.agent.steps import first_step, next_step
 from intently.case_studies import find_study
 
 
 def crew(names="ab", *facts, channel=True):
-    """Everyone can do x and y, and sees only its own affairs. Whoever does `finish` alone learns of the goal."""
+    """Everyone can make x and y, and sees only its own affairs."""
     world = World(*facts, schedule=at_random)
     if channel:
         world.channel()
@@ -127,6 +127,45 @@ def test_a_goal_that_comes_back_gets_a_new_team():
     world.event("undo", when="top", then="!top & undone", once=True)
     world.team("top", agents).recipe([part("top", by="b", action="finish")])
     always(world, "F (undone & top)")
+
+
+@pytest.mark.parametrize(("setback", "recovery"), [("blocked", "!blocked"), ("!asked", "asked")])
+def test_old_news_of_the_end_does_not_stop_the_next_team(setback, recovery):
+    world, (a, b) = crew("ab", "asked")
+    a.see("blocked", "asked")
+    a.rule_out("top", when="blocked")
+    world.event("setback", when="made(_) & !top", then=[setback, "set_back"], once=True)
+    world.event("recover", when="set_back", then=recovery, once=True)
+    world.team("top", [a, b], reason="asked").recipe(steps(last="b"))
+    always(world, "F top")
+
+
+@pytest.mark.parametrize(
+    ("action", "option", "formula"),
+    [
+        ("group_formation", "c", "G !Int(b, F top)"),
+        ("recipe_negotiation", "solo", "F by(a, x) & F by(a, y)"),
+        ("task_allocation", "c", "F by(c, x) & F by(c, y)"),
+    ],
+)
+def test_a_leaders_meta_level_plan_decides(action, option, formula):
+    world, agents = crew("abc", channel=False)
+    team = world.team("top", agents)
+    team.recipe(steps())
+    team.recipe(steps("a", "a"), name="solo")
+    assert intently.check(run(world).trace(), formula).verdict == "fails"
+    agents[0].meta(action, [select("Which")], when=f"option(Which) & Which == {option}")
+    always(world, f"F top & {formula}")
+
+
+def test_a_plan_can_tell_and_the_hearer_trusts_its_own_eyes_more():
+    world = World("friend(b)", "lit")
+    a, b = world.agent("a"), world.agent("b")
+    b.see("lit")
+    world.action("finish", then="top")
+    a.desire("top")
+    a.plan("top", [tell("Who", "at(gold, 3)"), tell("Who", "!lit"), "finish"], when="friend(Who)")
+    always(world, "F (top & Bel(b, at(gold, 3))) & G Bel(b, lit)")
 
 
 def test_states_with_teams_and_mail_can_be_saved_and_remembered_thoughts_change_nothing():

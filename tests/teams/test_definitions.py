@@ -134,7 +134,8 @@ def test_the_strong_joint_intention_needs_a_moment_when_all_know_it_is_next(guar
     model = program(f"""
         var stage: 0..3 = 0
         var gone: bool = false
-        agent a {{ action ready when stage == 0 {{ stage := 1 }}  action go when stage == 1 {{ stage := 2 }} }}
+        agent a {{ action ready when stage == 0 {{ stage := 1 }}
+                   action go when stage == 1 {{ stage := 2 }} }}
         agent c {{ action close when stage == 2 {{ stage := 3 }} }}
         agent b {{ action stray when stage == 1 & {guard} {{ stage := 2; gone := true }} }}
     """)
