@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Generic
 
 from ...checker.attitudes import Access
@@ -21,7 +21,7 @@ from .states import States
 from .viewpoint import Viewpoint
 
 MAX_WORLDS = 5
-MAX_FUTURE_STATES = 40
+MAX_STATES = 60
 MAX_PROPOSITIONS = 8
 
 
@@ -65,6 +65,7 @@ class Mind(Generic[S]):
                     "nested": nested[at],
                     "count": f"{self.space.count(worlds[at]):,}",
                     "worlds": [self.states.key(world) for world in self._sample(own)],
+                    "reaches": list(map(self.states.key, self._all_or_some(worlds[at]))),
                     "more": f"{max(0, self.space.count(own) - MAX_WORLDS):,}",
                     "outlook": [text for text in outlook if not nested[at] or text not in known],
                     "clauses": [
@@ -82,12 +83,13 @@ class Mind(Generic[S]):
             known = outlook
         return layers
 
-    def _sample(self, worlds: S) -> list[State]:
+    def _sample(self, worlds: S, most: int = MAX_WORLDS) -> list[State]:
         """The real state first, if it is among them."""
         real = self.base.graph.only([self.space.node(self.state)])
-        return [*self.space.states(worlds & real), *islice(self.space.states(worlds & ~real), MAX_WORLDS)][
-            :MAX_WORLDS
-        ]
+        return list(islice(chain(self.space.states(worlds & real), self.space.states(worlds & ~real)), most))
+
+    def _all_or_some(self, worlds: S) -> list[State]:
+        return self._sample(worlds, MAX_STATES if self.space.count(worlds) <= MAX_STATES else MAX_WORLDS)
 
     def _propositions(self) -> list[Formula]:
         """What the agent's clauses speak of, and the atoms of a model that has few."""
@@ -117,7 +119,7 @@ class Mind(Generic[S]):
         """The steps that accessible runs take, from the nearest states outwards, and one such run."""
         access, points = self._points(attitude)
         product, graph = access.product, access.product.graph
-        starts = self._sample(self.base.adopt(product, points))
+        starts = self._all_or_some(self.base.adopt(product, points))
         reached = {state: points & self.view.at(product, state) for state in starts}
         queue, taken = list(starts), dict[tuple[State, Step], None]()
         partial = self.space.count(self.base.adopt(product, points)) > len(starts)
@@ -128,7 +130,7 @@ class Mind(Generic[S]):
                 old = reached.get(step.target)
                 if graph.is_empty(new := self.view.after(product, following, step)):
                     continue
-                if old is None and len(reached) >= MAX_FUTURE_STATES:
+                if old is None and len(reached) >= MAX_STATES:
                     partial = True
                     continue
                 taken[state, step] = None

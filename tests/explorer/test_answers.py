@@ -123,6 +123,7 @@ def test_beliefs_outside_what_is_known_are_not_drawn_inside_it():
     layers = page("mind", agent="a", state="s0")["layers"]
     assert [layer["nested"] for layer in layers] == [False, False, True, True]
     assert [layer["worlds"] for layer in layers] == [["s0"], [], [], ["s1"]]
+    assert [layer["reaches"] for layer in layers] == [["s0"], ["s1"], ["s1"], ["s1"]]
 
 
 def test_a_broken_frame_is_told_beside_the_verdicts_and_can_be_mended():

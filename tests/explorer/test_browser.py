@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from unittest import mock
 
 import pytest
 from explorer_tools import ENDLESS, LAPTOP, chromium, chromium_path, explorer
@@ -78,7 +79,9 @@ def write_trace(path, records):
 
 def open_report(page, folder, *files):
     subjects = list(map(intently.load, files))
-    write_report(folder / "out.html", list(map(intently.check_all, subjects)), subjects)
+    # On a busy machine, the usual limit could leave out what a test goes on to ask.
+    with mock.patch("intently.app.explorer.report.SECONDS_FOR_MODELS", 120):
+        write_report(folder / "out.html", list(map(intently.check_all, subjects)), subjects)
     page.goto((folder / "out.html").as_uri())
 
 

@@ -149,9 +149,7 @@ export function stressedEdges({ futures, run }) {
  * @param {string} key
  */
 function attitudesAt({ layers }, key) {
-  /** @type {(at: number) => boolean} */
-  const has = (at) => layers[at].worlds.includes(key) || (layers[at + 1]?.nested === true && has(at + 1));
-  return layers.filter((_, at) => has(at)).map(({ attitude }) => attitude);
+  return layers.filter(({ reaches }) => reaches.includes(key)).map(({ attitude }) => attitude);
 }
 
 /**

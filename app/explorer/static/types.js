@@ -28,7 +28,7 @@
  * @typedef {{name: string, meaning: string, axiom: string, demanded: boolean, breach: string | null}} Condition
  *
  * @typedef {{text: string, standing: "applies" | "inactive" | "given_up", why: string, index: number}} Clause
- * @typedef {{attitude: Attitude, nested: boolean, count: string, worlds: string[], more: string,
+ * @typedef {{attitude: Attitude, nested: boolean, count: string, worlds: string[], more: string, reaches: string[],
  *   outlook: string[], clauses: Clause[]}} Layer
  * @typedef {{starts: string[], steps: Edge[], partial: boolean, run: {steps: Step[], loop: number} | null}} Futures
  * @typedef {{text: string, defined: boolean, operands: number[]}} Part
