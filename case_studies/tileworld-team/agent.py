@@ -37,10 +37,10 @@ def in_sight(view: View, a: int, b: int, x: int, y: int) -> bool:
     return max(abs(a - x), abs(b - y)) <= SIGHT
 
 
-STEP = ["at(Me, A, B) & !obstacle(X, Y, _)", is_next]
+STEP = ("at(Me, A, B) & !obstacle(X, Y, _)", is_next)
 world.action("move(X, Y)", when=STEP, then="!at(Me, A, B) & at(Me, X, Y)")
 world.action(
-    "push(X, Y)", when=[*STEP, "tile(A, B)"], then="!at(Me, A, B) & !tile(A, B) & at(Me, X, Y) & tile(X, Y)"
+    "push(X, Y)", when=(*STEP, "tile(A, B)"), then="!at(Me, A, B) & !tile(A, B) & at(Me, X, Y) & tile(X, Y)"
 )
 world.action("pick", when="at(Me, X, Y) & tile(X, Y) & !carrying(Me)", then="!tile(X, Y) & carrying(Me)")
 world.action(
@@ -85,11 +85,12 @@ def push(beliefs: View, x: int, y: int) -> list[str] | None:
     return step_towards(beliefs, (x, y), "push")
 
 
-for name, (_, _, tile, hole) in AGENTS.items():
+for name, setting in AGENTS.items():
+    tile, hole = setting[2:]
     fault = "reciter" if (VERSION, name) == ("reciter", "g1") else None
     agent = world.agent(name, beliefs=[f"chosen{tile}", f"tile{tile}", f"hole{hole}"], fault=fault)
     agent.see("carrying(Me)", "strength(Me, _)")
-    nearby = ["at(Me, A, B)", in_sight]
+    nearby = ("at(Me, A, B)", in_sight)
     agent.see("at(_, X, Y)", "tile(X, Y)", "hole(X, Y)", "filled(X, Y)", "obstacle(X, Y, _)", when=nearby)
     agent.update("at(Who, _, _)", forget="at(Who, _, _)")
     agent.desire(f"filled{hole}")
@@ -105,7 +106,8 @@ for name, (_, _, tile, hole) in AGENTS.items():
 
 
 def is_much_nearer(view: View, a: int, b: int, p: int, q: int) -> bool:
-    x, y = view.one("at(Me, Column, Row)")
+    here: Cell = view.one("at(Me, Column, Row)")
+    x, y = here
     return 2 * (abs(p - a) + abs(q - b)) < abs(x - a) + abs(y - b)
 
 
