@@ -1,0 +1,81 @@
+"""`intently export`"""
+
+import sys
+
+import click
+
+from ...checker.budget import DEFAULT_MEMORY_MB, Budget
+from ...checker.text import printable
+from ...logic.errors import InputError, Span
+from ...models.load import is_trace_file, load, read, read_spec, refuse_unknown_constants
+from ...models.spec import Spec
+from ..export.api import FORMATS, Exported, exported, format_for
+from ..files import format_option, refuse_as_output, write_whole
+from ..session import constants_option, supervise
+
+UNDECIDED = 3
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("-o", "--output", default="-", metavar="FILE", help="Its suffix picks the format.")
+@click.option("--to", type=click.Choice(list(FORMATS), case_sensitive=False), help="The format; else dot.")
+@click.option("--check", "name", metavar="NAME", help="Export this check's counterexample or witness.")
+@click.option("-f", "--formula", metavar="FORMULA", help="Export this formula's.")
+@click.option("--spec", "specs", multiple=True, metavar="FILE", help="Take checks and definitions from this.")
+@click.option("--attitude", "attitudes", multiple=True, metavar="AGENT:Bel", help="Draw its accessibility.")
+@click.option("--limit", type=int, metavar="N", help="Cut down to N boxes: by default 50, in GraphML 5,000.")
+@constants_option
+@format_option
+@click.option(
+    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Give up after this."
+)
+@click.option(
+    "--max-memory", type=click.IntRange(16), default=DEFAULT_MEMORY_MB, metavar="MB", help="Or past this."
+)
+def command(
+    files: tuple[str, ...],
+    output: str,
+    to: str | None,
+    name: str | None,
+    formula: str | None,
+    specs: tuple[str, ...],
+    attitudes: tuple[str, ...],
+    limit: int | None,
+    constants: dict[str, str],
+    format_name: str | None,
+    timeout: float | None,
+    max_memory: int,
+) -> None:
+    """Write a model, a trace or a counterexample as a picture or as data, or formulas as LaTeX.
+
+    Several logs are merged by time. ITF is for counterexamples: by default, that of the first check to fail.
+    """
+    form = format_for(None if output == "-" else output, to or (None if files else "latex"))
+    if not files and not (form == "latex" and (formula or specs)):
+        raise click.UsageError("give a model or a trace; or -f FORMULA alone, for LaTeX")
+    if output != "-":
+        refuse_as_output(output, [*files, *specs, format_name])
+    made: list[Exported] = []
+
+    def work() -> None:
+        logs = [file for file in files if is_trace_file(file, has_format=format_name is not None)]
+        parts = [read(file, constants) for file in files if file not in logs]
+        parts += [read_spec(file, constants) for file in specs]
+        parts += [load(logs, format=format_name)] if logs else []
+        refuse_unknown_constants(constants, parts)
+        spec, subjects = Spec(), [part for part in parts if not isinstance(part, Spec)]
+        for part in parts:
+            spec = spec.joined(part) if isinstance(part, Spec) else spec
+        if subjects[1:]:
+            raise InputError("export takes one model, or the logs of one run", Span(subjects[1].file))
+        made.append(
+            exported(subjects[0] if subjects else Spec(), form, spec, name, formula, attitudes, limit)
+        )
+
+    if cause := supervise(work, Budget(timeout, max_memory)):
+        click.echo(printable(f"nothing was written: {cause}"), err=True)
+        sys.exit(UNDECIDED)
+    write_whole(output, made[0].text.encode())
+    for omission in made[0].omissions:
+        click.echo(printable(f"note: {omission} See --limit."), err=True)

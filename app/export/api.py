@@ -1,0 +1,182 @@
+"""From a model, a trace or a result to the text of a format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...checker.api import fill_report
+from ...checker.budget import OutOfBudget, tick
+from ...checker.results import Evidence, Report, Result, Verdict
+from ...logic.errors import InputError, Source, Span, did_you_mean
+from ...logic.resolve import Resolver
+from ...models.explicit import ExplicitModel
+from ...models.load import as_spec, load
+from ...models.model import Model
+from ...models.spec import BoundSpec, Spec
+from ..files import write_whole
+from .data import graphml, itf
+from .diagram import Diagram, fit_to_draw
+from .dot import dot, svg
+from .formulas import formulas, refuse_unknown_check
+from .mermaid import mermaid
+from .tikz import tikz
+
+if TYPE_CHECKING:
+    from ...models.traces.trace import Trace
+
+    Subject = Model | Trace | Spec | Result
+
+
+class Format(NamedTuple):
+    suffixes: tuple[str, ...]
+    write: Callable[[Diagram], str] | None = None
+    """None if it is not a graph."""
+    limit: int = 50
+    most: int = 200
+    """Of boxes: by default, and if asked."""
+
+
+FORMATS = {
+    "dot": Format((".dot", ".gv"), dot, most=100_000),
+    "svg": Format((".svg",), svg),
+    "mermaid": Format((".mmd", ".mermaid"), mermaid),
+    "tikz": Format((".tex", ".tikz"), tikz),
+    "graphml": Format((".graphml",), graphml, 5_000, 1_000_000),
+    "itf": Format((".itf.json", ".itf")),
+    "latex": Format(()),
+}
+
+
+class Exported(NamedTuple):
+    text: str
+    omissions: Sequence[str] = ()
+
+
+def export(
+    subject: Subject | str | Path,
+    path: str | Path | None = None,
+    *,
+    to: str | None = None,
+    check: str | None = None,
+    formula: str | None = None,
+    spec: Spec | str | Path | None = None,
+    attitudes: Sequence[str] = (),
+    limit: int | None = None,
+) -> str:
+    """The subject in a format, which is also written to `path` if there is one.
+
+    `to` is dot, svg, mermaid, tikz, graphml, itf or latex; by default, what the path's suffix says.
+    With `check` or `formula`, the run behind that verdict is exported in place of the subject.
+    `attitudes` are like `pilot:Bel`. A subject with more than `limit` boxes is cut down, and says so.
+    """
+    form = format_for(path, to)
+    loaded = load(subject) if isinstance(subject, str | Path) else subject
+    wanted = [attitudes] if isinstance(attitudes, str) else attitudes
+    text = exported(loaded, form, as_spec(spec), check, formula, wanted, limit).text
+    if path is not None:
+        write_whole(path, text.encode())
+    return text
+
+
+def format_for(path: str | Path | None, to: str | None) -> str:
+    if to is not None:
+        if to.lower() not in FORMATS:
+            raise InputError(f"the formats are {', '.join(FORMATS)}, and not {to}{did_you_mean(to, FORMATS)}")
+        return to.lower()
+    if path is None:
+        return "dot"
+    for name, form in FORMATS.items():
+        if str(path).lower().endswith(form.suffixes):
+            return name
+    suffixes = ", ".join(form.suffixes[0] for form in FORMATS.values() if form.suffixes)
+    raise InputError(f"end the name in one of {suffixes}, or say which format to write", Span(str(path)))
+
+
+def exported(
+    subject: Subject,
+    form: str,
+    spec: Spec = Spec(),  # noqa: B008
+    check: str | None = None,
+    formula: str | None = None,
+    attitudes: Sequence[str] = (),
+    limit: int | None = None,
+) -> Exported:
+    _, write, default, most = FORMATS[form]
+    if check and formula:
+        raise InputError("name a check or give a formula, not both")
+    if limit is not None and not 0 < limit <= most:
+        raise InputError(f"for {form} the limit is from 1 to {most:,}; dot and graphml take the most")
+    if form == "latex":
+        return Exported(formulas(subject, spec, check, formula))
+    if isinstance(subject, Spec):
+        raise InputError("a spec has nothing to draw; give a model or a trace, or export the spec as latex")
+    atoms = subject.vocabulary.atoms if isinstance(subject, ExplicitModel) else ()
+    if not isinstance(subject, Result) and (check or formula or write is None):
+        subject = _result(subject, spec, check, formula)
+    if write is None:
+        assert isinstance(subject, Result)
+        return Exported(itf(subject, _evidence(subject), atoms))
+    diagram = _diagram(subject, spec, attitudes, limit or default)
+    if write is not graphml:
+        diagram = fit_to_draw(diagram, every_arrow=write is dot and limit is not None)
+    return Exported(write(diagram), diagram.omissions)
+
+
+def _diagram(subject: Model | Trace | Result, spec: Spec, attitudes: Sequence[str], limit: int) -> Diagram:
+    if isinstance(subject, Result) and "model" in subject.details:
+        from ...models.json_model import read_json_model
+
+        kind = "countermodel" if subject.verdict is Verdict.FAILS else "model"
+        subject = read_json_model(
+            Source(f"A {kind} of {subject.formula}", json.dumps(subject.details["model"]))
+        )
+    if isinstance(subject, Model):
+        from ...models.minds import amended
+        from .of_models import model_diagram
+
+        if spec.statements:
+            subject = amended(subject, spec.bind(subject.vocabulary, subject.scope))
+        return model_diagram(subject, limit, attitudes)
+    if attitudes:
+        raise InputError("attitudes are drawn on a model, and not on a run or a trace")
+    from .of_runs import evidence_diagram, trace_diagram
+
+    if isinstance(subject, Result):
+        return evidence_diagram(subject, _evidence(subject), limit)
+    return trace_diagram(subject, limit)
+
+
+def _evidence(result: Result) -> Evidence:
+    if result.evidence and result.evidence.moments:
+        return result.evidence
+    if result.verdict is Verdict.UNKNOWN:
+        raise OutOfBudget(f"{result.name} is undecided: {'; '.join(result.notes)}")
+    verdict = "is pending" if result.verdict is Verdict.PENDING else result.verdict
+    raise InputError(f"{result.name} {verdict}, and has no run to show")
+
+
+def _result(subject: Model | Trace, spec: Spec, name: str | None, formula: str | None) -> Result:
+    """That of the formula, of the named check, or of the first check that fails."""
+    if formula:
+        spec = spec.without_checks().joined(Spec.of_formulas([formula]))
+    elif name and isinstance(subject, Model) and not subject.logged:
+        # The other checks may be slow.
+        checks = spec.bind(subject.vocabulary, subject.scope).checks
+        checks = checks or BoundSpec(subject.spec, Resolver(subject.vocabulary, subject.scope)).checks
+        refuse_unknown_check(name, [check.name for check in checks])
+        spec = spec.without_checks()._replace(checks=tuple(check for check in checks if check.name == name))
+    report = Report(subject.file)
+    fill_report(subject, spec, report)
+    tick()
+    if formula:
+        return report.results[0]
+    if name:
+        refuse_unknown_check(name, [result.name for result in report.results])
+        return report[name]
+    wanted = [result for result in report.results if result.verdict in (Verdict.FAILS, Verdict.UNKNOWN)]
+    if not wanted:
+        raise InputError("no check fails, so there is no counterexample", Span(subject.file))
+    return min(wanted, key=lambda result: (not result.surprises, result.verdict is Verdict.UNKNOWN))

@@ -1,0 +1,136 @@
+"""A model as a diagram: the states nearest to the start, their steps, and accessibility."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from ...checker.bdd import within_memory
+from ...checker.budget import tick
+from ...checker.engine import with_engine
+from ...checker.semantics import Semantics
+from ...logic.errors import InputError, did_you_mean
+from ...logic.frames import CHAIN
+from ...logic.names import canonical
+from ...logic.nodes import Op
+from ...models.explicit import ExplicitModel
+from ...models.explored import ExploredModel
+from ...models.model import Link, Model, State, Step
+from ...models.program import MAX_DESCRIBED, Program
+from ..explorer.states import MAX_STEPS, States, _states_in
+from .diagram import Arrow, Box, Diagram
+
+
+class _AllStates(States):
+    """Lazily, and with no limit of the page's."""
+
+    def starts(self) -> Iterable[State]:
+        if isinstance(self.model, ExplicitModel):
+            return dict.fromkeys([*self.model.initial, *self.model.origins])
+        encoding, variables = self._transitions.encoding, self.model.variables
+        return _states_in(encoding, encoding.condition(self.model.initial) & encoding.in_domain(variables))
+
+    def some_steps(self, state: State, most: int) -> list[Step]:
+        if isinstance(self.model, ExplicitModel):
+            return self.model.steps(state)
+        return list(islice(self._program_steps(state), most)) or self.steps(state)
+
+
+def read_link(text: str, model: Model) -> Link:
+    agent, _, word = (part.strip() for part in text.rpartition(":"))
+    agent, agents = canonical(agent), model.vocabulary.agents
+    attitude = {op.lower(): op for op in CHAIN}.get(word.lower())
+    if not agent or attitude is None:
+        raise InputError(f"write an attitude as AGENT:{'|'.join(CHAIN)}, not {text}")
+    if agent not in agents:
+        raise InputError(f"the model has no agent {agent}{did_you_mean(agent, agents)}")
+    if attitude in model.logged:
+        raise InputError(f"in an agent program {attitude} comes from a base, and has no worlds to draw")
+    return agent, attitude
+
+
+def model_diagram(model: Model, limit: int, attitudes: Sequence[str] = ()) -> Diagram:
+    """With no attitudes named, it shows the relations that the model lists."""
+    listed = list(model.relations) if isinstance(model, ExplicitModel) else []
+    links = list(dict.fromkeys([read_link(text, model) for text in attitudes])) or listed
+    diagram = Diagram(model.file)
+    with within_memory():
+        numbers = _unfold(model, limit, diagram)
+    if isinstance(model, Program) and not diagram.omissions:
+        # A step out of range would otherwise be missing from the picture with no word.
+        with_engine(model, lambda semantics: None)
+    _label(model, list(numbers), diagram)
+    for link in links:
+        label = (f"{link[1]}({link[0]})",)
+        diagram.arrows += [
+            Arrow(source, target, label, "access")
+            for source, target in _accessible(model, link, numbers)
+            if source != target or link[1] is not Op.KNOW
+        ]
+    if attitudes or any(arrow.kind == "access" for arrow in diagram.arrows):
+        loops = " Know's loops are left out." * any(attitude is Op.KNOW for _, attitude in links)
+        diagram.legend.append(f"Dashed arrows lead to accessible states.{loops}")
+    return diagram
+
+
+def _unfold(model: Model, limit: int, diagram: Diagram) -> dict[State, int]:
+    states, most_steps = _AllStates(model), max(limit, MAX_STEPS) + 1
+    queue = list(islice(states.starts(), limit + 1))
+    has_more = bool(queue[limit:])
+    del queue[limit:]
+    numbers = {state: diagram.add(Box("", initial=model.is_initial(state))) for state in queue}
+    for source, state in enumerate(queue):
+        tick()
+        unexplored = isinstance(model, ExploredModel) and state >= model.expanded
+        steps = [] if unexplored else states.some_steps(state, most_steps)
+        diagram.boxes[source].cut = unexplored or (isinstance(model, Program) and len(steps) == most_steps)
+        for step in steps:
+            if step.target not in numbers and len(queue) < limit:
+                numbers[step.target] = diagram.add(Box(""))
+                queue.append(step.target)
+            if step.target in numbers:
+                diagram.arrows.append(Arrow(source, numbers[step.target], tuple(map(str, step.events))))
+            else:
+                diagram.boxes[source].cut = True
+    if has_more or any(box.cut for box in diagram.boxes):
+        whole = f" of {len(model.names):,}" if isinstance(model, ExplicitModel) else ""
+        diagram.omissions.append(
+            f"Cut down to the {len(queue):,}{whole} states nearest to the start; a dashed box has more steps."
+        )
+    elif isinstance(model, ExplicitModel) and len(queue) < len(model.names):
+        diagram.omissions.append(
+            f"States that no origin reaches are left out: {len(model.names) - len(queue):,}."
+        )
+    return numbers
+
+
+def _label(model: Model, states: list[State], diagram: Diagram) -> None:
+    valuations = model.valuations_of(states)
+    for at, (box, state, values) in enumerate(zip(diagram.boxes, states, valuations, strict=True)):
+        box.heading, box.values = f"s{at}" if isinstance(model, Program) else model.name(state), values
+        if isinstance(model, ExplicitModel) and not model.logged:
+            box.lines = [name for name, value in values.items() if value]
+        else:
+            differing = {name for name, value in values.items() if valuations[0].get(name) != value}
+            box.lines = list(model.describe(state, differing))
+    if isinstance(model, Program) and len(model.variables) > MAX_DESCRIBED:
+        diagram.legend.append("A state shows the variables in which it differs from s0.")
+
+
+def _accessible(model: Model, link: Link, numbers: dict[State, int]) -> list[tuple[int, int]]:
+    if isinstance(model, ExplicitModel) and link in model.relations and not model.clauses.get(link):
+        # With no engine, so that a model which breaks its frame can be looked at.
+        related = model.relations[link].related
+        return [(at, numbers[to]) for state, at in numbers.items() for to in related(state) if to in numbers]
+
+    def pairs(semantics: Semantics[Any]) -> Iterator[tuple[int, int]]:
+        base, space, access = semantics.base, semantics.space, semantics.attitudes.access(link)
+        shown = base.graph.only(map(space.node, numbers)) & base.graph.nodes
+        for state in space.states(shown):
+            tick()
+            points = semantics.attitudes.accessible_from(access, state) & access.product.graph.nodes
+            for world in space.states(base.adopt(access.product, points) & shown):
+                yield numbers[state], numbers[world]
+
+    return with_engine(model, lambda semantics: sorted(pairs(semantics)))
