@@ -11,10 +11,16 @@ import re
 import statistics
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from ispl_families import FAMILIES
+from ispl_more_families import MORE_FAMILIES
 from measure import INTENTLY, ROOT, best, compile_sources
+
+LIMIT = 40
+LATER = {"philosophers": ("-g 2", 7, 30), "pursuit": ("-o 1", 8, 14), "election": ("", 11, 40)}
+"""The flags are the fastest of eight on the smaller size."""
 
 
 def shuffled(text: str, seed: int) -> str:
@@ -39,29 +45,38 @@ def timed(text: str, path: Path) -> tuple[float, list[str]]:
     ]
 
 
+def instances() -> Iterator[tuple[str, str, int, str]]:
+    """The family, its group of ratios, the size, and MCMAS's flags."""
+    for family, cases in json.loads((ROOT / "tests/data/ispl/expected.json").read_text()).items():
+        yield from [(family, case["size"], case["n"], case["fastest_flags"]) for case in cases]
+    for family, (flags, *sizes) in LATER.items():
+        yield from [(family, "later families", size, flags) for size in sizes]
+
+
 def main() -> None:
     compile_sources()
-    instances = json.loads((ROOT / "tests/data/ispl/expected.json").read_text())
     ratios: dict[str, list[float]] = {}
     print("| Family | n | intently | shuffled | MCMAS | its flags | ratio |\n|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.ispl")
-        for family in sys.argv[1:] or instances:
-            for case in instances[family]:
-                text = FAMILIES[family](case["n"])
-                mixed, mixed_verdicts = timed(shuffled(text, 1), path)
-                ours, verdicts = timed(text, path)
-                assert verdicts == mixed_verdicts == ["holds" if v else "fails" for v in case["verdicts"]], (
-                    verdicts
-                )
-                peer = "| | |"
-                if mcmas := os.environ.get("MCMAS"):
-                    theirs = best([mcmas, *case["fastest_flags"].split(), str(path)], limit=300)
-                    ratios.setdefault(case["size"], []).append(theirs.seconds / ours)
-                    peer = f"{theirs.seconds:.2f} s | {case['fastest_flags']} | {theirs.seconds / ours:.1f} |"
-                print(f"| {family} | {case['n']} | {ours:.2f} s | {mixed:.2f} s | {peer}", flush=True)
-    for size, values in ratios.items():
-        print(f"{size}: geometric mean {statistics.geometric_mean(values):.2g}, least {min(values):.2g}")
+        for family, group, size, flags in instances():
+            if family not in (sys.argv[1:] or [family]):
+                continue
+            text = (FAMILIES | MORE_FAMILIES)[family](size)
+            mixed, mixed_verdicts = timed(shuffled(text, 1), path)
+            ours, verdicts = timed(text, path)
+            assert verdicts == mixed_verdicts and "unknown" not in verdicts, (verdicts, mixed_verdicts)
+            peer = "| | |"
+            if mcmas := os.environ.get("MCMAS"):
+                theirs = best([mcmas, *flags.split(), str(path)], limit=LIMIT)
+                said = re.findall(r"is (TRUE|FALSE) in", theirs.output)
+                assert [{"TRUE": "holds", "FALSE": "fails"}[word] for word in said] == verdicts[: len(said)]
+                ratios.setdefault(group, []).append(ratio := theirs.seconds / ours)
+                over = "" if theirs.finished else "over "
+                peer = f"{over}{theirs.seconds:.2f} s | {flags} | {over}{ratio:.2g} |"
+            print(f"| {family} | {size} | {ours:.2f} s | {mixed:.2f} s | {peer}", flush=True)
+    for group, values in ratios.items():
+        print(f"{group}: geometric mean {statistics.geometric_mean(values):.3g}, least {min(values):.2g}")
 
 
 if __name__ == "__main__":

@@ -49,6 +49,15 @@ def moments_of(model: Model, steps: Sequence[Step], relevant: Collection[str]) -
         yield Moment(at, f"step {at}", events, changes, state=valuations[at])
 
 
+def _widened(reading: Reading, fact: Fact) -> Fact:
+    """What is so all round the loop is so for ever, whatever bound was asked about."""
+    stretch = fact.stretch
+    if not stretch or fact.position != stretch[-1] or fact.for_ever:
+        return fact
+    covers_loop = stretch[-1] >= max(stretch[0], reading.repeat) + reading.size - reading.repeat
+    return fact._replace(position=stretch[0], for_ever=True) if covers_loop else fact
+
+
 class Narrator(Generic[S]):
     """Formulas here are as the user wrote them, with their definitions' names."""
 
@@ -122,6 +131,7 @@ class Narrator(Generic[S]):
         nesting: int,
     ) -> Evidence:
         """As much of the run as its reasons need."""
+        found = found._replace(facts=[_widened(reading, fact) for fact in found.facts])
         lasso, last, loop = reading.lasso, max(found.last_position, start), None
         last += any(fact.formula.op is Op.HAPPENS and fact.position == last for fact in found.facts)
         if any(fact.for_ever for fact in found.facts):

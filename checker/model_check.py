@@ -55,6 +55,8 @@ def check_model(model: Model, spec: Spec, report: Report) -> None:
         for formula, span in places.items():
             refuse_undefined(semantics.space, formula, span)
         describe(semantics.space, report)
+        if not jobs:
+            report.notes.append("there is nothing to check; add a check, or use -f or --spec")
         checking.find_variants(semantics)
         if checking.premise is not TRUE and not Question(checking.premise, True).has_run(semantics):
             raise InputError("no run satisfies all that is `given`", next(iter(givens.values())))

@@ -19,6 +19,8 @@ class Premise(NamedTuple):
     @property
     def note(self) -> str:
         scope = "vacuous" if self.sole else "vacuous in part"
+        if self.formula.op is Op.FORALL and not self.formula.args:
+            return f"{scope}: {self.formula.data.variable} ranges over nothing"
         return f"{scope}: the premise {quoted(self.formula)} never holds"
 
 
@@ -37,7 +39,9 @@ def _premises(formula: Formula, sole: bool, seen: set[Formula]) -> Iterator[Prem
         return
     seen.add(formula)
     op, args = formula.op, formula.args
-    if op in (Op.DEFINED, Op.AND, Op.FORALL):
+    if op is Op.FORALL and not args:
+        yield Premise(formula, FALSE, sole)
+    elif op in (Op.DEFINED, Op.AND, Op.FORALL):
         for arg in args:
             yield from _premises(arg, sole and len(args) == 1, seen)
     elif op in (Op.ALWAYS, Op.NEXT, Op.ALL_RUNS):

@@ -7,7 +7,7 @@ from ...logic.errors import InputError, Source, Span, did_you_mean
 from ...logic.nodes import MAX_DEPTH
 
 _COMMENT = re.compile(r"--[^\n]*")
-_TOKEN = re.compile(r"CTL\*|[A-Za-z]\w*|\d+|->|<>|<=|>=|\.\.|\S", re.ASCII)
+_TOKEN = re.compile(r"CTL\*|[A-Za-z][A-Za-z0-9_]*|[0-9]+|->|<>|<=|>=|\.\.|\S")
 KEYWORDS = frozenset(
     "Semantics MultiAssignment SingleAssignment MA SA Agent RedStates GreenStates Actions Action Protocol "  # noqa: SIM905
     "Evolution Evaluation InitStates Groups Fairness Formulae end Environment Obsvars Lobsvars Vars boolean "

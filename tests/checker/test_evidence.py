@@ -38,6 +38,12 @@ def test_a_liveness_failure_is_a_fair_lasso():
     assert [moment.events for moment in evidence.moments[evidence.loop + 1 :]] == [("pilot:bomb_shelter",)]
 
 
+def test_a_wide_window_is_told_as_a_loop():
+    evidence = intently.check(program(BOMBER), "F[0,1000000000] plant_hit").evidence
+    assert evidence.moments[0].reasons == ("From here on, plant_hit is never true.",)
+    assert evidence.loop is not None
+
+
 def test_a_true_e_formula_has_a_witness():
     result = intently.check(program(BOMBER), "E F (plant_hit & !kids_hurt)")
     assert result.verdict == "holds"
@@ -57,6 +63,7 @@ def test_passes_that_mean_little_say_so():
     empty = intently.check(model, "Persists(town, kids == school)")
     assert (empty.verdict, empty.vacuous) == ("holds", True)
     assert empty.notes[0] == "vacuous: the premise AGoal(town, kids == school) never holds"
+    assert intently.check(model, "forall a in {}: plant_hit").notes[0] == "vacuous: a ranges over nothing"
     assert "by the frame alone" in intently.check(model, "Consistent(pilot, plant_hit)").notes[0]
     assert intently.check(model, "Persists(pilot, plant_hit)").notes == []
 
@@ -65,7 +72,7 @@ def test_dead_ends_and_idle_actions_are_reported():
     report = intently.check_all(
         program("var n: 0..3 = 0 agent a { action up when n < 2 { n := n + 1 } action x when n > 2 {} }")
     )
-    assert report.notes == ["never enabled: a:x", "1 dead end, where nothing more happens"]
+    assert report.notes[:2] == ["never enabled: a:x", "1 dead end, where nothing more happens"]
     assert report.evidence[0].moments[-1].state == {"n": 2}
 
 
