@@ -56,6 +56,10 @@ def with_engine(model: Model, work: Callable[[Semantics[Any]], T]) -> T:
 
 def _semantics(model: Model, roomy: bool) -> Semantics[Any]:
     if not isinstance(model.engine, Semantics):
+        # Only a check gives an explored model its vocabulary.
+        if model.logged and model.vocabulary.goals is None:
+            message = "an explored agent has bases and no accessible worlds, so it can only be checked"
+            raise InputError(message, Span(model.file))
         activity = current_budget().activity
         report_progress("encoding the model")
         space = _space(model, roomy)

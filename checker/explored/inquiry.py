@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ...logic.errors import did_you_mean
 from ...logic.nodes import (
     ANY_EVENT,
-    OF_GROUPS,
     PATH_QUANTIFIERS,
     Event,
     Formula,
@@ -35,7 +34,7 @@ NOT_APPLIED = {
     "frame": "`frame` does not apply: none is presumed of the agents' bases",
     "goal": "`goal` statements ask for an audit, which is made of traces only",
 }
-_OF_OTHER_RUNS = {Op.KNOW, *PATH_QUANTIFIERS, *OF_GROUPS}
+_OF_OTHER_RUNS = {Op.KNOW, *PATH_QUANTIFIERS}
 
 
 class Inquiry:
@@ -57,7 +56,7 @@ class Inquiry:
         formulas = [self.premise, *[f for _, f in self.checks], *[fair.formula for fair in model.fair]]
         model.vocabulary = self._names._replace(atoms={*self._facts, *names_in(*formulas)})
         model.labels = [(*label, *[Event(e.agent, ANY_EVENT) for e in label]) for label in model.labels]
-        if any(part.op in (Op.KNOW, Op.CK, Op.DK) for part in walk(*formulas)):
+        if any(part.op is Op.KNOW for part in walk(*formulas)):
             for agent, minds in zip(model.agents, zip(*model.minds, strict=True), strict=False):
                 model.relations[agent, Op.KNOW] = _alike(minds)
 

@@ -87,6 +87,7 @@ def test_a_saved_model_gives_the_same_results_and_a_damaged_one_none():
     assert [(r["evidence"], r["replay"]) for r in saved] == [(r["evidence"], r["replay"]) for r in direct]
     exact = intently.probability(intently.load("model.json"), LETS_GO)
     assert float(exact) == pytest.approx(direct[0]["probability"]["value"])
+    assert "can only be checked" in command("conditions", "model.json").stderr
     whole = json.loads(Path("model.json").read_text())["explored"]
     for key in ("facts", "minds", "events", "choices", "states", "steps", "openings", "agents"):
         Path("model.json").write_text(json.dumps({"explored": {**whole, key: []}}))
