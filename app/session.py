@@ -20,6 +20,7 @@ _QUIET_SECONDS = 1.0
 _LOG_SECONDS = 15.0
 STACK_BYTES = 128 << 20
 
+_starting = threading.Lock()
 _workers: list[threading.Thread] = []
 
 
@@ -82,10 +83,11 @@ def supervise(work: Callable[[], object], budget: Budget) -> str | None:
         finally:
             finished.set()
 
-    threading.stack_size(STACK_BYTES)
     worker = threading.Thread(target=run, daemon=True)
-    worker.start()
-    threading.stack_size(0)
+    with _starting:
+        usual = threading.stack_size(STACK_BYTES)
+        worker.start()
+        threading.stack_size(usual)
     try:
         _wait(finished, budget)
     except KeyboardInterrupt:
