@@ -53,7 +53,7 @@ def register() -> None:
 def _plain(shown: Any, printer: Any, is_cycle: bool) -> None:
     from ..checker.text import printable
 
-    has_text = type(shown).__str__ is not object.__str__
+    has_text = "__str__" in vars(type(shown))
     printer.text(str(shown) if has_text else printable(f"<{type(shown).__name__} {shown.file}>"))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -127,13 +128,8 @@ class Analysis:
         return token, found
 
     def _in_reach(self, text: str, start: int) -> list[Declaration]:
-        return self._members(text, start) or [
-            each for each in self.declared if each.agent is None or self._is_inside(each, start)
-        ]
-
-    def _is_inside(self, declaration: Declaration, offset: int) -> bool:
-        agent = declaration.agent
-        return bool(agent and agent.source.file == self.source.file and agent.start <= offset <= agent.end)
+        owners = (None, _agent_around(text, start))
+        return self._members(text, start) or [each for each in self.declared if each.owner in owners]
 
     def _members(self, text: str, start: int) -> list[Declaration]:
         """After `agent:` its actions, and after `agent.` its variables and definitions."""
@@ -141,13 +137,12 @@ class Analysis:
         if not found:
             return []
         own = [
-            each for each in self.declared if each.agent and (each.kind == "action_rule") == (found[2] == ":")
+            each for each in self.declared if each.owner and (each.kind == "action_rule") == (found[2] == ":")
         ]
-        if found[1] == "self":
-            return [each for each in own if self._is_inside(each, start)]
+        name = _agent_around(text, start) if found[1] == "self" else found[1]
         # A quantified variable may be any agent.
-        is_agent = any(each.kind == "agent" and each.name == found[1] for each in self.declared)
-        return [each for each in own if each.owner == found[1] or (not is_agent and found[2] == ".")]
+        is_agent = any(each.kind == "agent" and each.name == name for each in self.declared)
+        return [each for each in own if each.owner == name or (not is_agent and found[2] == ".")]
 
     def offers(self, text: str, offset: int) -> tuple[int, list[Offer]]:
         """Where the word that is being typed starts, and what it may become."""
@@ -181,6 +176,19 @@ def _offered(declared: Sequence[Declaration]) -> list[Offer]:
 def _tokens_of_line(text: str, offset: int) -> list[Token]:
     end = text.find("\n", offset)
     return tokens(text, text.rfind("\n", 0, offset) + 1, end if end >= 0 else None)
+
+
+def _agent_around(text: str, offset: int) -> str | None:
+    """By the braces, since the text need not parse."""
+    agent, depth = None, 0
+    words = [token.text for token in tokens(text, 0, offset) if not token.is_comment]
+    for word, following in pairwise([*words, ""]):
+        if agent is None:
+            agent = following.strip('"') if word == "agent" and following.strip('"').isidentifier() else None
+        else:
+            depth += (word in ("{", "[")) - (word in ("}", "]"))
+            agent = None if word == "}" and not depth else agent
+    return agent
 
 
 def _line_by_line(source: Source) -> Iterator[Declaration]:

@@ -49,12 +49,8 @@ class Declaration(NamedTuple):
     """That of its statement; or `value`, for a member of a type."""
     label: Syntax
     statement: Syntax
-    agent: Syntax | None = None
-    """The statement of the agent whose own it is."""
-
-    @property
-    def owner(self) -> str | None:
-        return self.agent.args[0].data if self.agent else None
+    owner: str | None = None
+    """The agent whose own it is."""
 
     def excerpt(self) -> str:
         """Its lines, with the comment above them."""
@@ -69,15 +65,15 @@ class Declaration(NamedTuple):
         return textwrap.dedent("\n".join(lines))
 
 
-def declarations(statements: Iterable[Syntax], agent: Syntax | None = None) -> Iterator[Declaration]:
+def declarations(statements: Iterable[Syntax], owner: str | None = None) -> Iterator[Declaration]:
     for statement in statements:
         kind, args = statement.kind, statement.args
         if kind in ("def", "const", "group", "var", "agent", "action_rule"):
-            yield Declaration(args[0].data, kind, args[0], statement, agent)
+            yield Declaration(args[0].data, kind, args[0], statement, owner)
         if kind in ("var", "const") and (values := args[2 if kind == "var" else 1]).kind == "set":
             yield from [Declaration(v.data, "value", v, statement) for v in values.args if v.kind == "name"]
         if kind in ("agent", "for"):
-            yield from declarations(args[2:], statement if kind == "agent" else agent)
+            yield from declarations(args[2:], args[0].data if kind == "agent" else owner)
 
 
 @functools.cache

@@ -85,7 +85,13 @@ def clipped(text: str) -> str:
 def fit_to_draw(diagram: Diagram, every_arrow: bool = False) -> Diagram:
     """With texts wrapped, parallel arrows made one, and no more arrows than can be laid out quickly."""
     boxes = [replace(box, heading=clipped(box.heading), lines=wrapped(box.lines)) for box in diagram.boxes]
-    arrows, omissions = _merged(diagram.arrows), list(diagram.omissions)
+    arrows, omissions = [], list(diagram.omissions)
+    for arrow in _merged(diagram.arrows):
+        if arrow.kind == "access" and arrow.source == arrow.target:
+            # As a second loop, it would run through the label of a step's.
+            boxes[arrow.source].lines += wrapped([f"[loop: {', '.join(arrow.lines)}]"])
+        else:
+            arrows.append(arrow)
     most = max(MIN_ARROWS, 2 * len(boxes))
     if len(arrows) > most and not every_arrow:
         # The first way into each box stays, so that the picture does not fall apart.

@@ -81,13 +81,11 @@ def _box(box: Box) -> Iterator[str]:
 
 
 def _arrow(arrow: Arrow) -> Iterator[str]:
-    if arrow.lines:
-        yield _label([f" {line} " for line in arrow.lines], r"\n")
+    # Arrows with no label are bundled, and then run through the label of one beside them.
+    if arrow.kind != "message":
+        yield _label([f" {line} " for line in arrow.lines or [""]], r"\n")
     if arrow.kind != "step":
         yield f'style=dashed, color="{ACCESS}", fontcolor="{ACCESS}"'
-    if arrow.kind == "access" and arrow.source == arrow.target:
-        # Or it would run through the label of a step's loop.
-        yield "tailport=w, headport=w"
     if arrow.kind == "message":
         yield "constraint=false"
     if arrow.both_ways:
@@ -107,10 +105,10 @@ def _lanes(diagram: Diagram) -> Iterator[str]:
         yield f'lane{lane} [{label}, shape=plaintext, style="", fontsize=12, group=lane{lane}];'
         yield f"lane{lane} -> n{first};"
     rows = [[f"lane{lane}" for lane in range(len(diagram.groups))]]
-    rows += [
-        [f"n{number}" for number, _ in row] for _, row in groupby(numbered, key=lambda pair: pair[1].row)
-    ]
+    for _, moment in groupby(numbered, key=lambda pair: pair[1].row):
+        rows.append([f"n{number}" for number, _ in sorted(moment, key=lambda pair: pair[1].group or 0)])
     for row in rows:
-        yield f"{{ rank=same; {'; '.join(row)}; }}"
+        # The unseen arrows keep the lanes in their order.
+        yield f"{{ rank=same; edge [style=invis]; {' -> '.join(row)}; }}"
     for above, below in pairwise(rows):
         yield f"{above[0]} -> {below[0]} [style=invis, weight=0];"

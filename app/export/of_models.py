@@ -69,8 +69,8 @@ def model_diagram(model: Model, limit: int, attitudes: Sequence[str] = ()) -> Di
             if source != target or link[1] is not Op.KNOW
         ]
     if attitudes or any(arrow.kind == "access" for arrow in diagram.arrows):
-        loops = " Know's loops are left out." * any(attitude is Op.KNOW for _, attitude in links)
-        diagram.legend.append(f"Dashed arrows lead to accessible states.{loops}")
+        diagram.legend.append("Dashed arrows, and [loop], lead to accessible states.")
+        diagram.legend += ["Know's loops are left out."] * any(link[1] is Op.KNOW for link in links)
     return diagram
 
 

@@ -144,6 +144,13 @@ def test_completion_while_the_text_is_broken(editor):
     assert editor.completions("check d:") == editor.completions("# cl") == []
 
 
+def test_an_agents_own_names_are_offered_inside_it(editor):
+    editor.open(MODEL)
+    line = "  wants F (door == open | door == shut | ti"
+    editor.change(MODEL.replace("\n}", f"\n{line}\n}}"))
+    assert "tired" in [item["label"] for item in editor.at("completion", 6, len(line))]
+
+
 def test_formatting(editor):
     editor.open("init  p\ninit q")
     options = {"tabSize": 2, "insertSpaces": True}

@@ -88,7 +88,7 @@ def test_accessibility_follows_what_is_observed_and_assumed():
 
 
 def test_names_stay_text():
-    assert {*ODD, f"a:{ODD[2]}", "Bel(a)"} <= {*svg_texts(odd_model())}
+    assert {*ODD, f"a:{ODD[2]}", "Bel(a)", "[loop: Bel(a)]"} <= {*svg_texts(odd_model())}
     assert {*ODD[:2], "(world)"} <= {*svg_texts(odd_trace())}
     assert [label for _, label in graph_of(odd_model()).nodes(data="label")] == ODD[:2]
     for subject in (odd_model(), odd_trace()):
@@ -126,10 +126,15 @@ def test_tikz_has_each_box_and_arrow_and_no_users_macro():
     text = intently.export(odd_model(), to="tikz")
     assert (text.count(r"\node[box"), text.count(r"\draw[->, access"), text.count(r"\draw[->, step")) == (
         2,
-        2,
+        1,
         3,
     )
     assert r"\textbackslash{}input\{x\}" in text and r"\input" not in text
+
+
+def test_a_picture_that_tex_cannot_measure_is_refused():
+    with pytest.raises(intently.InputError, match="larger than TeX"):
+        intently.export(program(f"var {'n' * 40}: 1..200"), to="tikz", limit=200)
 
 
 def test_a_large_model_is_cut_down_and_says_so(tmp_path):
