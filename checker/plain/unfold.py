@@ -44,7 +44,7 @@ def _steps(program: Program, state: State) -> Iterator[Step]:
     now = program.valuation(state)
     for move in program.moves:
         for chosen in _assignments(program.inputs | {primed(v): program.variables[v] for v in move.writes}):
-            values = now | chosen
+            values = {**now, **chosen}
             if all(evaluate(constraint, values) for constraint in move.constraints):
                 events = tuple(event for event, when in move.events.items() if evaluate(when, values))
                 yield Step(events, tuple(chosen.get(primed(name), now[name]) for name in program.variables))

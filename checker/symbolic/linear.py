@@ -36,7 +36,8 @@ class Sums:
         if left.op not in (Op.PLUS, Op.MINUS) and right.op not in (Op.PLUS, Op.MINUS):
             return None
         flip = -1 if op in (Op.AT_LEAST, Op.LESS) else 1
-        addends, stack = [], [(left, flip), (right, -flip)]
+        addends: list[tuple[Formula, int]] = []
+        stack = [(left, flip), (right, -flip)]
         while stack and len(addends) <= _MAX_SPREAD:
             term, sign = stack.pop()
             if term.op in (Op.PLUS, Op.MINUS):

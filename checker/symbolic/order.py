@@ -11,7 +11,7 @@ from ...logic.nodes import COMPARISONS, Op, walk
 from ...models.program import Program
 from .dependencies import Supports, groups
 
-_WIDE_BITS, _HUGE_BITS = 4, 10
+_WIDE_BITS, _HUGE_BITS = 6, 10
 _TELLING = 8
 """A larger set of variables is seldom needed all at once."""
 _FORCE_ROUNDS = 30
