@@ -9,7 +9,7 @@ from ..logic.errors import InputError
 from ..models.load import as_spec, load
 from ..models.model import Model
 from ..models.spec import Spec
-from .budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget
+from .budget import DEFAULT_MEMORY_MB, OutOfBudget, limited
 from .results import Report, Result
 
 if TYPE_CHECKING:
@@ -49,11 +49,8 @@ def check_all(
             "a spec has nothing to be checked on; give a model or a trace, and the spec beside it"
         )
     report = Report(loaded.file)
-    if timeout is None and max_memory == DEFAULT_MEMORY_MB:
+    with limited(timeout, max_memory):
         fill_report(loaded, as_spec(spec), report)
-    else:
-        with Budget(timeout, max_memory).applied():
-            fill_report(loaded, as_spec(spec), report)
     return report
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 from ..logic.errors import IntentlyError
@@ -49,6 +49,12 @@ class Budget:
 
 
 _current: ContextVar[Budget | None] = ContextVar("budget", default=None)
+
+
+def limited(timeout: float | None, memory_mb: int) -> AbstractContextManager[None]:
+    """A budget for a call from Python. If none is asked for, the caller's own stays in force."""
+    unlimited = timeout is None and memory_mb == DEFAULT_MEMORY_MB
+    return nullcontext() if unlimited and _current.get() else Budget(timeout, memory_mb).applied()
 
 
 def current_budget() -> Budget:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from intently import Verdict
+from intently import Result, Verdict
 from intently.agent import FAULTS
 from intently.case_studies import Case, agent_case
 
@@ -27,7 +27,8 @@ CAUGHT_BY = {
     "deaf": ["tells", "full_plan"],
     "never_resends": ["full_plan"],
 }
-VERSIONS = {"sound": ("has no fault", [])} | {name: (FAULTS[name], CAUGHT_BY[name]) for name in FAULTS}
+VERSIONS: dict[str, tuple[str, list[str]]] = {"sound": ("has no fault", [])}
+VERSIONS |= {name: (FAULTS[name], CAUGHT_BY[name]) for name in FAULTS}
 
 
 def cases(folder: Path) -> Iterator[Case]:
@@ -35,7 +36,8 @@ def cases(folder: Path) -> Iterator[Case]:
     for ending in ("moved", "broken", "cancelled"):
         case = agent_case(f"sound, {ending}", "no mover has a fault", agent, spec, {"ENDING": ending})
         yield case if ending == "moved" else replace(case, run=None)
-    results, rows = [], [["fault", "the agent", "caught by"]]
+    results: list[Result] = []
+    rows = [["fault", "the agent", "caught by"]]
     for name, about in FAULTS.items():
         case = agent_case(name, about, agent, spec, {"VERSION": name}, fails=CAUGHT_BY[name])
         rows.append([name, about, ", ".join(r.name for r in case.results if r.verdict is Verdict.FAILS)])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from ...models.files import whole_or_not_at_all
 from ...models.load import as_spec
 from ...models.minds import links_in
 from ...models.spec import Spec
-from ..budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, report_progress
+from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, limited, report_progress
 from ..results import Result, Verdict
 from ..sentences import quoted
 from ..vacuity import premises
@@ -68,11 +67,6 @@ def sat(
     with limited(timeout, max_memory):
         result = fill_result(problem, blank_result(formula, problem), max_states)
     return result if save is None else save_model(result, save, overwrite)
-
-
-def limited(timeout: float | None, max_memory: int) -> contextlib.AbstractContextManager[None]:
-    unlimited = timeout is None and max_memory == DEFAULT_MEMORY_MB
-    return contextlib.nullcontext() if unlimited else Budget(timeout, max_memory).applied()
 
 
 def blank_result(formula: Text, problem: Problem) -> Result:

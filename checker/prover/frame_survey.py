@@ -9,9 +9,9 @@ from pathlib import Path
 from ...logic.frames import NAMED_FRAMES, SWITCHES, Frame
 from ...models.load import as_spec
 from ...models.spec import Spec
-from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, report_progress, tick
+from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, limited, report_progress, tick
 from ..results import Report, Result, Table
-from .api import blank_result, decide, limited
+from .api import blank_result, decide
 from .needs import weakest_frames
 from .problem import Frames, Problem, Text
 

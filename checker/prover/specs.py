@@ -28,9 +28,8 @@ from ...models.explicit import ExplicitModel
 from ...models.load import is_trace_file, load
 from ...models.model import Model
 from ...models.spec import BoundSpec, Spec
-from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, report_progress, tick
+from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, limited, report_progress, tick
 from ..results import Report, Result, Verdict
-from .api import limited
 from .problem import Frames, Problem, read_frame, read_openly, rewritten, vocabulary_of
 from .runs import AT_FIRST
 from .solve import Solver, is_refuted
