@@ -13,11 +13,16 @@ from ..logic.errors import InputError, did_you_mean
 from ..models.spec import Spec
 from .cutting import Log, as_subject, asked
 
+_WARNING = "warning: "
 _PENDING = "The trace has no end. Call end() on its recorder, or pass allow_pending=True."
 
 
 class VacuousPass(UserWarning):
     """A check held only because its premise never did."""
+
+
+class DoubtfulPass(UserWarning):
+    """A check held with a warning, as when the trace never uses one of its names."""
 
 
 class Question(NamedTuple):
@@ -62,7 +67,11 @@ def assert_holds(
         raise CheckFailed("\n\n".join([headline, *map(str, wrong), *notes]), question, first)
     for result in report.results:
         if result.vacuous:
-            _remark(f"{result.name} held vacuously: {'; '.join(result.notes)}")
+            _remark(f"{result.name} held vacuously: {'; '.join(result.notes)}", VacuousPass)
+        elif doubts := _warnings_in(result.notes):
+            _remark(f"{result.name} held with a warning: {doubts}", DoubtfulPass)
+    if doubts := _warnings_in(report.notes):
+        _remark(f"the checks held with a warning: {doubts}", DoubtfulPass)
     return report
 
 
@@ -96,6 +105,9 @@ def _checked(
     closed_world: bool,
     timeout: float | None,
 ) -> tuple[Question, Report]:
+    for formula in formulas:
+        if not isinstance(formula, str) or formula.endswith(".bdi"):
+            raise InputError("a formula is text, such as 'F p'; to check a spec, pass it as spec=")
     subject = as_subject(log)
     checks = asked(spec, formulas, closed_world)
     return Question(subject, checks, formulas, spec), check_all(subject, checks, timeout=timeout)
@@ -107,10 +119,14 @@ def _outcome(result: Result) -> str:
     return "fails" if result.verdict is Verdict.FAILS else f"is {result.verdict}"
 
 
-def _remark(message: str) -> None:
+def _warnings_in(notes: list[str]) -> str:
+    return "; ".join(note.removeprefix(_WARNING) for note in notes if note.startswith(_WARNING))
+
+
+def _remark(message: str, kind: type[UserWarning]) -> None:
     """Among generated scenarios some are always vacuous, so there it is a statistic and not a warning."""
     hypothesis = sys.modules.get("hypothesis")
     if hypothesis and hypothesis.currently_in_test_context():
         hypothesis.event(message.partition(": ")[0])
     else:
-        warnings.warn(message, VacuousPass, stacklevel=3)
+        warnings.warn(message, kind, stacklevel=3)

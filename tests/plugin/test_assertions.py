@@ -11,7 +11,7 @@ from trace_tools import records
 
 import intently
 from intently.agent import World, at_random, run, single_minded
-from intently.app.assertions import VacuousPass
+from intently.app.assertions import DoubtfulPass, VacuousPass
 from intently.app.strategies import environments, replay, runs
 
 
@@ -43,6 +43,31 @@ def test_a_vacuous_pass_warns_and_a_closed_world_does_not_stick():
     intently.assert_fails(trace, "Persists(robot, delivered(parcel))", closed_world=True)
     with pytest.warns(VacuousPass):
         intently.assert_holds(trace, "Persists(robot, delivered(parcel))")
+
+
+@pytest.mark.parametrize(
+    ("formula", "doubt"),
+    [
+        ("G !Bel(a, servd)", "never names servd; did you mean served"),
+        ("G !served", "no fact record names served"),
+        ("G !Bel(b, served)", "no agent b"),
+    ],
+)
+def test_a_pass_that_rests_on_a_wrong_name_warns(formula, doubt):
+    with pytest.warns(DoubtfulPass, match=doubt) as caught:
+        intently.assert_holds(records("0 a believe served"), formula)
+    assert caught[0].filename == __file__
+
+
+def test_a_pass_on_a_doubtful_log_warns():
+    with pytest.warns(DoubtfulPass, match="the checks held with a warning"):
+        intently.assert_holds(records("0 a drop_intention p"), "G !Int(a, F p)")
+
+
+@pytest.mark.parametrize("spec", ["team.bdi", DATA / "team.bdi"])
+def test_a_spec_is_not_taken_for_a_formula(spec):
+    with pytest.raises(intently.InputError, match="spec="):
+        intently.assert_fails(records("0 a intend p"), spec)
 
 
 def courier(weather):
