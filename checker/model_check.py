@@ -6,10 +6,10 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from ..logic.errors import InputError
+from ..logic.errors import InputError, Source
 from ..logic.frames import COHEN_LEVESQUE
-from ..logic.nodes import OF_GROUPS, TRUE, Formula, Op, conjunction, walk
-from ..logic.printer import reading_in_doubt
+from ..logic.nodes import ANY_EVENT, OF_GROUPS, TRUE, Event, Formula, Op, conjunction, walk
+from ..logic.printer import reading_in_doubt, show_event
 from ..logic.resolve import Resolver
 from ..models.explicit import ExplicitModel
 from ..models.minds import amended, links_in, model_formula
@@ -26,7 +26,10 @@ from .semantics import Semantics
 from .vacuity import premises
 
 MAX_PREMISE_NOTES = 3
+MAX_STARVED = 3
+"""Each promise of turns makes the game slower to solve, and it is solved only for a hint."""
 
+_ACHIEVING = (Op.EVENTUALLY, Op.UNTIL)
 _OUTER_LAYER = (Op.DEFINED, Op.AND, Op.OR, Op.IMPLIES, Op.FORALL, Op.EXISTS)
 
 
@@ -100,6 +103,8 @@ class Checking:
                 except InputError:
                     # A variant that has no fair run tells nothing.
                     del self.variants[note]
+            if fails:
+                result.notes += _starvation(self.model, formula, refutation)
         except OutOfBudget as stop:
             decided = result.verdict is not Verdict.UNKNOWN
             result.notes.append(f"not explained in full: {stop}" if decided else str(stop))
@@ -132,6 +137,28 @@ class Checking:
                 result.evidence = (
                     Narrator(semantics).answer(witness, broken=False)[0]._replace(title="A witness")
                 )
+
+
+def _starvation(model: Model, formula: Formula, refutation: Question) -> list[str]:
+    """The commonest reason why `Can` fails with interleaving. The remedy is tried before it is offered."""
+    if not isinstance(model, Program) or model.inputs or model.reads_as_mcmas:
+        return []
+    games = [part for part in walk(formula) if part.op is Op.CAN and part.args[0].op in _ACHIEVING]
+    members = dict.fromkeys(agent for game in games for agent in game.data)
+    promised = {part.data.agent for fair in model.fair for part in walk(fair.formula) if part.op is Op.EVENT}
+    starved = [agent for agent in members if agent not in promised and model.vocabulary.events.get(agent)]
+    if not 0 < len(starved) <= MAX_STARVED:
+        return []
+    turns = [f"fair done({show_event(Event(agent, ANY_EVENT))})" for agent in starved]
+    try:
+        added = Spec.read(Source("turns", "\n".join(turns))).bind(model.vocabulary, model.scope)
+        if with_engine(amended(model, added), refutation.has_run):
+            return []
+    except InputError:
+        # No run gives them all turns for ever.
+        return []
+    remedy = " and ".join(f"`{turn}`" for turn in turns)
+    return [f"the others choose who moves, and may never give a turn; with {remedy} it would hold"]
 
 
 def _by_frame_alone(model: Model, formula: Formula) -> Iterator[str]:

@@ -1,13 +1,19 @@
-"""What a reader should know of a model before its verdicts: its size, dead ends, and idle actions."""
+"""What a reader should know of a model before its verdicts: its size, dead ends, and what is idle."""
 
 from __future__ import annotations
 
-from ..logic.nodes import FALSE, Event
+from collections.abc import Iterator
+from itertools import islice
+
+from ..logic.core import core
+from ..logic.nodes import ATTITUDES, FALSE, OF_GROUPS, PATH_QUANTIFIERS, TRUE, Event, Op, node, walk
 from ..models.explicit import ExplicitModel
+from ..models.model import CLAUSE_WORDS
 from ..models.program import Fault, Program
 from .evidence import way_to
 from .graph import S, Space
 from .results import Report
+from .sentences import quoted
 from .symbolic.space import BddSpace
 
 MAX_LISTED = 8
@@ -22,9 +28,11 @@ def describe(space: Space[S], report: Report) -> None:
     if idle:
         more = f" and {len(idle) - MAX_LISTED:,} more" if idle[MAX_LISTED:] else ""
         report.notes.append(f"never enabled: {', '.join(idle[:MAX_LISTED])}{more}")
+    report.notes += islice(_idle_clauses(space), MAX_LISTED)
     for overflow in overflows(space)[:MAX_LISTED]:
         report.notes.append(f"line {overflow.span.line}: {overflow.message}; such a step is not taken")
-    if dead_ends:
+    # A Kripke model that lists no steps at all means to have none.
+    if dead_ends and not (isinstance(space.model, ExplicitModel) and dead_ends == states):
         kind, fate = (
             ("deadlock", "paths stop") if space.model.reads_as_mcmas else ("dead end", "nothing more happens")
         )
@@ -36,6 +44,32 @@ def overflows(space: Space[S]) -> list[Fault]:
     """Those that a reachable state meets."""
     declared = space.model.overflows if isinstance(space.model, Program) else []
     return [o for o in declared if not space.graph.is_empty(space.condition(o.condition) & space.graph.nodes)]
+
+
+def _idle_clauses(space: Space[S]) -> Iterator[str]:
+    """`wants p` for `wants F p`: of the present, a clause can narrow only what the agent does not see."""
+    if not isinstance(space.model, Program):
+        return
+    graph, told, modal = space.graph, set(), ATTITUDES | OF_GROUPS | PATH_QUANTIFIERS
+    for (agent, attitude), clauses in space.model.clauses.items():
+        for formula, _, span in clauses:
+            parts = {part.op for part in walk(formula)}
+            if (
+                span in told
+                or not formula.is_state_formula
+                or parts & modal
+                or core(formula) in (TRUE, FALSE)
+            ):
+                continue
+            met = space.condition(core(formula)) & graph.nodes
+            if graph.is_empty(met & space.seeing((agent, Op.KNOW), ~met & graph.nodes)):
+                told.add(span)
+                word, lasting = CLAUSE_WORDS[attitude], Op.ALWAYS if attitude is Op.BEL else Op.EVENTUALLY
+                yield (
+                    f"line {span.line}: {agent}'s `{word} {quoted(formula)}` has no effect,"
+                    f" as it speaks only of the present, which {agent} knows;"
+                    f" did you mean `{word} {quoted(node(lasting, formula))}`?"
+                )
 
 
 def _amount(count: int, noun: str) -> str:

@@ -102,6 +102,8 @@ def statement(formula: Formula, value: bool, adverb: str = "") -> str:
             return f"{inner} has {qualifier}just been done"
         case Op.HAPPENS if formula.args[0].op is Op.EVENT and formula.args[0].data.name == ANY_EVENT:
             return f"the next step is {qualifier}{formula.args[0].data.agent}'s own"
+        case Op.HAPPENS if value and (actor := _sole_actor(formula.args[0])):
+            return f"the next step is {qualifier}{actor}'s own"
         case Op.HAPPENS:
             return f"{inner} is {qualifier}what happens next"
         case Op.ALL_RUNS if not adverb:
@@ -109,6 +111,14 @@ def statement(formula: Formula, value: bool, adverb: str = "") -> str:
         case Op.SOME_RUN if not adverb:
             return f"{'some' if value else 'no'} continuation satisfies {inner}"
     return f"{quoted(formula)} is {f'{adverb} true' if adverb else str(value).lower()}"
+
+
+def _sole_actor(action: Formula) -> str | None:
+    """In a model, `a:_` has become a choice of all a's events."""
+    if action.op is not Op.CHOICE or any(option.op is not Op.EVENT for option in action.args):
+        return None
+    actors = {option.data.agent for option in action.args}
+    return actors.pop() if len(actors) == 1 else None
 
 
 def _listed(agents: tuple[str, ...]) -> str:

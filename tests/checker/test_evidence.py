@@ -90,3 +90,35 @@ def test_counterexamples_stay_short_among_many_agents():
     assert report.details["states"] > 10**12
     assert report
     assert len(report["persists"].evidence.moments) == 6
+
+
+def test_a_clause_about_the_present_that_changes_nothing_is_reported():
+    def notes(members):
+        text = f"var p: bool agent a[2] {{ action flip {{ p := !p }} {members} }} check c: true"
+        return intently.check_all(program(text)).notes
+
+    (note,) = notes("wants p")
+    assert "`wants p` has no effect" in note and "`wants F p`" in note
+    assert "`assumes G !p`" in notes("assumes !p")[0]
+    assert notes("wants F p") == notes("observes assumes p") == []
+
+
+def test_a_step_of_the_agents_own_is_not_spelled_out():
+    model = program(
+        "var s: {on, won, lost} = on agent a { action win when s == on { s := won } "
+        "action quit when s == on { s := lost } wants F s == won }"
+    )
+    assert "the next step is a's own." in str(intently.check(model, "NoSabotage(a, s == won)"))
+
+
+def test_a_failing_can_offers_turns_only_if_they_help():
+    model = program(
+        "var p: bool = false var q: bool = false "
+        "agent a[1] { action set { p := true } } agent b { action wait { } action set { q := true } }"
+    )
+    assert "with `fair done(a[0]:_)` it would hold" in intently.check(model, "Can(a, F p)").notes[-1]
+    assert intently.check(model, "Can(a, F q)").notes == []
+    once = program(
+        "var p: bool = false agent a { action set when !p { p := true } } agent b { action wait { } }"
+    )
+    assert intently.check(once, "Can(a, F p)").notes == []
