@@ -127,7 +127,10 @@ class Frame(NamedTuple):
             elif name.startswith("no-") and name[3:] in SWITCHES:
                 conditions.discard(name[3:])
             else:
-                hint = did_you_mean(name, known) or f"; the frames are {', '.join(NAMED_FRAMES)}"
+                hint = did_you_mean(name, known) or (
+                    f"; the frames are {', '.join(NAMED_FRAMES)}, with switches as in bdi,bel-t;"
+                    " `intently frames` lists them with their axioms"
+                )
                 raise InputError(f"unknown frame {name}{hint}")
         return cls(", ".join(names), frozenset(conditions))
 

@@ -157,7 +157,10 @@ def _explain_proof(problem: Problem, result: Result) -> None:
 
 def save_model(result: Result, path: str | Path, overwrite: bool) -> Result:
     if Path(path).suffix.lower() != ".json":
-        raise InputError("a model is saved as JSON, so the name must end in .json", Span(str(path)))
+        raise InputError(
+            "a model is saved as JSON, so the name must end in .json; `intently export` draws that file",
+            Span(str(path)),
+        )
     if "model" not in result.details:
         result.notes.append(f"there is no model to save, so {path} was not written")
         return result

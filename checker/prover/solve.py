@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +11,10 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from oxidd.util import DDMemoryError
 
-from ...logic.nodes import Op
+from ...logic.core import core
+from ...logic.frames import NO_INFINITE_DEFERRAL
+from ...logic.nodes import PATH_QUANTIFIERS, Op, walk
+from ...models.minds import links_in
 from ..budget import OutOfBudget, current_budget, report_progress
 from .effort import Effort, Exhausted, Search
 from .elimination import Elimination
@@ -97,6 +101,9 @@ class Solver:
         from .confirm import confirmed
 
         report_progress("confirming a model")
+        for plainer in _plainer(self.problem, model):
+            if found := confirmed(self.problem, plainer):
+                return found
         if not self.tableau.starts and not model.shun:
             model.drop_reachable_origins()
         return confirmed(self.problem, model)
@@ -122,6 +129,20 @@ class Solver:
             self.too_few += 1
             yield
         return None
+
+
+def _plainer(problem: Problem, model: Structure) -> Iterator[Structure]:
+    """For a question that does not speak of time: no steps and, if the frame allows, no other attitudes."""
+    formulas = [problem.statement, *problem.global_premises]
+    if NO_INFINITE_DEFERRAL in problem.frame.conditions or any(
+        part.looks_ahead or part.looks_back or part.op in PATH_QUANTIFIERS
+        for part in walk(*map(core, formulas))
+    ):
+        return
+    at_rest, asked = model.at_rest(bool(problem.global_premises)), links_in(*formulas)
+    kept = {link: pairs for link, pairs in model.relations.items() if link in asked or link[1] is Op.KNOW}
+    yield dataclasses.replace(at_rest, relations=kept)
+    yield at_rest
 
 
 def is_refuted(question: Question, patience: float = math.inf) -> bool:

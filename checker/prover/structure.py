@@ -56,6 +56,11 @@ class Structure:
                     reached.add(state)
                     pending += onward[state]
 
+    def at_rest(self, all_initial: bool) -> Structure:
+        """The Kripke model alone. Steps would only distract from a question that does not speak of time."""
+        origins = dict.fromkeys([self.origins[0], *range(len(self.valuations) if all_initial else 0)])
+        return Structure(self.valuations, [], list(origins), self.relations)
+
     def as_json(self, vocabulary: Vocabulary, frame: Frame, all_initial: bool) -> dict[str, Any]:
         initial = len(self.origins) if all_initial else 1
         events = [Event(agent, name) for agent, names in vocabulary.events.items() for name in names]
@@ -108,12 +113,13 @@ class Structure:
             (
                 f"s{state}{' (start)' if state in self.origins else ''}",
                 ", ".join(atoms) or "-",
-                ", ".join(leaving[state]),
+                *([", ".join(leaving[state])] if self.steps else []),
                 *(", ".join(_names(related[state])) or "-" for related in shown.values()),
             )
             for state, atoms in enumerate(self.valuations[:MAX_ROWS])
         ]
-        columns = ("state", "true", "steps to", *(f"{attitude}({agent})" for agent, attitude in shown))
+        onward = ["steps to"] if self.steps else []
+        columns = ("state", "true", *onward, *(f"{attitude}({agent})" for agent, attitude in shown))
         if len(self.valuations) > MAX_ROWS:
             rows.append(("⋮", f"{len(self.valuations) - MAX_ROWS:,} more", *[""] * (len(columns) - 2)))
         return Table(title, columns, tuple(rows))

@@ -222,3 +222,18 @@ def test_a_script_needs_no_guard_and_a_proof_no_z3(tmp_path):
         "print(intently.prove('Bel(a, p) -> p').verdict)"
     )
     assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "fails\n"
+
+
+@pytest.mark.parametrize("premises", [[], ["p -> q"]])
+def test_a_question_that_does_not_speak_of_time_gets_a_model_with_no_steps(premises):
+    claim = "Bel(a, p) -> Bel(a, Bel(a, p))"
+    result = intently.prove(claim, frame="bdi,no-bel-4", assume_globally=premises)
+    assert result.details["model"]["transitions"] == [] and "steps to" not in str(result)
+    assert reloaded(result) == {"claim": "fails"} | ({"premise1": "holds"} if premises else {})
+    assert intently.prove("Bel(a, p) -> Bel(a, X p)").details["model"]["transitions"]
+
+
+def test_a_saved_model_has_only_the_attitudes_that_it_needs():
+    document = intently.prove("Bel(a, p) -> p").details["model"]
+    assert set(document["agents"]["a"]) <= {"know", "bel"}
+    assert intently.check_all(json_model(document)).notes == []
