@@ -54,6 +54,9 @@ def command(
     form = format_for(None if output == "-" else output, to or (None if files else "latex"))
     if not files and not (form == "latex" and (formula or specs)):
         raise click.UsageError("give a model or a trace; or -f FORMULA alone, for LaTeX")
+    not_latex = [suffix for key, known in FORMATS.items() if key != "tikz" for suffix in known.suffixes]
+    if not (files or to) and output.lower().endswith(tuple(not_latex)):
+        raise click.UsageError(f"with no model or trace the output is LaTeX, which {output} cannot hold")
     if output != "-":
         refuse_as_output(output, [*files, *specs, format_name])
     made: list[Exported] = []

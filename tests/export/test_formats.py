@@ -243,3 +243,8 @@ def test_latex_has_the_printers_parentheses():
         typeset = intently.latex(formula)
         assert re.findall("[()]", typeset) == re.findall("[()]", show(formula))
         assert intently.latex(show(formula)) == typeset
+
+
+def test_latex_does_not_go_into_a_file_named_as_a_picture(tmp_path):
+    assert run("-f", "p", "-o", tmp_path / "p.svg").exit_code == 2 and not (tmp_path / "p.svg").exists()
+    assert run("-f", "p", "-o", tmp_path / "p.tex").exit_code == 0
