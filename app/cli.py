@@ -1,5 +1,6 @@
 """The `intently` command. Each subcommand is a module of `commands`, imported only when it runs."""
 
+import contextlib
 import gc
 import importlib
 import io
@@ -43,6 +44,23 @@ def cli() -> None:
     """
 
 
+def _run() -> None:
+    try:
+        cli(prog_name="intently")
+    except OSError as error:
+        # Most often the output goes to a full disk. Click itself deals with a closed pipe.
+        with contextlib.suppress(OSError):
+            place = f"{error.filename}: " if error.filename else ""
+            click.echo(f"error: {place}{error.strerror or error}", err=True)
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            try:
+                stream.flush()
+            except OSError:
+                # Python would try again as it exits, and complain.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(BAD_INPUT)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -50,7 +68,7 @@ def main() -> None:
     # Nearly all that a run allocates lives until it ends, so looking for garbage often is time lost.
     gc.set_threshold(200_000, 20, 100)
     try:
-        cli(prog_name="intently")
+        _run()
     except SystemExit as exit:
         from .session import has_stray_work
 

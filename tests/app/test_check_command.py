@@ -95,3 +95,12 @@ def test_progress_is_shown_and_ctrl_c_keeps_the_results_so_far(check):
     assert rows(output) == [("quick", "holds"), ("slow", "unknown"), ("last", "unknown")]
     assert json.loads(output)["results"][1]["notes"] == ["interrupted"]
     assert process.returncode == 3
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_an_error_without_a_traceback(tmp_path):
+    (tmp_path / "m.bdi").write_text(MODEL)
+    command = [sys.executable, "-c", "from intently.app.cli import main; main()", "check", "m.bdi"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "error: No space left on device\n")
