@@ -76,8 +76,11 @@ class _Reader:
         self.text.refuse_repeated_keys()
         # Each state has a list, so if there are no more brackets than states, none was lost.
         doubtful = self.text.outermost["states"].count("[") > len(data.states)
-        for key in ("agents", "checks", *["states"] * doubtful):
+        for key in ("checks", *["states"] * doubtful):
             self.text.refuse_repeated_keys(key)
+        self.text.refuse_repeated_keys_within("agents")
+        if self.text.outermost.get("transitions", "").count('"to"') > len(data.transitions):
+            self.text.refuse_repeated_keys_within("transitions")
         model.names = list(data.states)
         shared: dict[tuple[str, ...], dict[str, Value]] = {
             label: dict.fromkeys(map(canonical, label), True) for label in dict.fromkeys(data.states.values())

@@ -57,6 +57,15 @@ class JsonSource:
         """Decoders would silently keep the last."""
         self._members(self.offset(*path))
 
+    def refuse_repeated_keys_within(self, key: str) -> None:
+        """At any depth of a top-level value."""
+        repeats: list[bool] = []
+        text = self.outermost.get(key, "0")
+        json.loads(text, object_pairs_hook=lambda pairs: repeats.append(len(dict(pairs)) < len(pairs)))
+        places = [self.offset(key)] if any(repeats) else []
+        while places:
+            places += self._members(places.pop()).values()
+
     @functools.cached_property
     def outermost(self) -> dict[str, str]:
         """The text of each top-level value, so that a long list of steps can be passed without parsing."""

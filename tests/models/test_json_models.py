@@ -66,8 +66,11 @@ def test_mistakes(document, message):
         ),
         ('{"states": {"s": []}, "initial": ["s"],\n\n"checks": {"c": "G ("}}', 3),
         ("[" * 100_000, 0),
+        ('{"states": {"s": []}, "initial": "s", "agents": {"a": {"wants": [],\n"wants": []}}}', 2),
+        ('{"states": {"s": []}, "initial": "s", "agents": {"a": {"bel": {"s": [],\n"s": ["s"]}}}}', 2),
+        ('{"states": {"s": []}, "initial": "s", "transitions": [{"from": "s", "to": "t",\n"to": "s"}]}', 2),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_errors_name_the_line(text, line):
     with pytest.raises(InputError) as raised:
