@@ -114,8 +114,9 @@ class _Builder:
             raise self._make("number", children).error(f"a number may have at most {MAX_DIGITS} digits")
         value = float(digits) if "." in digits else int(digits)
         if unit:
-            return self._make("duration", children, round(value * _SECONDS[unit], 9))
-        return self._make("number", children, value)
+            value = round(value * _SECONDS[unit], 9)
+        # Equal values share one node, so a 7.0 would stand in for every later 7.
+        return self._make("duration" if unit else "number", children, value if value % 1 else int(value))
 
     def truth(self, children: list[Token]) -> Syntax:
         return self._make(_standard(children[0]), children)

@@ -58,7 +58,8 @@ class Resolver:
         for value in self.scope.constants.values():
             self.sorts.declare_symbols(value)
         self.sorts.suggestions = [*self.scope.constants, *self.scope.definitions]
-        self._expanded: dict[tuple[int, tuple[Formula, ...]], Formula] = {}
+        self._expanded: dict[tuple[int, tuple[Formula, ...]], tuple[Formula, Definition]] = {}
+        """Each entry holds on to its definition, so that no other can come to have the same id."""
         self._calls = 0
         self._depth = 0
         self._work = 0
@@ -254,7 +255,7 @@ class Resolver:
         arguments = tuple([self.value(arg, bound) for arg in written])
         key = (id(definition), arguments)
         if key in self._expanded:
-            return self._expanded[key]
+            return self._expanded[key][0]
         if self._calls >= MAX_CALL_DEPTH:
             raise call.error(
                 f"{definition.name} is defined in terms of itself, or over {MAX_CALL_DEPTH} deep"
@@ -275,7 +276,7 @@ class Resolver:
             self._calls -= 1
         if self._is_compound_formula(body):
             body = node(Op.DEFINED, body, data=Call(definition.name, arguments))
-        self._expanded[key] = body
+        self._expanded[key] = body, definition
         return body
 
     @staticmethod
@@ -358,6 +359,8 @@ class Resolver:
         for arg in args:
             if op is Op.OR and not operands and self._is_compound_formula(first):
                 operand = first
+            elif op is Op.OR and not operands and first.op is Op.IF:
+                operand = self.sorts.formula(first)
             else:
                 operand = self.formula(arg, bound)
             # A test on constants guards what follows it, as in `i < N & busy[i + 1]`.

@@ -1,7 +1,7 @@
 """Reading a value as the sort that its place demands: formula, term, agent, group, action or set."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from .errors import InputError, did_you_mean
 from .names import spell
@@ -86,6 +86,18 @@ def _branches(value: Formula) -> list[Formula]:
     return found
 
 
+def _with_branches(
+    value: Formula, read: Callable[[Formula], Formula], done: dict[Formula, Formula]
+) -> Formula:
+    """Each branch is read once, however many conditions share it."""
+    if value.op is not Op.IF:
+        return read(value)
+    if value not in done:
+        test, *branches = value.args
+        done[value] = node(Op.IF, test, *[_with_branches(branch, read, done) for branch in branches])
+    return done[value]
+
+
 class Sorts:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -105,7 +117,7 @@ class Sorts:
         if value.op is Op.NAME:
             return self._atom(value)
         if value.op is Op.IF:
-            return node(Op.IF, value.args[0], *[self.formula(branch) for branch in value.args[1:]])
+            return _with_branches(value, self.formula, {})
         if value.op in ACTIONS:
             raise SortError(f"{value} is an action; write happens({value}) or done({value})", value)
         if value.op in _TERMS or is_collection(value):
@@ -135,7 +147,7 @@ class Sorts:
     def term(self, value: Formula) -> Formula:
         """A number, an enumerated value, or a formula."""
         if value.op is Op.IF:
-            return node(Op.IF, value.args[0], *[self.term(branch) for branch in value.args[1:]])
+            return _with_branches(value, self.term, {})
         if value.op is not Op.NAME:
             return value if value.op in _TERMS else self.formula(value)
         if value.data in self.vocabulary.variables:
@@ -181,7 +193,7 @@ class Sorts:
             others = dict.fromkeys(members(right))
             if op is Op.PLUS:
                 return node(Op.SET, *dict.fromkeys(members(left)) | others)
-            return node(Op.SET, *[member for member in members(left) if member not in others])
+            return self._difference(dict.fromkeys(members(left)), others)
         left, right = self.integer(left), self.integer(right)
         if op in (Op.DIVIDE, Op.MODULO) and right is constant(0):
             raise SortError("division by zero", right)
@@ -191,6 +203,20 @@ class Sorts:
                 raise SortError("this number does not fit in 128 bits")
             return constant(result)
         return node(op, left, right)
+
+    def _difference(self, first: Collection[Formula], second: Collection[Formula]) -> Formula:
+        """Members are matched as they are written, which is wrong if a variable might equal a constant."""
+        kept = [member for member in first if member not in second]
+        unmatched = [member for member in second if member not in first]
+        varying = [member for member in kept + unmatched if self._varies(member)]
+        if kept and unmatched and 0 < len(varying) < len(kept + unmatched):
+            raise SortError(f"a difference of sets cannot depend on the state; test {varying[0]} with !=")
+        return node(Op.SET, *kept)
+
+    def _varies(self, value: Formula) -> bool:
+        if value.op is Op.NAME:
+            return value.data in self.vocabulary.variables
+        return value.op in ARITHMETIC or value.op in (Op.VARIABLE, Op.IF)
 
     def equality(self, op: Op, left: Formula, right: Formula) -> Formula:
         left, right = self.term_beside(left, right), self.term_beside(right, left)
