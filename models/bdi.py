@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from ..logic.errors import did_you_mean
 from ..logic.names import RESERVED
-from ..logic.nodes import FALSE, TRUE, Event, Formula, Op, conjunction, node
+from ..logic.nodes import ANY_EVENT, FALSE, TRUE, Event, Formula, Op, conjunction, node
 from ..logic.resolve import Bound, Resolver
 from ..logic.sorts import MAX_MEMBERS, SortError, name_node, name_of
 from ..logic.syntax import Syntax
 from ..logic.vocabulary import BOOLEAN, Domain, Vocabulary
 from .effects import Action, Effects
 from .minds import agent_blocks, amended, indexed, instances
+from .ordering import declaration_order
 from .program import Program
-from .spec import BoundSpec, Declarations, Spec, each
+from .spec import MAX_REPETITIONS, BoundSpec, Declarations, Spec, each
 
 MAX_VARIABLES = 20_000
 MAX_RANGE = 2**62
@@ -28,8 +29,6 @@ def compile_program(file: str, text: Spec) -> Program:
 
 
 class _Compiler:
-    """Declarations may come in any order, except that a constant comes after those that it uses."""
-
     def __init__(self, file: str, text: Spec) -> None:
         self.text = text
         self.atoms: dict[str, None] = {}
@@ -37,6 +36,7 @@ class _Compiler:
         self.arrays: dict[str, list[Formula]] = {}
         self.agents: list[str] = []
         self.events: dict[str, list[str]] = {}
+        self.action_count = 0
         vocabulary = Vocabulary(True, self.atoms, self.terms, self.arrays, self.agents, self.events)
         self.program = Program(file, vocabulary)
         self.resolver = Resolver(vocabulary, self.program.scope)
@@ -47,15 +47,14 @@ class _Compiler:
         statements, resolver, program = self.text.statements, self.resolver, self.program
         if misplaced := self.text.first("goal", "closed_world"):
             raise misplaced.error(f"{misplaced.kind} belongs in a spec for traces, not in a program")
-        for statement in statements:
-            if statement.kind != "group":
-                self.names.declare(statement)
-            self._declare_agents(statement)
-        for statement, _ in each(resolver, statements, ["group"]):
+        for statement in declaration_order(statements):
             self.names.declare(statement)
+            self._declare_agents(statement)
 
         declared = [row for found in each(resolver, statements, ["var"]) for row in self._declare(*found, "")]
         for agent, statement, bound in list(agent_blocks(resolver, statements)):
+            if agent not in self.events:
+                raise statement.args[0].error("which agents there are cannot depend on `agents`")
             for found in each(resolver, statement.args[2:], ["var"], bound):
                 declared += self._declare(*found, f"{agent}.")
         self._refuse_ambiguous_values(declared)
@@ -75,7 +74,8 @@ class _Compiler:
             f._replace(condition=conjunction([program.initial, f.condition])) for f in program.faults
         ]
 
-        actions = [action for block in blocks for action in self._actions(*block)]
+        rules = [rule for block in blocks for rule in self._rules(*block)]
+        actions = [self._action(*rule) for rule in rules]
         program.guards = {action.event: action.guard for action in actions}
         (self.effects.synchronise if self._is_synchronous() else self.effects.interleave)(actions)
         for block in blocks:
@@ -95,6 +95,8 @@ class _Compiler:
                     raise label.error(f"there are two agents named {agent}")
                 self.events[agent] = []
             self.agents += members
+            if len(self.agents) > MAX_MEMBERS:
+                raise label.error(f"a program may have at most {MAX_MEMBERS:,} agents")
             self.resolver.sorts.symbols.update(members)
             if indices.args:
                 self.names.claim(family, label)
@@ -158,28 +160,36 @@ class _Compiler:
             if bare in values and name.endswith(bare) and (name in self.terms or name != bare):
                 raise statement.args[0].error(f"{bare} is both a variable and a value; rename one")
 
-    def _actions(self, agent: str, block: Syntax, outer: Bound) -> Iterator[Action]:
+    def _rules(self, agent: str, block: Syntax, outer: Bound) -> Iterator[tuple[Event, Syntax, Bound]]:
         known = dict.fromkeys(self.events[agent])
         for statement, inner in each(self.resolver, block.args[2:], ["action_rule"], outer):
-            label, parameters, *guard, body = statement.args
+            label, parameters = statement.args[:2]
+            if label.data in ("", ANY_EVENT):
+                raise label.error("an action needs a name")
             for values, bound in instances(self.resolver, label.data, parameters.args, inner):
                 name = f"{label.data}({', '.join(map(name_of, values))})".removesuffix("()")
                 if name in known:
                     raise label.error(f"{agent} has two actions named {name}; give it a parameter, or use if")
                 known[name] = None
                 self.events[agent].append(name)
-                enabled = self.effects.condition(guard[0], bound) if guard else TRUE
-                # A guard that constants make false may shield a body that would make no sense.
-                if enabled is FALSE:
-                    yield Action(Event(agent, name), FALSE, ())
-                else:
-                    yield self.effects.action(Event(agent, name), enabled, body, bound)
+                self.action_count += 1
+                if self.action_count > MAX_REPETITIONS:
+                    raise label.error(f"a program may have at most {MAX_REPETITIONS:,} actions")
+                yield Event(agent, name), statement, bound
+
+    def _action(self, event: Event, rule: Syntax, bound: Bound) -> Action:
+        *guard, body = rule.args[2:]
+        enabled = self.effects.condition(guard[0], bound) if guard else TRUE
+        # A guard that constants make false may shield a body that would make no sense.
+        if enabled is FALSE:
+            return Action(event, FALSE, ())
+        return self.effects.action(event, enabled, body, bound)
 
     def _observations(self, agent: str, block: Syntax, outer: Bound) -> None:
         statements = list(each(self.resolver, block.args[2:], ["observes"], outer))
         if not statements and not Spec(tuple(block.args[2:])).first("observes"):
             return
-        seen = self._variables_of(name_node(agent)) if agent not in self.program.variables else []
+        seen = [name for name in self.program.variables if name.startswith(f"{agent}.")]
         for statement, bound in statements:
             for reference in statement.args:
                 seen += self.resolver.read(self._observable, reference, bound)

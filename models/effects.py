@@ -27,7 +27,7 @@ from ..logic.syntax import Syntax
 from ..logic.terms import hazards
 from ..logic.vocabulary import BOOLEAN, Domain
 from .program import Fault, Move, Program, choice_of, primed, takes, variable_node
-from .spec import each
+from .spec import MAX_REPETITIONS, each
 
 _IDLE = ""
 
@@ -50,6 +50,7 @@ class Effects:
     def __init__(self, program: Program, resolver: Resolver) -> None:
         self.program = program
         self.resolver = resolver
+        self._repetitions = 0
 
     def condition(self, syntax: Syntax, bound: Bound, reached: Formula = TRUE) -> Formula:
         formula = self.resolver.formula(syntax, bound)
@@ -74,7 +75,7 @@ class Effects:
             message = f"{event} gives {write.variable} a value outside {show_domain(domain)}"
             self._fault(conjunction([guard, write.when, outside]), message, write.where)
         for variable_writes in _by_variable([(event, write) for write in writes]).values():
-            for (_, first), (_, second) in itertools.combinations(variable_writes, 2):
+            for first, second in itertools.combinations(_merged(variable_writes), 2):
                 self._conflict(guard, first, second, f"{event} gives {first.variable} two different values")
         return Action(event, guard, writes)
 
@@ -87,7 +88,11 @@ class Effects:
 
     def _block(self, block: Syntax, bound: Bound, guard: Formula, when: Formula) -> Iterator[Write]:
         statements = block.args if block.kind == "block" else [block]
-        for statement, inner in each(self.resolver, statements, ["assignment", "branch"], bound):
+        unrolled = list(each(self.resolver, statements, ["assignment", "branch"], bound))
+        self._repetitions += max(0, len(unrolled) - len(statements))
+        if self._repetitions > MAX_REPETITIONS:
+            raise block.error(f"the loops in actions repeat more than {MAX_REPETITIONS:,} statements")
+        for statement, inner in unrolled:
             reached = conjunction([guard, when])
             if statement.kind == "assignment":
                 target = self.resolver.value(statement.args[0], inner)
@@ -138,7 +143,12 @@ class Effects:
         for option in write.options:
             if _outside(option, domain, self.program) is TRUE:
                 raise write.where.args[-1].error(f"{option} is outside {show_domain(domain)}")
-        return implication(write.when, _is_one_of(write.variable, domain, write.options))
+        # A start that does not fit is kept, to be reported: ruling it out would narrow other variables.
+        outside = disjunction([_outside(option, domain, self.program) for option in write.options])
+        message = f"{write.variable} starts with a value outside {show_domain(domain)}"
+        self._fault(conjunction([write.when, outside]), message, write.where.args[-1])
+        fits = conjunction([write.when, negation(outside)])
+        return implication(fits, _is_one_of(write.variable, domain, write.options))
 
     def interleave(self, actions: Sequence[Action]) -> None:
         for action in actions:
@@ -188,6 +198,15 @@ def _by_variable(rows: Sequence[tuple[Event, Write]]) -> dict[str, list[tuple[Ev
     for event, write in rows:
         grouped.setdefault(write.variable, []).append((event, write))
     return grouped
+
+
+def _merged(rows: Sequence[tuple[Event, Write]]) -> list[Write]:
+    """Writes of the same term cannot conflict, so they count as one. Two free choices can."""
+    alike: dict[object, list[Write]] = {}
+    for number, (_, write) in enumerate(rows):
+        is_term = len(write.options) == 1 and write.options[0].op is not Op.RANGE
+        alike.setdefault(write.options if is_term else number, []).append(write)
+    return [same[-1]._replace(when=disjunction([write.when for write in same])) for same in alike.values()]
 
 
 def _cases(value: Formula, when: Formula) -> Iterator[tuple[Formula, Formula]]:

@@ -16,7 +16,7 @@ from ..logic.sorts import MAX_MEMBERS, SortError, members, name_node, name_of
 from ..logic.syntax import Syntax
 from ..logic.vocabulary import Definition
 from .model import CLAUSE_WORDS, Clause, Condition, Link, Model
-from .spec import BoundSpec, each
+from .spec import BoundSpec, Declarations, Spec, each
 
 M = TypeVar("M", bound=Model)
 
@@ -87,16 +87,28 @@ def agent_blocks(resolver: Resolver, statements: Sequence[Syntax]) -> Iterator[t
     for statement, outer in each(resolver, statements, ["agent"]):
         label, indices, *body = statement.args
         family = outer.get(label.data, name_node(label.data)).data
+        definitions = _own_definitions(resolver, body)
         for values, bound in instances(resolver, label.data, indices.args, outer):
             agent = indexed(str(family), values)
             inner = {**own_names.get(agent, {}), **bound, "self": name_node(agent)}
-            for member in body:
-                if member.kind == "def":
-                    definition = Definition.from_statement(member)
-                    qualified = f"{agent}.{definition.name}"
-                    inner[definition.name] = name_node(qualified)
-                    resolver.scope.define(definition._replace(name=qualified, bound=inner))
+            for definition in definitions:
+                qualified = f"{agent}.{definition.name}"
+                inner[definition.name] = name_node(qualified)
+                resolver.scope.define(definition._replace(name=qualified, bound=inner))
             yield agent, statement, inner
+
+
+def _own_definitions(resolver: Resolver, body: Sequence[Syntax]) -> list[Definition]:
+    names, definitions = Declarations(resolver, {}), []
+    for member in body:
+        if member.kind == "for" and (misplaced := Spec((member,)).first("def")):
+            raise misplaced.error("def cannot stand inside a for loop")
+        if member.kind == "var":
+            names.claim(member.args[0].data, member.args[0])
+        elif member.kind == "def":
+            definitions.append(definition := Definition.from_statement(member))
+            names.claim(definition.name, member.args[0], len(definition.parameters))
+    return definitions
 
 
 def amended(model: M, spec: BoundSpec) -> M:

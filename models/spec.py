@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from ..logic.sorts import SortError, members, name_of
 from ..logic.syntax import Syntax
 from ..logic.terms import evaluate
 from ..logic.vocabulary import Definition, Scope, Value, Vocabulary
+from .ordering import declaration_order
 
 MAX_REPETITIONS = 200_000
 
@@ -77,7 +79,7 @@ class Spec(NamedTuple):
         """Work out the constants, groups and definitions, over those of the subject."""
         resolver = Resolver(vocabulary, (outer or Scope()).including(Scope()))
         names = Declarations(resolver, self.overrides)
-        for statement in self.statements:
+        for statement in declaration_order(self.statements):
             names.declare(statement)
         return BoundSpec(self, resolver)
 
@@ -150,7 +152,7 @@ class Declarations:
         if label.data not in self._overrides:
             return value
         option = f"-D {label.data}"
-        override = self._settled(parse_formula(str(self._overrides[label.data]), option))
+        override = self._settled(_parse_value(str(self._overrides[label.data]), option))
         if _kind(override) != _kind(value):
             raise InputError(
                 f"{label.data} must be {_kind(value)}, like {value}, not {override}", Span(option)
@@ -162,6 +164,13 @@ class Declarations:
         if value.op in (Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.FORALL, Op.EXISTS, Op.DEFINED):
             return TRUE if self.resolver.read(constant_truth, body) else FALSE
         return value
+
+
+def _parse_value(text: str, option: str) -> Syntax:
+    # A list is no formula: it can stand only in a `const` statement.
+    if text.startswith("[") and len(found := parse_file(Source(option, f"const _ = {text}"))) == 1:
+        return found[0].args[1]
+    return parse_formula(text, option)
 
 
 def constant_truth(formula: Formula) -> bool:
@@ -188,11 +197,12 @@ def each(
             yield statement, bound
         elif statement.kind == "for" and _first(statement.args[2:], kinds, inside_agents=False):
             variable, domain, *body = statement.args
-            for value in reversed(resolver.domain(domain, bound)):
-                stack += [(inner, {**bound, variable.data: value}) for inner in reversed(body)]
-                repetitions += len(body)
+            values = resolver.domain(domain, bound)
+            repetitions += len(values) * len(body)
             if repetitions > MAX_REPETITIONS:
                 raise domain.error(f"these loops repeat more than {MAX_REPETITIONS:,} statements")
+            for value in reversed(values):
+                stack += [(inner, {**bound, variable.data: value}) for inner in reversed(body)]
 
 
 def _first(statements: Iterable[Syntax], kinds: Collection[str], inside_agents: bool = True) -> Syntax | None:
@@ -228,7 +238,7 @@ def _with_imports(source: Source, chain: list[Path], seen: set[Path]) -> Iterato
             yield statement
             continue
         path = Path(source.file).parent / statement.args[0].data
-        if "\0" in str(path) or not path.is_file():
+        if not os.path.isfile(path):
             raise statement.args[0].error(f"there is no file {path}")
         if path.resolve() in chain:
             raise statement.error(f"{path} imports itself")

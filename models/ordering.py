@@ -1,0 +1,58 @@
+"""The order in which constants, groups, definitions and agents are declared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..logic.syntax import Syntax
+
+
+def declaration_order(statements: Sequence[Syntax]) -> Iterator[Syntax]:
+    """As written, except that a statement waits for those whose names it uses, unless they wait for it."""
+    declaring: dict[str, list[Syntax]] = {}
+    for statement in statements:
+        for name in _declared(statement):
+            declaring.setdefault(name, []).append(statement)
+    begun: set[Syntax] = set()
+    stack = [(statement, False) for statement in reversed(statements) if statement.kind != "def"]
+    yield from (statement for statement in statements if statement.kind == "def")
+    while stack:
+        statement, is_ready = stack.pop()
+        if is_ready and statement.kind != "def":
+            yield statement
+        elif statement not in begun:
+            begun.add(statement)
+            needed = [other for name in dict.fromkeys(_used(statement)) for other in declaring.get(name, ())]
+            stack += [(statement, True), *[(other, False) for other in reversed(needed)]]
+
+
+def _declared(statement: Syntax) -> list[str]:
+    if statement.kind == "for":
+        return [name for inner in statement.args[2:] for name in _declared(inner)]
+    if statement.kind == "agent":
+        label, indices = statement.args[:2]
+        return ["agents", label.data] if indices.args else ["agents"]
+    return [statement.args[0].data] if statement.kind in ("const", "group", "def") else []
+
+
+def _used(statement: Syntax) -> list[str]:
+    """The names that it takes to declare it."""
+    match statement.kind:
+        case "for" if _declared(statement):
+            inside = [name for inner in statement.args[2:] for name in _used(inner)]
+            return [*_names(statement.args[1]), *inside]
+        case "agent" | "const":
+            return _names(statement.args[1])
+        case "group":
+            return ["agents", *_names(statement.args[1])]
+        case "def":
+            parameters = {parameter.data for parameter in statement.args[1:-1]}
+            return [name for name in _names(statement.args[-1]) if name not in parameters]
+    return []
+
+
+def _names(expression: Syntax) -> list[str]:
+    own = [expression.data] if expression.kind in ("name", "call") else []
+    if expression.kind == "event":
+        own = ["agents"]
+    return own + [name for part in expression.args for name in _names(part)]
