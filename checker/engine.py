@@ -31,6 +31,11 @@ _SMALL_PROGRAM = 1 << 24
 _FIRST_NODES = 1 << 21
 """A BDD manager reserves address space for all its nodes, so a small model starts with few."""
 
+_FAIR_AT_DEAD_ENDS = (
+    "; a run that stops in a dead end has no more events, and is fair only if each condition is true there,"
+    " as in `fair done(a:_) | finished`"
+)
+
 T = TypeVar("T")
 
 
@@ -108,7 +113,10 @@ def validated(space: Space[S]) -> Semantics[S]:
     live = semantics.base.graph.nodes
     tolerated = model.reads_as_mcmas and not graph.is_empty(space.initial & live)
     for state in () if tolerated else space.states(space.initial & ~live):
-        raise InputError(f"no fair run starts in the initial state {model.name(state)}", model.fair[0].span)
+        hint = "" if graph.is_empty(space.dead_ends) else _FAIR_AT_DEAD_ENDS
+        raise InputError(
+            f"no fair run starts in the initial state {model.name(state)}{hint}", model.fair[0].span
+        )
     semantics.attitudes.refuse_unobservable_assumptions()
     if isinstance(model, ExplicitModel) or model.frame.conditions - COHEN_LEVESQUE.conditions:
         from .frame_check import breaches

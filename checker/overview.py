@@ -19,7 +19,8 @@ from .symbolic.space import BddSpace
 MAX_LISTED = 8
 
 
-def describe(space: Space[S], report: Report) -> None:
+def describe(space: Space[S], live: S, report: Report) -> None:
+    """`live` is the states that lie on a fair run."""
     states, dead_ends = space.count(space.graph.nodes), space.count(space.dead_ends)
     idle = list(map(str, _never_enabled(space)))
     report.summary = _amount(states, "state")
@@ -29,6 +30,7 @@ def describe(space: Space[S], report: Report) -> None:
         more = f" and {len(idle) - MAX_LISTED:,} more" if idle[MAX_LISTED:] else ""
         report.notes.append(f"never enabled: {', '.join(idle[:MAX_LISTED])}{more}")
     report.notes += islice(_idle_clauses(space), MAX_LISTED)
+    report.notes += _ruled_out(space, live)
     for overflow in overflows(space)[:MAX_LISTED]:
         report.notes.append(f"line {overflow.span.line}: {overflow.message}; such a step is not taken")
     # A Kripke model that lists no steps at all means to have none.
@@ -44,6 +46,20 @@ def overflows(space: Space[S]) -> list[Fault]:
     """Those that a reachable state meets."""
     declared = space.model.overflows if isinstance(space.model, Program) else []
     return [o for o in declared if not space.graph.is_empty(space.condition(o.condition) & space.graph.nodes)]
+
+
+def _ruled_out(space: Space[S], live: S) -> Iterator[str]:
+    """A `fair` that cannot be met any more hides a state from every check, even from one of safety."""
+    graph, model = space.graph, space.model
+    lost = graph.nodes & ~live
+    if not model.fair or model.reads_as_mcmas or graph.is_empty(lost):
+        return
+    stuck = lost & space.dead_ends
+    kind, examples = ("", lost) if graph.is_empty(stuck) else ("the dead end ", stuck)
+    yield (
+        f"checks pass over {_amount(space.count(lost), 'state')} from which no run is `fair`,"
+        f" such as {kind}{model.name(graph.state(graph.pick(examples)))}"
+    )
 
 
 def _idle_clauses(space: Space[S]) -> Iterator[str]:

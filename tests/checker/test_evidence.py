@@ -1,3 +1,4 @@
+import pytest
 from support import DATA, program
 
 import intently
@@ -122,3 +123,18 @@ def test_a_failing_can_offers_turns_only_if_they_help():
         "var p: bool = false agent a { action set when !p { p := true } } agent b { action wait { } }"
     )
     assert intently.check(once, "Can(a, F p)").notes == []
+
+
+def test_states_that_fairness_hides_are_reported():
+    text = """var s: {go, stuck, won} = go
+    agent a { action win when s == go { s := won } action slip when s == go { s := stuck } %s }
+    check safe: G s != stuck"""
+    report = intently.check_all(program(text % "action rest when s == won { } fair done(self:_)"))
+    assert report["safe"].verdict == "holds"
+    assert (
+        "pass over 1 state from which no run is `fair`, such as the dead end (s = stuck)" in report.notes[0]
+    )
+    with pytest.raises(intently.InputError, match="stops in a dead end has no more events"):
+        intently.check_all(program(text % "fair done(self:_)"))
+    report = intently.check_all(program(text % "fair done(self:_) | s != go"))
+    assert report["safe"].verdict == "fails" and len(report.notes) == 1
