@@ -72,5 +72,12 @@ def _respell(text: str) -> str | None:
             mark, last = ", ", "open"
         else:
             return None
-        pieces.append(word or number or string or mark)
+        pieces.append(_plain_number(number) if number else word or string or mark)
     return None if closers or last in ("start", "dot") else "".join(pieces)
+
+
+def _plain_number(text: str) -> str:
+    """Without idle zeros, as a formula reads it."""
+    whole, _, fraction = text.removeprefix("-").partition(".")
+    digits = f"{whole.lstrip('0') or 0}.{fraction.rstrip('0')}".removesuffix(".")
+    return f"-{digits}" if text[0] == "-" and digits != "0" else digits

@@ -91,3 +91,9 @@ def test_a_long_chain_is_checked_on_arrays_and_gives_its_whole_path():
     assert isinstance(model.engine.space, ArraySpace)
     assert len(result.evidence.moments) == size
     assert "more steps" in str(result)
+
+
+@pytest.mark.parametrize("name", ["temp(20.0)", "temp(20.50)", "temp(007)", "temp(-0.50)", "temp(-0)"])
+def test_an_atom_with_a_number_is_the_same_in_quotes_and_bare(name):
+    model = json_model({"states": {"s": [name]}, "initial": "s"})
+    assert intently.check(model, f'{name} & "{name}"').verdict == "holds"
