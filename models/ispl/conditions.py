@@ -47,6 +47,7 @@ class Conditions:
         self.tested_actions: dict[tuple[str, str], int] = {}
         """They may be declared further on, so they are looked up at the end."""
         self._divides = False
+        self._negations = 0
 
     def condition(self) -> Formula:
         start = self.tokens.at
@@ -95,7 +96,11 @@ class Conditions:
             at, count = tokens.at, 0
             while tokens.skip(word):
                 count += 1
+            self._negations += 1
+            if self._negations > MAX_DEPTH:
+                raise tokens.error(f"this is nested more than {MAX_DEPTH} levels deep", at)
             inner = self._of_kind(bool, self.expression(_NOT if word == "!" else _COMPLEMENT), at)
+            self._negations -= 1
             return negation(inner) if count % 2 else inner
         if word in ("true", "false"):
             return constant(tokens.take() == "true")

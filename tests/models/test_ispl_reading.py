@@ -76,3 +76,10 @@ def test_a_file_cut_short_anywhere_is_an_input_error():
     for end in range(0, len(text), 7):
         with pytest.raises(InputError):
             ispl(text[:end])
+
+
+@pytest.mark.parametrize("opening", ["!~", "b & !"])
+def test_deep_negations_are_refused(opening):
+    text = f"Agent a Vars: b: boolean; end Vars RedStates: {opening * 20_000} b;"
+    with pytest.raises(InputError, match="nested more than"):
+        read_ispl(Source("m.ispl", text))
