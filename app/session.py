@@ -96,6 +96,7 @@ def supervise(work: Callable[[], object], budget: Budget) -> str | None:
         pass
     if not finished.wait(_GRACE_SECONDS):
         _workers.append(worker)
+    budget.begin("")
     try:
         for error in errors:
             raise error

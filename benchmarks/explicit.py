@@ -51,7 +51,7 @@ def main() -> None:
             verdicts = [result["verdict"] == "holds" for result in json.loads(ours.output)["results"]]
             peer = "| |"
             if python := os.environ.get("PYMODELCHECKING"):
-                theirs = best([python, "-c", PEER, str(path), logic, *formulas], limit=120)
+                theirs = best([python, "-c", PEER, str(path), logic, *formulas], limit=60)
                 assert not theirs.finished or json.loads(theirs.output) == verdicts, theirs.output
                 over = "" if theirs.finished else "over "
                 peer = f"{over}{theirs.seconds:.1f} s | {over}{theirs.seconds / ours.seconds:.1f} |"
