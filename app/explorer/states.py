@@ -85,26 +85,26 @@ class States:
         """One more than is shown, if there are more."""
         if isinstance(self.model, ExplicitModel):
             return self.model.initial[: MAX_INITIAL + 1]
-        encoding, variables = self._transitions.encoding, self.model.variables
+        encoding, variables = self.transitions.encoding, self.model.variables
         starts = encoding.condition(self.model.initial) & encoding.in_domain(variables)
-        return list(itertools.islice(_states_in(encoding, starts), MAX_INITIAL + 1))
+        return list(itertools.islice(states_in(encoding, starts), MAX_INITIAL + 1))
 
     def steps(self, state: State) -> list[Step]:
         """One more than is shown, if there are more."""
         if isinstance(self.model, ExplicitModel):
             return self.model.steps(state)[: MAX_STEPS + 1]
-        found = list(itertools.islice(self._program_steps(state), MAX_STEPS + 1))
+        found = list(itertools.islice(self.program_steps(state), MAX_STEPS + 1))
         return found if found or self.model.stops_at_dead_ends else [Step((), state)]
 
     @functools.cached_property
-    def _transitions(self) -> Transitions:
+    def transitions(self) -> Transitions:
         assert isinstance(self.model, Program)
         return Transitions(Encoding(self.model, _STEPPING_NODES))
 
-    def _program_steps(self, state: State) -> Iterator[Step]:
-        encoding = self._transitions.encoding
+    def program_steps(self, state: State) -> Iterator[Step]:
+        encoding = self.transitions.encoding
         program, here, seen = encoding.program, encoding.state_cube(state), set()
-        for move, factors in self._transitions.moves:
+        for move, factors in self.transitions.moves:
             options, written = here, list(map(primed, move.writes))
             for factor in factors:
                 options &= factor.relation
@@ -149,7 +149,7 @@ def _fact(name: str, value: Value) -> str:
     return f"{name} = {show_value(value)}"
 
 
-def _states_in(encoding: Encoding, states: Bdd) -> Iterator[State]:
+def states_in(encoding: Encoding, states: Bdd) -> Iterator[State]:
     while (solution := states.pick_cube()) is not None:
         yield encoding.decode(encoding.program.variables, solution)
         states &= ~encoding.cube(encoding.state_bits, solution)

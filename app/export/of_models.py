@@ -18,7 +18,7 @@ from ...models.explicit import ExplicitModel
 from ...models.explored import ExploredModel
 from ...models.model import Link, Model, State, Step
 from ...models.program import MAX_DESCRIBED, Program
-from ..explorer.states import MAX_STEPS, States, _states_in
+from ..explorer.states import MAX_STEPS, States, states_in
 from .diagram import Arrow, Box, Diagram
 
 
@@ -28,13 +28,13 @@ class _AllStates(States):
     def starts(self) -> Iterable[State]:
         if isinstance(self.model, ExplicitModel):
             return dict.fromkeys([*self.model.initial, *self.model.origins])
-        encoding, variables = self._transitions.encoding, self.model.variables
-        return _states_in(encoding, encoding.condition(self.model.initial) & encoding.in_domain(variables))
+        encoding, variables = self.transitions.encoding, self.model.variables
+        return states_in(encoding, encoding.condition(self.model.initial) & encoding.in_domain(variables))
 
     def some_steps(self, state: State, most: int) -> list[Step]:
         if isinstance(self.model, ExplicitModel):
             return self.model.steps(state)
-        return list(islice(self._program_steps(state), most)) or self.steps(state)
+        return list(islice(self.program_steps(state), most)) or self.steps(state)
 
 
 def read_link(text: str, model: Model) -> Link:
