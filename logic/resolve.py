@@ -324,17 +324,25 @@ class Resolver:
                 missing = node(Op.IF, self.sorts.equality(Op.EQUAL, index, key), element, missing)
             return missing
         first, second = elements[: len(elements) // 2], elements[len(elements) // 2 :]
-        in_first = self.membership(index, node(Op.SET, *[key for key, _ in first]))
+        in_first = self._among(index, [key for key, _ in first])
         return node(Op.IF, in_first, self._pick(index, first, missing), self._pick(index, second, missing))
 
     def membership(self, value: Formula, collection: Formula) -> Formula:
+        if collection.op is Op.IF:
+            test, *branches = collection.args
+            return node(Op.IF, test, *[self.membership(value, branch) for branch in branches])
+        if collection.op is Op.UNDEFINED:
+            return collection
         if collection.op is Op.RANGE:
             low, high = constant(collection.data.start), constant(collection.data.stop - 1)
             pairs = ((low, value), (value, high))
             return conjunction([self.sorts.arithmetic(Op.AT_MOST, *pair) for pair in pairs])
         for member in members(collection):
             self.sorts.refuse_foreign_value(value, member)
-        return disjunction([self.sorts.equality(Op.EQUAL, value, member) for member in members(collection)])
+        return self._among(value, members(collection))
+
+    def _among(self, value: Formula, options: Sequence[Formula]) -> Formula:
+        return disjunction([self.sorts.equality(Op.EQUAL, value, option) for option in options])
 
     def _infix(self, syntax: Syntax, bound: Bound) -> Formula:
         op = Op(syntax.kind)

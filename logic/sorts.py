@@ -106,6 +106,8 @@ class Sorts:
         for domain in vocabulary.variables.values():
             if not isinstance(domain, range):
                 self.symbols.update(value for value in domain if isinstance(value, str))
+        for indices in vocabulary.arrays.values():
+            self.symbols.update(index.data for index in indices if index.op is Op.NAME)
         self.suggestions: list[str] = []
 
     def declare_symbols(self, value: Formula) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..logic.core import core
 from ..logic.errors import did_you_mean
 from ..logic.nodes import (
+    ARITHMETIC,
     FALSE,
     TRUE,
     Event,
@@ -240,13 +241,28 @@ def _outside(option: Formula, domain: Domain, program: Program) -> Formula:
     if domain is BOOLEAN or (option.op is Op.VARIABLE and program.variables[option.data] == domain):
         return FALSE
     if option.op is Op.VALUE:
-        return constant(option.data not in domain)
+        # A range would go through all its members in search of a name.
+        is_misfit = isinstance(domain, range) and isinstance(option.data, str)
+        return constant(is_misfit or option.data not in domain)
     if option.op is Op.RANGE:
         values = (option.data[0], option.data[-1]) if isinstance(domain, range) else option.data
         return constant(any(value not in domain for value in values))
     if isinstance(domain, range):
+        if option.op is Op.IF and any(_may_be_name(case, program) for _, case in _cases(option, TRUE)):
+            cases = _cases(option, TRUE)
+            return disjunction([conjunction([when, _outside(case, domain, program)]) for when, case in cases])
+        if _may_be_name(option, program):
+            strays = [v for v in program.variables[option.data] if isinstance(v, str) or v not in domain]
+            return disjunction([node(Op.EQUAL, option, constant(value)) for value in strays])
         return negation(_within(option, domain))
-    return negation(disjunction([node(Op.EQUAL, option, constant(value)) for value in domain]))
+    possible = [value for value in domain if option.op not in ARITHMETIC or isinstance(value, int)]
+    return negation(disjunction([node(Op.EQUAL, option, constant(value)) for value in possible]))
+
+
+def _may_be_name(term: Formula, program: Program) -> bool:
+    """A type such as `{none, 0, 1}` mixes names with numbers, and names have no order."""
+    values = program.variables[term.data] if term.op is Op.VARIABLE else (term.data,)
+    return not isinstance(values, range) and any(isinstance(value, str) for value in values)
 
 
 def _differ(one: Formula, other: Formula, domain: Domain) -> Formula:

@@ -4,6 +4,8 @@ from support import program
 import intently
 from intently import InputError
 
+MIXED = "var o: {none, 0, 1} var n: 0..1"
+
 
 def verdict(text, formula, **constants):
     return str(intently.check(program(text, **constants), formula).verdict)
@@ -26,6 +28,15 @@ def verdict(text, formula, **constants):
         ("var p: bool def d(v) = if p then v else v", "d(" * 40 + "p" + ")" * 40 + " <-> p", "holds"),
         ("var p: bool", "((if p then " * 40 + "p" + " else p) | !p)" * 40, "holds"),
         ("var p: bool agent a { action g { for i in 1..3000 { p := true } } }", "X p", "holds"),
+        ("var seen[{a, b, c, d, e}]: bool var at: {d, e}", "at == e -> (seen[at] <-> seen[e])", "holds"),
+        (f"{MIXED} agent a {{ action g {{ o := n + n - n }} }}", "X o == n", "holds"),
+        ("const NEXT = [{1, 2}, {0}, 0..1] var at: 0..2", "1 in NEXT[at] <-> at != 1", "holds"),
+        (f"{MIXED} agent a {{ action g when o != none {{ n := o }} }}", "o == 1 -> X n == 1", "holds"),
+        (
+            f"{MIXED} agent a {{ action g {{ n := if o == none then 0 else o }} }}",
+            "o == 1 <-> X n == 1",
+            "holds",
+        ),
     ],
     ids=lambda value: value[:40],
 )
@@ -42,6 +53,9 @@ def test_a_list_can_be_overridden():
     [
         ("var y: 0..3 var x: 0..1 = y", "x starts with a value outside 0..1"),
         ("var y: {u, v, w} var x: {u, v} = y", "x starts with a value outside {u, v}"),
+        (f"{MIXED} agent a {{ action g {{ n := o }} }}", "gives n a value outside 0..1"),
+        (f"{MIXED} agent a {{ action g {{ n := if n == 0 then none else 0 }} }}", "outside 0..1"),
+        ("const NEXT = [{1}, {0}] var at: 0..2 check c: 1 in NEXT[at]", "out of range"),
         ("var x: 0..2 agent a { action g { x := {0, 1, 2} - {x} } }", "cannot depend on the state"),
         ("var t: {a, b} agent a {} agent b {} check c: forall j in agents - {t}: j != t", "test t with !="),
         ("var p: bool agent a { for i in 0..1 { def d = p } }", "inside a for loop"),
