@@ -47,6 +47,7 @@ _SPELLINGS = {
 }
 _STANDARD = OPERATOR_WORDS | {other: op for op, others in _SPELLINGS.items() for other in others.split()}
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_MEANT = {"believes": "assumes", "desires": "wants", "sees": "observes", "knows": "observes"}
 _CLOSERS = {"RPAREN": ")", "RBRACKET": "]", "RBRACE": "}"}
 
 
@@ -220,6 +221,16 @@ def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
     if token.type == "$END":
         end = token.end_pos or 0
         return InputError(f"the text ends too soon{_expected(expected, '')}", source.span(end, end + 1))
+    if source.text[max(0, start - 1) : start + 2].count("/") > 1 or source.text.startswith(
+        ("/*", "--"), start
+    ):
+        return InputError("a comment starts with #", source.span(start, start + 2))
+    operator = source.text[:start].rstrip()[-2:].lstrip(" ({,")
+    if token.value in (",", ")") and operator in OPERATOR_WORDS:
+        message = (
+            f'{operator} is an operator, so it cannot be a name; write it in lower case, or as "{operator}"'
+        )
+        return InputError(message, source.span(start, start + 1))
     message = f"unexpected {token.value!r}{_expected(expected, token.value)}"
     return InputError(message, source.span(start, start + len(token)))
 
@@ -230,6 +241,8 @@ def _expected(terminals: set[str], found: str) -> str:
         return "; expected a formula or a value"
     fixed = {t.name: t.pattern.value for t in _parser().terminals if t.pattern.type == "str"}
     options = sorted(fixed[name] for name in terminals if name in fixed)
+    if _MEANT.get(found) in options:
+        return f"; did you mean {_MEANT[found]}?"
     if hint := found.isidentifier() and did_you_mean(found, options):
         return hint
     if "AND" in terminals:

@@ -42,6 +42,16 @@ _OF_DATA: dict[str, Callable[[Formula], int]] = {
     "Size": lambda value: len(members(value)) if is_collection(value) else 0,
     "IsAction": lambda value: value.op in ACTIONS,
 }
+_MEANT = {
+    spelling: attitude
+    for attitude, spellings in {
+        "Know": "K",
+        "Bel": "B Believe Believes Belief",
+        "Goal": "D Wants Desire Desires",
+        "Int": "I Intend Intends Intention INTEND",
+    }.items()
+    for spelling in spellings.split()
+}
 _INFIX = ARITHMETIC | COMPARISONS
 _NONE: Bound = {}
 
@@ -228,7 +238,8 @@ class Resolver:
             raise syntax.error(f"wrong number of arguments; write {forms}")
         known = [*_BUILT_IN, *library_names(), *self.scope.definitions]
         if name[0].isupper() and not any(atom.startswith(f"{name}(") for atom in self.vocabulary.atoms):
-            raise syntax.error(f"unknown definition {name}{did_you_mean(name, known)}")
+            hint = f"; did you mean {_MEANT[name]}?" if name in _MEANT else did_you_mean(name, known)
+            raise syntax.error(f"unknown definition {name}{hint}")
         try:
             return self._label(syntax, bound)
         except SortError as error:

@@ -46,6 +46,9 @@ class Spec(NamedTuple):
     @classmethod
     def of_formulas(cls, texts: Iterable[str]) -> Spec:
         parsed = [parse_formula(text) for text in texts]
+        for syntax in parsed:
+            if syntax.kind == "field" and syntax.data == "bdi":
+                raise syntax.error("this is a file's name, not a formula; give it as a spec")
         return cls(checks=tuple(Check(syntax.text, syntax) for syntax in parsed))
 
     def joined(self, other: Spec) -> Spec:
@@ -81,6 +84,13 @@ class Spec(NamedTuple):
         names = Declarations(resolver, self.overrides)
         for statement in declaration_order(self.statements):
             names.declare(statement)
+        # The subject was built with its own value, so another would hold in only half of a check.
+        for label in [statement.args[0] for statement in self.statements if statement.kind == "const"]:
+            own = resolver.scope.constants[label.data]
+            if outer and outer.constants.get(label.data, own) is not own:
+                raise label.error(
+                    f"the model has {label.data} = {outer.constants[label.data]}; change it with -D"
+                )
         return BoundSpec(self, resolver)
 
 

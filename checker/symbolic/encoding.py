@@ -149,7 +149,10 @@ class Encoding:
 
     def _addends(self, term: Formula) -> Number | None:
         """A term's bits, unless it may be a name."""
-        if term.op is Op.VARIABLE and not isinstance(self.domains[term.data], range):
+        if term.op is Op.IF and any(self._addends(branch) is None for branch in term.args[1:]):
+            return None
+        listed = term.op is Op.VARIABLE and not isinstance(self.domains[term.data], range)
+        if listed or (term.op is Op.VALUE and isinstance(term.data, str)):
             return None
         return self._number(term)
 

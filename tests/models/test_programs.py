@@ -183,6 +183,7 @@ def test_wide_numbers_and_wide_bounds():
         ("var p: bool = true\ngiven F !p", 2, "no run satisfies"),
         ("var p: bool\nvar p: bool", 2, "already declared"),
         ("var p: bool\ndef loop(x) = loop(x)\ncheck c: loop(p)", 2, "in terms of itself"),
+        ("var p: bool\nagent a { believes p }", 2, "did you mean assumes?"),
         ("var p: bool\nchek c: p", 2, "unexpected 'chek'"),
         ("var p: bool\nframe cohen-leveque", 2, "did you mean cohen-levesque?"),
         ("var p: bool agent a {}\ncheck c: Des(a, p)", 2, "only traces"),
@@ -208,3 +209,20 @@ def test_an_override_must_name_a_constant_and_keep_its_type(tmp_path):
     for constants, message in (({"SIZ": 2}, "did you mean SIZE"), ({"SIZE": True}, "must be a number")):
         with pytest.raises(InputError, match=message):
             intently.load(tmp_path / "m.bdi", constants=constants)
+
+
+def test_a_long_sum_may_be_compared_with_what_may_be_a_name():
+    text = "var o: {none, 0, 1} = none var n: 0..1 var p: bool = true"
+    assert verdicts(text, "(if p then o else 0) != n + n - n", "(if p then none else 0) == n + n - n") == [
+        "holds",
+        "fails",
+    ]
+
+
+def test_a_spec_cannot_give_a_models_constant_another_value():
+    model = program("const N = 1 var x: 0..N")
+    assert intently.check(model, "x <= N", spec=program("const N = 1")).verdict == "holds"
+    with pytest.raises(InputError, match="the model has N = 1"):
+        intently.check(model, "x <= N", spec=program("const N = 2"))
+    with pytest.raises(InputError, match="give it as a spec"):
+        intently.check(model, "spec.bdi")
