@@ -40,9 +40,7 @@ def shuffled(text: str, seed: int) -> str:
 def timed(text: str, path: Path) -> tuple[float, list[str]]:
     path.write_text(text)
     done = best([*INTENTLY, "check", str(path), "--json", "--timeout", "60"])
-    return done.seconds, [
-        result["verdict"] for result in json.loads(done.output[done.output.index("{") :])["results"]
-    ]
+    return done.seconds, [result["verdict"] for result in json.loads(done.output)["results"]]
 
 
 def instances() -> Iterator[tuple[str, str, int, str]]:

@@ -2,14 +2,15 @@
 
 import json
 import sys
+from importlib.util import find_spec
 
 from measure import INTENTLY, ROOT, best, compile_sources
 
 
 def main() -> None:
+    assert find_spec("rich"), "this needs rich: pip install rich"
     compile_sources()
     floor = best([sys.executable, "-c", "import lark, oxidd, click, rich.console"], repeats=15)
-    assert not floor.output, "this needs rich: pip install rich"
     bomber = best([*INTENTLY, "check", str(ROOT / "case_studies/bomber/model.bdi")], repeats=15)
     print(f"the bomber: {bomber.seconds:.3f} s, {bomber.seconds / floor.seconds:.2f} times the imports\n")
 
@@ -18,7 +19,7 @@ def main() -> None:
     for robots, fair in ((8, "false"), (8, "true"), (24, "false"), (64, "false")):
         options = ["-D", f"N={robots}", "-D", f"FAIR={fair}", "--json"]
         done = best([*INTENTLY, "check", str(ROOT / "benchmarks/robots.bdi"), *options])
-        output = json.loads(done.output[done.output.index("{") :])
+        output = json.loads(done.output)
         assert all(result["verdict"] == result.get("expected", "holds") for result in output["results"])
         states, seconds = output["files"][0]["states"], output["files"][0]["seconds"]
         phases = [

@@ -8,12 +8,12 @@ Set REELAY_PYTHON to a Python that has reelay and msgspec to run it too. POSIX o
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+
+from measure import Run, best
 
 MILLION = 1_000_000
 REPEATS = int(os.environ.get("REPEATS", "3"))
@@ -55,21 +55,8 @@ print(sum(not update(decode(line))["value"] for line in open(sys.argv[1], "rb"))
 """
 
 
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float
-    output: str
-
-
 def run(*command: str | Path, repeats: int = REPEATS) -> Run:
-    """The least CPU time of a few runs."""
-    runs = []
-    for _ in range(repeats):
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            output = process.stdout.read() if process.stdout else ""
-            usage = os.wait4(process.pid, 0)[2]
-        runs.append(Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output))
-    return min(runs)
+    return best(list(map(str, command)), repeats, limit=600)
 
 
 def check(log: Path, formula: str | None, repeats: int = REPEATS) -> Run:
