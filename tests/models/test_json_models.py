@@ -57,7 +57,7 @@ def test_mistakes(document, message):
 @pytest.mark.parametrize(
     ("text", "line"),
     [
-        ('{"states": {"s": []},\n"initial": ["s"],\n}', 3),
+        ('{"states": {"s": []},\n"initial": ["s"]\n"atoms": []}', 3),
         ('{"states": {"s": [],\n"s": ["p"]}, "initial": ["s"]}', 2),
         (
             '{"states": {"s": []}, "initial": ["s"], "transitions": [\n'
