@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -15,7 +14,7 @@ from ..logic.errors import InputError, Span
 from ..models.spec import Spec
 from ..models.traces.formats import open_logs
 from ..models.traces.trace import Trace
-from .session import STACK_BYTES
+from .session import start_with_deep_stack
 
 if TYPE_CHECKING:
     from ..models.traces.formats import Format
@@ -61,10 +60,7 @@ class Job(NamedTuple):
             with Budget(None, self.memory_mb).applied():
                 self.fill(report)
 
-        usual = threading.stack_size(STACK_BYTES)
-        (thread := threading.Thread(target=work)).start()
-        threading.stack_size(usual)
-        thread.join()
+        start_with_deep_stack(work).join()
         return report
 
 

@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _GRACE_SECONDS = 0.5
 _QUIET_SECONDS = 1.0
 _LOG_SECONDS = 15.0
-STACK_BYTES = 128 << 20
+_STACK_BYTES = 128 << 20
 
 _starting = threading.Lock()
 _workers: list[threading.Thread] = []
@@ -66,6 +66,16 @@ constants_option = click.option(
 """Adds the parameter `constants`, a dictionary of texts."""
 
 
+def start_with_deep_stack(work: Callable[[], None], *, daemon: bool | None = None) -> threading.Thread:
+    """The stack size is a setting of the whole process, so only one thread may change it at a time."""
+    thread = threading.Thread(target=work, daemon=daemon)
+    with _starting:
+        usual = threading.stack_size(_STACK_BYTES)
+        thread.start()
+        threading.stack_size(usual)
+    return thread
+
+
 def supervise(work: Callable[[], object], budget: Budget) -> str | None:
     """Do the work under the budget. If it was cut short, by the clock or by Ctrl-C, say why.
 
@@ -83,11 +93,7 @@ def supervise(work: Callable[[], object], budget: Budget) -> str | None:
         finally:
             finished.set()
 
-    worker = threading.Thread(target=run, daemon=True)
-    with _starting:
-        usual = threading.stack_size(STACK_BYTES)
-        worker.start()
-        threading.stack_size(usual)
+    worker = start_with_deep_stack(run, daemon=True)
     try:
         _wait(finished, budget)
     except KeyboardInterrupt:

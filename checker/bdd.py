@@ -1,6 +1,7 @@
 """A thin layer over oxidd: sizing, garbage collection, and a few operations that it lacks."""
 
 import gc
+import operator
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from oxidd.bcdd import BCDDFunction, BCDDManager, BCDDSubstitution
 from oxidd.util import BooleanOperator, DDMemoryError
 
+from ..logic.nodes import in_pairs
 from .budget import OutOfBudget, current_budget, tick
 
 Bdd = BCDDFunction
@@ -125,11 +127,7 @@ class Manager:
             self._collect_at = max(self._collect_at, 2 * self.collect())
 
     def all_of(self, functions: Iterable[Bdd]) -> Bdd:
-        """Joined in pairs, which is far cheaper than one by one when there are many."""
-        level = list(functions) or [self.true]
-        while len(level) > 1:
-            level = [a & b for a, b in zip(level[::2], level[1::2], strict=False)] + level[len(level) & ~1 :]
-        return level[0]
+        return in_pairs(operator.and_, list(functions) or [self.true])
 
     def any_of(self, functions: Iterable[Bdd]) -> Bdd:
         return ~self.all_of([~function for function in functions])

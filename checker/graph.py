@@ -5,11 +5,12 @@ A node is a state of the model together with the bits of some testers. A set of 
 
 from __future__ import annotations
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from ..logic.nodes import Event, Formula, Op, walk
+from ..logic.nodes import Event, Formula, Op, in_pairs, walk
 from ..models.model import Link, Model, State, Step
 from .testers import Tester
 
@@ -49,11 +50,7 @@ def _connect(op: Op, sets: list[S]) -> S:
         return ~sets[0]
     if op is Op.IFF:
         return ~(sets[0] ^ sets[1])
-    # In pairs: one growing BDD, extended operand by operand, would take quadratic time.
-    while len(sets) > 1:
-        pairs = zip(sets[::2], sets[1::2], strict=False)
-        sets = [a & b if op is Op.AND else a | b for a, b in pairs] + sets[len(sets) & ~1 :]
-    return sets[0]
+    return in_pairs(operator.and_ if op is Op.AND else operator.or_, sets)
 
 
 def tester_inputs(tester: Tester) -> list[Formula]:

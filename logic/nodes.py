@@ -6,8 +6,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 from weakref import WeakValueDictionary
+
+T = TypeVar("T")
 
 MAX_DEPTH = 1000
 # Walkers that recurse take a few frames for each level of a formula, which rewriting may deepen.
@@ -264,6 +266,13 @@ def _junction(op: Op, formulas: Iterable[Formula], neutral: Formula, absorbing: 
     if len(parts) > 1:
         return node(op, *parts)
     return next(iter(parts), neutral)
+
+
+def in_pairs(join: Callable[[T, T], T], items: list[T]) -> T:
+    """Join one or more items as a balanced tree. Extending one growing BDD would take quadratic time."""
+    while len(items) > 1:
+        items = [*map(join, items[::2], items[1::2]), *items[len(items) & ~1 :]]
+    return items[0]
 
 
 def walk(*roots: Formula, enter: Callable[[Formula], bool] | None = None) -> Iterator[Formula]:

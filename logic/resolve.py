@@ -1,5 +1,6 @@
 """From syntax to formulas: names are looked up, and definitions and quantifiers are expanded."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -23,6 +24,7 @@ from .nodes import (
     conjunction,
     constant,
     disjunction,
+    in_pairs,
     node,
 )
 from .parser import parse_formula
@@ -408,10 +410,7 @@ class Resolver:
             terms = [self.read(self.sorts.integer, body, case) for case in cases]
         else:
             terms = [node(Op.IF, self.formula(body, case), constant(1), constant(0)) for case in cases]
-        while len(terms) > 1:
-            pairs = zip(terms[::2], terms[1::2], strict=False)
-            terms = [self.sorts.arithmetic(Op.PLUS, *pair) for pair in pairs] + terms[len(terms) & ~1 :]
-        return terms[0] if terms else constant(0)
+        return in_pairs(functools.partial(self.sorts.arithmetic, Op.PLUS), terms or [constant(0)])
 
     def _window(self, bounds: list[Syntax], bound: Bound) -> Window | None:
         if not bounds:

@@ -8,11 +8,11 @@ from ..logic.errors import did_you_mean
 from ..logic.names import RESERVED
 from ..logic.nodes import ANY_EVENT, FALSE, TRUE, Event, Formula, Op, conjunction, node
 from ..logic.resolve import Bound, Resolver
-from ..logic.sorts import MAX_MEMBERS, SortError, name_node, name_of
+from ..logic.sorts import MAX_MEMBERS, SortError, name_node
 from ..logic.syntax import Syntax
 from ..logic.vocabulary import BOOLEAN, Domain, Vocabulary
 from .effects import Action, Effects
-from .minds import agent_blocks, amended, indexed, instances
+from .minds import action_name, agent_blocks, amended, indexed, instances
 from .ordering import declaration_order
 from .program import Program
 from .spec import MAX_REPETITIONS, BoundSpec, Declarations, Spec, each
@@ -167,7 +167,7 @@ class _Compiler:
             if label.data in ("", ANY_EVENT):
                 raise label.error("an action needs a name")
             for values, bound in instances(self.resolver, label.data, parameters.args, inner):
-                name = f"{label.data}({', '.join(map(name_of, values))})".removesuffix("()")
+                name = action_name(label.data, values)
                 if name in known:
                     raise label.error(f"{agent} has two actions named {name}; give it a parameter, or use if")
                 known[name] = None

@@ -72,6 +72,10 @@ def _indices(resolver: Resolver, domain: Syntax, bound: Bound) -> Sequence[Formu
     return values
 
 
+def action_name(name: str, arguments: Sequence[Formula]) -> str:
+    return f"{name}({', '.join(map(name_of, arguments))})" if arguments else name
+
+
 def indexed(name: str, indices: Sequence[Formula]) -> str:
     return name + "".join(f"[{name_of(index)}]" for index in indices)
 

@@ -10,9 +10,8 @@ from ...logic.errors import Source
 from ...logic.names import spell
 from ...logic.nodes import FALSE, TRUE, Event, Formula, Op, disjunction
 from ...logic.resolve import Bound, Resolver
-from ...logic.sorts import name_of
 from ...logic.syntax import Syntax
-from ...models.minds import agent_blocks, instances
+from ...models.minds import action_name, agent_blocks, instances
 from ...models.spec import Spec, each
 
 _LEFT_OUT = ("check", "given")
@@ -72,7 +71,7 @@ class Writer:
             for statement, inner in each(self.resolver, block.args[2:], ["action_rule"], outer):
                 label, parameters = statement.args[:2]
                 for values, bound in instances(self.resolver, label.data, parameters.args, inner):
-                    name = f"{label.data}({', '.join(map(name_of, values))})".removesuffix("()")
+                    name = action_name(label.data, values)
                     found.setdefault(statement, []).append(_Instance(Event(agent, name), values))
                     self._bound[statement] = bound
         return found
