@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from .app.assertions import assert_fails as assert_fails
     from .app.assertions import assert_holds as assert_holds
     from .app.cutting import cut as cut
-    from .app.exploring import explore as explore
-    from .app.exploring import probability as probability
     from .app.export.api import export as export
-    from .app.sampling import sample as sample
+    from .app.runs.every_run import explore as explore
+    from .app.runs.every_run import probability as probability
+    from .app.runs.sampling import sample as sample
     from .checker.api import check as check
     from .checker.api import check_all as check_all
     from .checker.prover.api import prove as prove
@@ -49,9 +49,9 @@ _HOMES = {
     "compare_frames": "checker.prover.frame_survey",
     "check_spec": "checker.prover.specs",
     "synthesize": "checker.synthesis.api",
-    "explore": "app.exploring",
-    "probability": "app.exploring",
-    "sample": "app.sampling",
+    "explore": "app.runs.every_run",
+    "probability": "app.runs.every_run",
+    "sample": "app.runs.sampling",
     "export": "app.export.api",
     "latex": "logic.latex",
 }

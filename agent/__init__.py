@@ -1,13 +1,13 @@
 """The reference BDI agent: declare a `World` and its agents, `run` it, and check the trace."""
 
 from .choice import at_random, in_turn
+from .commitment import Standing, blind, bold, cautious, open_minded, single_minded
 from .conditions import View
 from .faults import FAULTS
 from .loading import constant, load_world, run_file, users_code
 from .narration import narrate
 from .program import Agent
 from .runs import Run, run
-from .strategies import Standing, blind, bold, cautious, open_minded, single_minded
 from .tasks import achieve, forget, note, parallel, resolve, select, tell
 from .teams import Activity, part
 from .world import Scene, World

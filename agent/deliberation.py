@@ -6,13 +6,13 @@ from typing import NamedTuple
 from .avowals import avowed
 from .beliefs import Outlook, believable, revise
 from .choice import Chooser
+from .commitment import Standing, cautious
 from .conditions import Function, View
 from .facts import Facts
 from .patterns import opposite
 from .planning import Halt, Planner, pruned
 from .program import Agent
 from .state import Frame, Intention, Message, Mind
-from .strategies import Standing, cautious
 from .teamwork import Teamwork, testimony
 
 

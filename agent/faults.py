@@ -1,7 +1,7 @@
 """Faults that can be switched on, one to an agent, to see that a spec catches them."""
 
 from ..logic.errors import InputError, did_you_mean
-from .strategies import Commitment, Standing, open_minded, single_minded
+from .commitment import Commitment, Standing, open_minded, single_minded
 
 FAULTS = {
     "fickle": "drops an intention when a better goal turns up",

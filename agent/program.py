@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..logic.errors import InputError, Span, did_you_mean
+from .commitment import Commitment, Reconsider
 from .conditions import Condition, Function, Watch, When, require_function
 from .facts import Facts
 from .faults import commitment_under
 from .patterns import ME, Bindings, Pattern, conjuncts, pattern
 from .state import RESOLVE, SELECT
-from .strategies import Commitment, Reconsider
 from .tasks import Steps, read_steps, resolution_named
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 from ..logic.errors import InputError, Span, did_you_mean
 from .choice import Chooser, Schedule, in_turn
+from .commitment import Commitment, Reconsider, cautious, open_minded
 from .conditions import Condition, Function, View, When, require_function
 from .facts import Facts
 from .patterns import ME, Bindings, Pattern, pattern
 from .program import Agent, Body, plain_name, read_literals
 from .state import ACT, SELECT
-from .strategies import Commitment, Reconsider, cautious, open_minded
 from .teams import SHARED_PLANS, Activity, Channel
 
 Effects = str | Iterable[str]

@@ -11,8 +11,7 @@ from pathlib import Path
 import click
 
 from ..logic.errors import IntentlyError
-
-BAD_INPUT = 2
+from .output import BAD_INPUT, print_error
 
 
 class _Commands(click.Group):
@@ -29,8 +28,6 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except IntentlyError as error:
-            from .output import print_error
-
             print_error(error)
             ctx.exit(BAD_INPUT)
 
@@ -70,7 +67,7 @@ def main() -> None:
     try:
         _run()
     except SystemExit as exit:
-        from .session import has_stray_work
+        from .supervision import has_stray_work
 
         if has_stray_work():
             # A BDD operation cannot be interrupted, and the interpreter must not shut down around it.

@@ -16,14 +16,6 @@ from ..logic.errors import InputError, Span
 if TYPE_CHECKING:
     from ..models.traces.formats import Format
 
-format_option = click.option(
-    "--from",
-    "format_name",
-    metavar="FORMAT",
-    help="How to read logs: jason, agentspeak, or a mapping's file.",
-)
-"""Adds the parameter `format_name`."""
-
 
 def expanded(names: Sequence[str], form: Format) -> list[str]:
     """With each pattern replaced by its matches, and each folder by its logs."""

@@ -2,14 +2,18 @@
 
 import json
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from ..checker.results import Evidence, Report, Result, Verdict
 from ..checker.text import Line, Role, printable, report_lines
+
+FAILED, BAD_INPUT, UNDECIDED = 1, 2, 3
+"""Exit statuses."""
 
 _STYLES: dict[str, dict[str, Any]] = {
     "heading": {"bold": True},
@@ -18,7 +22,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "doubt": {"fg": "yellow"},
     "aside": {"dim": True},
 }
-_ROLES: dict[int, Role] = {0: "good", 1: "bad", 3: "doubt"}
+_ROLES: dict[int, Role] = {0: "good", FAILED: "bad", UNDECIDED: "doubt"}
 
 
 def print_lines(lines: Iterable[Line]) -> None:
@@ -64,8 +68,14 @@ def _outcome(result: Result) -> str:
 
 
 def exit_status(results: Iterable[Result]) -> int:
-    statuses = {1 if result.surprises else 3 if result.undecided else 0 for result in results}
-    return 1 if 1 in statuses else max(statuses, default=0)
+    statuses = {FAILED if result.surprises else UNDECIDED if result.undecided else 0 for result in results}
+    return FAILED if FAILED in statuses else max(statuses, default=0)
+
+
+def finish(reports: Sequence[Report], as_json: bool) -> NoReturn:
+    """Print the reports, and exit with the status that they call for."""
+    print_reports(reports, as_json)
+    sys.exit(exit_status(result for report in reports for result in report.results))
 
 
 def reports_json(reports: Sequence[Report]) -> dict[str, Any]:

@@ -17,10 +17,10 @@ from ...logic.errors import InputError, Span
 from ...models.load import is_trace_file, read, read_spec, refuse_unknown_constants
 from ...models.model import Model
 from ...models.spec import Spec
-from ..cli import BAD_INPUT
-from ..files import expanded, format_option, refuse_as_output, write_whole
-from ..output import exit_status, print_error, print_lines, print_reports, tally
-from ..session import common_options, constants_option, run_reports
+from ..files import expanded, refuse_as_output, write_whole
+from ..options import common_options, constants_option, format_option
+from ..output import BAD_INPUT, exit_status, print_error, print_lines, print_reports, tally
+from ..supervision import run_reports
 
 if TYPE_CHECKING:
     from ...models.traces.formats import Format
@@ -112,7 +112,7 @@ def command(
                 shown[report.file] = model
                 fill_report(model, spec, report)
         if logs:
-            from ..jobs import Job, fill_all
+            from ..parallel.logs import Job, fill_all
 
             job = Job(spec, form, closed_world, max_memory)
             if cluster or (len(reports) > 1 and not merge):

@@ -10,8 +10,9 @@ from ...logic.errors import InputError, Span
 from ...logic.frames import Frame
 from ...models.load import load
 from ...models.model import Model
+from ..options import common_options, constants_option
 from ..output import exit_status, print_json, print_lines, reports_json
-from ..session import common_options, constants_option, run_reports
+from ..supervision import run_reports
 
 
 @click.command()

@@ -11,10 +11,11 @@ from ...logic.errors import InputError, Span
 from ...models.load import is_trace_file, read_spec, refuse_unknown_constants
 from ...models.traces.formats import log_format, open_logs
 from ..cutting import Cutter, asked
-from ..files import expanded, format_option, refuse_as_output, write_whole
+from ..files import expanded, refuse_as_output, write_whole
+from ..options import common_options, constants_option, format_option
 from ..output import print_json, result_json
 from ..regression import as_jsonl, as_test
-from ..session import common_options, constants_option, supervise
+from ..supervision import supervise
 
 UNDECIDED = 3
 

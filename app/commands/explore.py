@@ -13,8 +13,7 @@ from ...checker.budget import DEFAULT_MEMORY_MB, Budget
 from ...logic.errors import InputError, Source, Span
 from ...models.load import is_trace_file, read_spec, refuse_unknown_constants
 from ...models.spec import Spec
-from ..files import format_option
-from ..session import constants_option
+from ..options import constants_option, format_option
 
 if TYPE_CHECKING:
     from ..explorer.documents import Document

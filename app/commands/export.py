@@ -10,8 +10,9 @@ from ...logic.errors import InputError, Span
 from ...models.load import is_trace_file, load, read, read_spec, refuse_unknown_constants
 from ...models.spec import Spec
 from ..export.api import FORMATS, Exported, exported, format_for
-from ..files import format_option, refuse_as_output, write_whole
-from ..session import constants_option, supervise
+from ..files import refuse_as_output, write_whole
+from ..options import constants_option, format_option
+from ..supervision import supervise
 
 UNDECIDED = 3
 

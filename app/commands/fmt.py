@@ -9,10 +9,9 @@ import click
 
 from ...checker.text import printable
 from ...logic.errors import InputError, Source, Span
-from ..cli import BAD_INPUT
 from ..editor.formatting import formatted
 from ..files import write_whole
-from ..output import print_error
+from ..output import BAD_INPUT, print_error
 
 
 @click.command()

@@ -10,7 +10,7 @@ from ...checker.results import Report, Table
 from ...checker.text import report_lines, table_lines
 from ...logic.frames import NAMED_FRAMES, SWITCHES
 from ..output import print_json, print_lines, reports_json
-from ..session import run_reports
+from ..supervision import run_reports
 from .prove import problem_options, read_problem
 
 UNDECIDED = 3

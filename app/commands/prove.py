@@ -11,8 +11,9 @@ from ...checker.results import Report
 from ...checker.text import result_lines
 from ...models.load import read_spec, refuse_unknown_constants
 from ...models.spec import Spec
+from ..options import common_options, constants_option
 from ..output import exit_status, print_json, print_lines, reports_json
-from ..session import common_options, constants_option, run_reports
+from ..supervision import run_reports
 
 F = TypeVar("F", bound=Callable[..., Any])
 

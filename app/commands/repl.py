@@ -7,8 +7,8 @@ import click
 
 from ...checker.budget import DEFAULT_MEMORY_MB
 from ...logic.errors import InputError, Source, Span
+from ..options import constants_option
 from ..output import exit_status
-from ..session import constants_option
 
 
 @click.command()

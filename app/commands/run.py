@@ -28,8 +28,9 @@ from ...models.files import whole_or_not_at_all
 from ...models.load import read_spec
 from ...models.spec import Spec
 from ..files import refuse_as_output, write_whole
+from ..options import common_options, constants_option
 from ..output import exit_status, print_json, print_reports
-from ..session import common_options, constants_option, run_reports, supervise
+from ..supervision import run_reports, supervise
 
 UNDECIDED = 3
 MAX_CHOICES_SHOWN = 60
@@ -208,7 +209,7 @@ def _every(
 ) -> Report:
     from ...checker.api import fill_report
     from ...models.explored_json import explored_json
-    from ..exploring import add_probabilities, explore, spell_choices
+    from ..runs.every_run import add_probabilities, explore, spell_choices
 
     def work(reports: list[Report]) -> None:
         reports.append(report := Report(str(path)))
@@ -259,7 +260,7 @@ def _many(
     max_memory: int,
     **_: object,
 ) -> Report:
-    from ..sampling import Outcome, Sampler, gather, summary
+    from ..runs.sampling import Outcome, Sampler, gather, summary
 
     sampler, outcomes = Sampler(path, constants, spec, steps, max_memory), list[Outcome]()
     seeds = range(seed, seed + runs)

@@ -4,7 +4,9 @@ import click
 
 from ...checker.prover.specs import fill_spec_report, read_checks
 from ...checker.results import Report
-from ..session import common_options, constants_option, finish, run_reports
+from ..options import common_options, constants_option
+from ..output import finish
+from ..supervision import run_reports
 from .prove import frame_option
 
 

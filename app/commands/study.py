@@ -17,8 +17,9 @@ from ...case_studies import Case, Study, find_study, studies
 from ...checker.budget import Budget, report_progress
 from ...checker.results import Evidence, Moment, Report, Result, Table, Verdict
 from ...checker.text import Line, evidence_lines, printable, result_lines, table_lines
+from ..options import common_options
 from ..output import exit_status, print_json, print_lines, reports_json, tally
-from ..session import common_options, supervise
+from ..supervision import supervise
 
 MAX_WIDTH = 104
 

@@ -11,8 +11,9 @@ from ...checker.synthesis.api import DEFAULT_TRIES, Job
 from ...checker.text import Line, printable, result_lines
 from ...logic.errors import InputError, Span
 from ..files import refuse_as_output
+from ..options import common_options, constants_option
 from ..output import exit_status, print_json, print_lines, reports_json
-from ..session import common_options, constants_option, supervise
+from ..supervision import supervise
 
 
 @click.command()

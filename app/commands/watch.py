@@ -17,8 +17,8 @@ from ...models.load import read_spec, refuse_unknown_constants
 from ...models.spec import Spec
 from ...models.traces.jsonl import decode_jsonl
 from ...models.traces.trace import CHUNK_BYTES, STANDARD_INPUT
-from ..output import print_json
-from ..session import constants_option, finish
+from ..options import constants_option
+from ..output import finish, print_json
 
 _POLL_SECONDS = 0.05
 # Another agent may yet write its first record, or the rest of the last step.

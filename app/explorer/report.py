@@ -20,7 +20,7 @@ from ...models.files import whole_or_not_at_all
 from ...models.model import Model
 from ...models.spec import Spec
 from ...models.traces.trace import Trace
-from ..session import supervise
+from ..supervision import supervise
 from .documents import Document, Json, error_json
 from .explored import states_of
 from .page import page

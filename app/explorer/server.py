@@ -17,7 +17,7 @@ from aiohttp.typedefs import Handler
 
 from ...checker.budget import Budget
 from ...logic.errors import IntentlyError
-from ..session import supervise
+from ..supervision import supervise
 from .documents import Json, error_json
 from .page import page
 from .workspace import LANES, Workspace

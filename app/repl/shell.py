@@ -16,7 +16,7 @@ from ...logic.errors import InputError, Source, Span, did_you_mean
 from ...logic.library import LIBRARY, library_names
 from ...models.editing import Draft
 from ..output import print_lines
-from ..session import supervise
+from ..supervision import supervise
 from . import announcing, asking, building, files, proving, walking  # noqa: F401 (they declare the commands)
 from .commands import COMMANDS, Command, Misuse, Turn, declare, find
 from .situation import TYPED, UNSAVED, Situation

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import intently
 from intently.agent import World, run
-from intently.agent.sampling import mean, proportion
+from intently.agent.estimates import mean, proportion
 from intently.app.cli import cli
 from intently.models.spec import Spec
 from intently.models.traces.trace import Trace

@@ -12,8 +12,8 @@ from support import DATA
 from trace_tools import records
 
 import intently
-from intently.app.jobs import Job
-from intently.app.pool import on_pool
+from intently.app.parallel.logs import Job
+from intently.app.parallel.pool import on_pool
 from intently.models.spec import Spec
 
 SOUND = records("0 a intend p; 1 a believe p; 2 a drop_intention p; 3 end")

@@ -12,7 +12,7 @@ from trace_tools import records
 import intently
 from intently.agent import World, at_random, run, single_minded
 from intently.app.assertions import DoubtfulPass, VacuousPass
-from intently.app.strategies import environments, replay, runs
+from intently.strategies import environments, replay, runs
 
 
 def test_the_message_is_the_explanation():

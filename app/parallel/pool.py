@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from multiprocessing.connection import wait
 from typing import Any
 
-from ..checker.budget import tick
-from ..checker.results import Report
-from ..logic.errors import InputError, Span
-from .jobs import Work, spoil
+from ...checker.budget import tick
+from ...checker.results import Report
+from ...logic.errors import InputError, Span
+from .work import Work, spoil
 
 _POLL_SECONDS = 0.1
 

@@ -8,15 +8,15 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..agent import World, load_world, run_file, users_code
-from ..agent.exploration import DEFAULT_STATES, Explorer
-from ..agent.parameters import Parameter
-from ..checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, report_progress, tick
-from ..checker.results import Report, Verdict
-from ..logic.errors import InputError, Span
-from ..models.explored import ExploredModel
-from ..models.load import as_spec
-from ..models.spec import Spec
+from ...agent import World, load_world, run_file, users_code
+from ...agent.exploration import DEFAULT_STATES, Explorer
+from ...agent.parameters import Parameter
+from ...checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, report_progress, tick
+from ...checker.results import Report, Verdict
+from ...logic.errors import InputError, Span
+from ...models.explored import ExploredModel
+from ...models.load import as_spec
+from ...models.spec import Spec
 
 Constants = Mapping[str, object]
 
@@ -130,8 +130,8 @@ def probability(model: ExploredModel, formula: str, *, spec: Spec | str | Path |
 
     Raises an IntentlyError if only bounds are known, as when the model is cut off.
     """
-    from ..checker.explored.inquiry import Inquiry, speaks_of_one_run
-    from ..checker.explored.probability import bounds
+    from ...checker.explored.inquiry import Inquiry, speaks_of_one_run
+    from ...checker.explored.probability import bounds
 
     if not isinstance(model, ExploredModel):
         raise InputError("only an explored agent has probabilities; give what `intently.explore` returns")
@@ -154,8 +154,8 @@ def _doubt(model: ExploredModel) -> str:
 
 def add_probabilities(model: ExploredModel, spec: Spec, report: Report) -> None:
     """To the results that the spec's checks have in the report."""
-    from ..checker.explored.inquiry import Inquiry, speaks_of_one_run
-    from ..checker.explored.probability import bounds
+    from ...checker.explored.inquiry import Inquiry, speaks_of_one_run
+    from ...checker.explored.probability import bounds
 
     inquiry = Inquiry(model, spec)
     for (_, formula), result in zip(inquiry.checks, report.results, strict=True):

@@ -1,19 +1,15 @@
-"""What commands share: their common options, and long work that shows progress and can be stopped."""
+"""Long work that shows its progress, and can be stopped by a limit or by Ctrl-C."""
 
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable
 
 import click
 
-from ..checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget
+from ..checker.budget import Budget, OutOfBudget
 from ..checker.results import Report
 from ..checker.text import printable
-from .output import exit_status, print_reports
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _GRACE_SECONDS = 0.5
 _QUIET_SECONDS = 1.0
@@ -22,48 +18,6 @@ _STACK_BYTES = 128 << 20
 
 _starting = threading.Lock()
 _workers: list[threading.Thread] = []
-
-
-def common_options(command: F) -> F:
-    """Adds the parameters `as_json`, `timeout` and `max_memory`."""
-    for option in (
-        click.option(
-            "--max-memory",
-            type=click.IntRange(16),
-            default=DEFAULT_MEMORY_MB,
-            show_default=True,
-            metavar="MB",
-            help="Give up on a check that needs more.",
-        ),
-        click.option(
-            "--timeout",
-            type=click.FloatRange(0, min_open=True),
-            metavar="SECONDS",
-            help="Stop after this long; what is left is unknown.",
-        ),
-        click.option("--json", "as_json", is_flag=True, help="Print the results as JSON."),
-    ):
-        command = option(command)
-    return command
-
-
-def _read_constants(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
-    pairs = [text.partition("=") for text in texts]
-    for name, _, value in pairs:
-        if not name.strip() or not value.strip():
-            raise click.BadParameter(f"write NAME=VALUE, not {name!r}")
-    return {name.strip(): value.strip() for name, _, value in pairs}
-
-
-constants_option = click.option(
-    "-D",
-    "constants",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=_read_constants,
-    help="Override a constant.",
-)
-"""Adds the parameter `constants`, a dictionary of texts."""
 
 
 def start_with_deep_stack(work: Callable[[], None], *, daemon: bool | None = None) -> threading.Thread:
@@ -147,9 +101,3 @@ def run_reports(
         for report in reports:
             report.mark_unfinished(cause)
     return reports
-
-
-def finish(reports: Sequence[Report], as_json: bool) -> NoReturn:
-    """Print the reports, and exit with the status that they call for."""
-    print_reports(reports, as_json)
-    sys.exit(exit_status(result for report in reports for result in report.results))

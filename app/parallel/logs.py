@@ -5,29 +5,24 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..checker.api import fill_report
-from ..checker.budget import Budget, report_progress, tick
-from ..checker.results import Report
-from ..logic.errors import InputError, Span
-from ..models.spec import Spec
-from ..models.traces.formats import open_logs
-from ..models.traces.trace import Trace
-from .session import start_with_deep_stack
+from ...checker.api import fill_report
+from ...checker.budget import Budget, report_progress, tick
+from ...checker.results import Report
+from ...logic.errors import InputError, Span
+from ...models.spec import Spec
+from ...models.traces.formats import open_logs
+from ...models.traces.trace import Trace
+from ..supervision import start_with_deep_stack
+from .work import spoil, usable_cores
 
 if TYPE_CHECKING:
-    from ..models.traces.formats import Format
+    from ...models.traces.formats import Format
 
 # Starting a process takes about as long as checking this much, and a file costs as much as this many bytes.
 _WORTH_A_PROCESS = 24 << 20
 _BYTES_PER_FILE = 1 << 17
-
-
-class Work(Protocol):
-    """What a pool or a cluster is given to do. It is pickled."""
-
-    def report(self, path: str, /) -> Report: ...
 
 
 class Job(NamedTuple):
@@ -64,11 +59,6 @@ class Job(NamedTuple):
         return report
 
 
-def spoil(report: Report, error: InputError) -> Report:
-    vars(report).update(vars(Report(report.file, details={"error": str(error)})))
-    return report
-
-
 def fill_all(job: Job, reports: Sequence[Report], processes: int | None, cluster: str | None) -> None:
     """Each report names its log. Standard input and pipes can only be read by this process."""
     movable = [report for report in reports if os.path.isfile(report.file) or os.path.isdir(report.file)]
@@ -103,7 +93,3 @@ def _size(path: str) -> int:
         if os.path.isfile(path):
             return _BYTES_PER_FILE + os.path.getsize(path) * (1 if path.lower().endswith("jsonl") else 4)
     return _BYTES_PER_FILE * 16
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -9,10 +9,10 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..checker.budget import report_progress, tick
-from ..checker.results import Report, Result
-from ..logic.errors import InputError, Span
-from .jobs import Work, spoil
+from ...checker.budget import report_progress, tick
+from ...checker.results import Report, Result
+from ...logic.errors import InputError, Span
+from .work import Work, spoil
 
 CONNECT_SECONDS = 10
 

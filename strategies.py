@@ -9,14 +9,14 @@ from typing import Any
 
 from hypothesis import note, strategies
 
-from ..agent.choice import Chooser, at_random, in_turn
-from ..agent.facts import Facts
-from ..agent.runs import Run, step_records
-from ..agent.state import Mind, State
-from ..agent.steps import first_step, next_step
-from ..agent.world import World
-from ..logic.errors import InputError
-from .assertions import assert_holds
+from .agent.choice import Chooser, at_random, in_turn
+from .agent.facts import Facts
+from .agent.runs import Run, step_records
+from .agent.state import Mind, State
+from .agent.steps import first_step, next_step
+from .agent.world import World
+from .app.assertions import assert_holds
+from .logic.errors import InputError
 
 DEFAULT_STEPS = 200
 

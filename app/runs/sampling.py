@@ -9,18 +9,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..agent import Run, World, load_world, users_code
-from ..agent.choice import Seeded
-from ..agent.runs import DEFAULT_STEPS, Running
-from ..agent.sampling import Estimate, mean, proportion, utilities
-from ..checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, tick
-from ..checker.results import Report, Result, Table, Verdict
-from ..checker.traces.check import check_trace, has_checks
-from ..checker.traces.wording import counted
-from ..logic.errors import InputError, Span
-from ..models.load import as_spec
-from ..models.spec import Spec
-from .jobs import spoil, usable_cores
+from ...agent import Run, World, load_world, users_code
+from ...agent.choice import Seeded
+from ...agent.estimates import Estimate, mean, proportion, utilities
+from ...agent.runs import DEFAULT_STEPS, Running
+from ...checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, tick
+from ...checker.results import Report, Result, Table, Verdict
+from ...checker.traces.check import check_trace, has_checks
+from ...checker.traces.wording import counted
+from ...logic.errors import InputError, Span
+from ...models.load import as_spec
+from ...models.spec import Spec
+from ..parallel.work import spoil, usable_cores
 
 CONFIDENCE = 0.95
 MAX_RUNS = 10_000_000
@@ -182,8 +182,8 @@ def gather(
 
 
 def _shared(sampler: Sampler, seeds: range, jobs: int, cluster: str | None) -> Iterator[list[Outcome]]:
-    from .cluster import on_cluster
-    from .pool import on_pool
+    from ..parallel.cluster import on_cluster
+    from ..parallel.pool import on_pool
 
     size = max(1, min(_MAX_SHARE, len(seeds) // max(_SHARES, 8 * jobs)))
     shares = [f"{sampler.file}#{first}-{min(first + size, seeds.stop)}" for first in seeds[::size]]

@@ -1,0 +1,1 @@
+"""Sharing work out among processes, or the workers of a cluster."""

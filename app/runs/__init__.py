@@ -1,0 +1,1 @@
+"""An agent file's runs, brought to the checker: one, many, or all."""

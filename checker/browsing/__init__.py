@@ -1,0 +1,1 @@
+"""Stepping through a model, and questions at one of its states: for the REPL, the explorer and pictures."""
