@@ -15,12 +15,15 @@ def action(rng, depth, test):
     return f"({action(rng, depth - 1, test)} {shape} {action(rng, depth - 1, test)})"
 
 
-def formula(rng, depth, atoms=ATOMS, *, modal=True, future=True, past=True, branching=False):
-    """Under `A` and `E`, which set `branching`, no past operator holds a future one."""
+def formula(rng, depth, atoms=ATOMS, *, modal=True, future=True, past=True, branching=False, rare=False):
+    """Under `A` and `E`, which set `branching`, no past operator holds a future one.
+
+    `rare` adds what only the model checker knows, or few people write.
+    """
 
     def part(**changes):
         options = {"modal": modal, "future": future, "past": past, "branching": branching} | changes
-        return formula(rng, depth - 1, atoms, **options)
+        return formula(rng, depth - 1, atoms, **options, rare=rare)
 
     def window():
         low = rng.choice([0, 0, 1, 2])
@@ -29,6 +32,7 @@ def formula(rng, depth, atoms=ATOMS, *, modal=True, future=True, past=True, bran
     kinds = ["atom", "not", "connective", "connective"]
     kinds += ["next", "sometime", "sometime", "until", "until", "happens"] * future
     kinds += ["previously", "once", "since", "done"] * past + ["attitude", "attitude", "path", "mb"] * modal
+    kinds += ["constant", "count", "if", *["any event"] * past, *["group"] * modal] * rare
     earlier = {"future": future and not branching}
     match rng.choice(kinds) if depth > 0 else "atom":
         case "atom":
@@ -55,10 +59,79 @@ def formula(rng, depth, atoms=ATOMS, *, modal=True, future=True, past=True, bran
             return f"done({action(rng, depth, lambda: part(**earlier))})"
         case "path":
             return f"{rng.choice('AE')} {part(future=True, branching=True)}"
+        case "constant":
+            return rng.choice(["true", "false"])
+        case "count":
+            total = " + ".join(f"(if {part()} then 1 else 0)" for _ in range(2))
+            return f"({total} {rng.choice(['==', '<', '>='])} {rng.choice([1, 2])})"
+        case "if":
+            return f"(if {part()} then {part()} else {part()})"
+        case "any event":
+            return f"done({rng.choice('ab')}:_)"
+        case "group":
+            operator, group = rng.choice(["EK", "DK", "CK", "MB"]), rng.choice(["a, b", "a, b", "b"])
+            return f"{operator}({{{group}}}, {part(future=True, branching=False)})"
         case "mb":
             return f"MB({{a, b}}, {part(future=True, branching=False)})"
     attitude = rng.choice(["Know", "Bel", "Goal", "Int"])
     return f"{attitude}({rng.choice('ab')}, {part(future=True, branching=False)})"
+
+
+def stretched(rng, depth, atoms=ATOMS, *, reach=40, modal=True, future=True, past=True, branching=False):
+    """A formula of wide windows and long chains of operators, none of which spans much more than `reach`."""
+
+    def part(**changes):
+        options = {"modal": modal, "future": future, "past": past, "branching": branching} | changes
+        return stretched(rng, depth - 1, atoms, reach=reach, **options)
+
+    def literal():
+        return f"{rng.choice(['', '!'])}({rng.choice(atoms)})"
+
+    def span():
+        # Counters are binary, so they go wrong next to the powers of two.
+        return min(reach, rng.choice([0, 1, rng.randint(2, 9), rng.randint(0, reach), _near_a_power(rng)]))
+
+    if not depth:
+        return rng.choice([literal(), literal(), literal(), f"done({rng.choice(EVENTS)})" * past or "true"])
+    back = past and (not future or rng.random() < 0.35)
+    inner = {"future": future and not branching} if back else {}
+    step, sometime, always, binary = ("Y", "O", "H", "S") if back else ("X", "F", "G", "UUWR")
+    length = rng.randint(2, min(reach, 12))
+    match rng.choice(
+        ["window"] * 5 + ["steps", "chain", "nest", "action", "both", "both", *["modal"] * modal]
+    ):
+        case "window":
+            low = span()
+            return f"{rng.choice([sometime, always])}[{low},{low + span()}] {part(**inner)}"
+        case "steps":
+            return f"{step} " * span() + part(**inner)
+        case "chain":
+            operators = rng.sample(
+                [step, step, sometime, always, "!", f"{sometime}[1,2]", f"{always}[0,2]"], 3
+            )
+            return " ".join([*rng.choices(operators, k=length), part(**inner)])
+        case "nest":
+            links = [f"& {step}", f"| {step}", f"-> {step}", f"& {sometime}", f"| {always}", *binary]
+            links, text = rng.sample(links, rng.choice([1, 1, 2])), part(**inner)
+            for link in rng.choices(links, k=length):
+                text = (
+                    f"({text} {link} {literal()})" if rng.random() < 0.1 else f"({literal()} {link} {text})"
+                )
+            return text
+        case "action" if past:
+            events = rng.choices(["a:go", "a:_", "(a:_ | b:_)", "(a:_ | b:_)", "(b:go)*"], k=length // 2)
+            return f"{'done' if back else 'happens'}({' ; '.join(events)} ; ({part(**inner)})?)"
+        case "modal" if rng.random() < 0.6:
+            return f"{rng.choice('AE')} {part(future=True, branching=True)}"
+        case "modal":
+            content = part(future=True, past=False)
+            return f"{rng.choice(['Know', 'Bel', 'Goal', 'Int'])}({rng.choice('ab')}, {content})"
+    connective = rng.choice(["&", "|", "->", "<->", rng.choice(binary)])
+    return f"({part(**inner)} {connective} {rng.choice(['', '!'])}{part(**inner)})"
+
+
+def _near_a_power(rng):
+    return 2 ** rng.randint(1, 7) + rng.choice([-1, 0, 1])
 
 
 def clauses(rng, atoms, word, past):
@@ -99,6 +172,25 @@ def json_document(rng, size, *, degree=2, past=True):
         "fair": some(["p", "!q", "done(a:go)", "done(a:rest | b:go)"], 2) if rng.random() < 0.3 else [],
         "agents": {"a": agent(), "b": agent()},
     }
+
+
+def few_runs_document(rng, size):
+    """Long paths that fork a few times and end in loops with no way out, so that all runs can be listed."""
+    document = json_document(rng, size, past=False)
+    names, steps, start = list(document["states"]), [], 0
+    ends = sorted({*rng.sample(range(size), min(size, rng.randint(0, 2))), size - 1})
+    for end in ends:
+        loop = rng.randint(start, end)
+        steps += [(at, at + 1) for at in range(start, end)] + [(end, loop)] * (rng.random() < 0.9)
+        for source in rng.sample(range(start, loop), min(loop - start, rng.randint(1, 2))):
+            steps.append((source, rng.randint(source + 1, size - 1)))
+        start = end + 1
+    truth, fickleness = set(), {atom: rng.choice([0.05, 0.2, 0.5]) for atom in ATOMS}
+    for number, name in enumerate(names):
+        truth ^= {atom for atom in ATOMS if rng.random() < (fickleness[atom] if number else 0.5)}
+        document["states"][name] = sorted(truth)
+    transitions = [{"from": names[a], "to": names[b], "events": [rng.choice(EVENTS)]} for a, b in steps]
+    return document | {"transitions": transitions, "origins": names}
 
 
 def term(rng, depth, variables):

@@ -2,57 +2,16 @@ import itertools
 import random
 
 import pytest
-from plain_games import COALITIONS, CONDITIONS, PlainGame, closure, game_text
+from plain_games import CONDITIONS, PlainGame, closure
 from support import program
+from trust.compare_games import games, random_game
 
 import intently
-from intently.checker.engine import with_engine
-from intently.logic.core import core
-from intently.logic.resolve import read_formula
-
-
-def random_game(seed):
-    """One in which each initial state has a fair run, as the checker demands."""
-    rng = random.Random(seed)
-    while True:
-        text, coalition = game_text(rng), rng.choice(COALITIONS)
-        game = PlainGame(program(text), coalition)
-        if game.live.issuperset(game.model.initial):
-            return rng, text, game
-
-
-def true_in(game, text):
-    def work(semantics):
-        formula = core(read_formula(text, game.program.vocabulary))
-        states = semantics.value(semantics.base, formula) & semantics.base.graph.nodes
-        return {game.model.names.index(game.program.name(state)) for state in semantics.space.states(states)}
-
-    return with_engine(game.program, work)
 
 
 @pytest.mark.parametrize("seed", range(50))
 def test_can_is_true_where_some_strategy_wins(seed):
-    rng, _, game = random_game(seed)
-    left, right = rng.sample(CONDITIONS, 2)
-    hold, targets = game.where(left), game.where(right)
-    low = rng.choice([0, 0, 1, 2, 9])
-    high = low + rng.randrange(4)
-    expected = {
-        f"F ({right})": game.until(game.live, targets, weak=False),
-        f"G ({left})": game.until(hold, set(), weak=True),
-        f"({left}) U ({right})": game.until(hold, targets, weak=False),
-        f"({left}) W ({right})": game.until(hold, targets, weak=True),
-        f"({right}) R ({left})": game.until(hold, hold & targets, weak=True),
-        f"X ({left})": game.next(hold),
-        f"!X ({left})": game.next(game.live - hold),
-        f"F[{low},{high}] ({left})": game.window(hold, True, low, high),
-        f"G[{low},{high}] ({left})": game.window(hold, False, low, high),
-    }
-    for aim, states in expected.items():
-        can = true_in(game, f"Can({{{', '.join(game.coalition)}}}, {aim})")
-        assert states is None or can == states, aim
-        assert true_in(game, f"A ({aim})") <= can <= true_in(game, f"E ({aim})"), aim
-        assert can <= true_in(game, f"Can({{a, b}}, {aim})"), aim
+    assert list(games(random.Random(seed)))
 
 
 def strategy_of(game, found):
@@ -76,7 +35,8 @@ def random_task(seed, file):
     """Most random tasks are trivial, so two seeds in three go on to one that has to be worked for."""
     attempts = itertools.count()
     while True:
-        rng, text, game = random_game(f"{seed} {next(attempts)}")
+        rng = random.Random(f"{seed} {next(attempts)}")
+        text, game = random_game(rng)
         file.write_text(text)
         achieve, maintain = rng.sample(CONDITIONS, 2)
         achieve, maintain = rng.choice(

@@ -1,0 +1,172 @@
+"""BDDs, arrays and the plain semantics against one another.
+
+Each failing check also replays its counterexample, and raises if the plain semantics disagrees.
+"""
+
+import itertools
+import json
+
+import random_models as generate
+from support import json_model, program
+
+import intently
+from intently.checker.engine import validated
+from intently.checker.explicit import ArraySpace
+from intently.checker.frame_check import breaches
+from intently.checker.plain.lasso import Lasso, Reading
+from intently.checker.plain.unfold import unfold
+from intently.checker.plain.worlds import Worlds, is_fair
+from intently.checker.symbolic.space import BddSpace
+from intently.logic.frames import SWITCHES
+from intently.logic.resolve import read_formula
+from intently.logic.terms import evaluate
+from intently.models.spec import Spec
+
+
+def bdds(model):
+    return BddSpace(model, 1 << 21)
+
+
+def outcome(model, engine, formulas):
+    """The number of states, or why the model is refused; and each verdict, None if a budget ran out."""
+    try:
+        model.engine = validated(engine(model))
+    except intently.InputError as error:
+        assert "no fair run" in error.message or "no origin reaches" in error.message
+        return error.message[:8], [None] * len(formulas)
+    report = intently.check_all(model, Spec.of_formulas(formulas))
+    verdicts = ["vacuous" if result.vacuous else str(result.verdict) for result in report.results]
+    return report.details.get("states"), [None if verdict == "unknown" else verdict for verdict in verdicts]
+
+
+def agreed(source, symbolic, listed, formulas):
+    (size, ours), (other_size, theirs) = (
+        outcome(symbolic, bdds, formulas),
+        outcome(listed, ArraySpace, formulas),
+    )
+    assert size == other_size or None in (size, other_size), source
+    for text, one, other in zip(formulas, ours, theirs, strict=True):
+        assert one == other or None in (one, other), (text, one, other, source)
+        yield one and other
+
+
+def _formulas(rng, deepest, atoms=generate.ATOMS):
+    return [generate.formula(rng, rng.randint(1, deepest), atoms, rare=number < 2) for number in range(5)]
+
+
+def listed_models(rng):
+    document = generate.json_document(rng, rng.randint(1, 7))
+    model = json_model(document)
+    return agreed(json.dumps(document), model, model, _formulas(rng, 4))
+
+
+def programs(rng):
+    model = program(text := generate.program_text(rng))
+    return agreed(text, model, unfold(model), _formulas(rng, 3, generate.PROGRAM_ATOMS))
+
+
+def plain_semantics(rng):
+    model = json_model(document := generate.json_document(rng, rng.randint(1, 3), past=False))
+    text = generate.formula(rng, rng.randint(1, 3), past=rng.random() < 0.5, rare=rng.random() < 0.3)
+    _, (verdict,) = outcome(model, bdds, [text])
+    if verdict:
+        # The plain semantics tries runs up to a length, so it may need longer ones to come round.
+        formula, holds = read_formula(text, model.vocabulary), verdict != "fails"
+        agrees = any(Worlds(model, bound).holds(formula) == holds for bound in range(3, 12))
+        assert agrees, (text, verdict, json.dumps(document))
+    return [verdict]
+
+
+class _FewRuns(Worlds):
+    """Where no loop has a way out, a run is known once it meets itself, and the plain semantics is exact."""
+
+    def _continuations(self, past):
+        now, walks = len(past) - 1, [past]
+        for walk in walks:
+            visited = [step.target for step in walk[now:]]
+            if visited[-1] not in visited[:-1]:
+                walks += [(*walk, step) for step in self.model.steps(visited[-1])]
+            elif is_fair(
+                self.model, run := Lasso(walk[0].target, walk[1:], now + visited.index(visited[-1]))
+            ):
+                yield run, now
+
+
+def _stretched(rng, atoms=generate.ATOMS, **options):
+    outermost = rng.choice(["", "", "", "!", "G", "F", "G F"])
+    return f"{outermost} {generate.stretched(rng, rng.choice([1, 1, 2, 2, 3]), atoms, **options)}"
+
+
+def few_runs(rng):
+    """Wide windows and long chains, and ordinary formulas, against the exact plain semantics."""
+    size = rng.choice([4, 8, 16, 40])
+    model = json_model(document := generate.few_runs_document(rng, size))
+    formulas = [_stretched(rng, reach=rng.choice([4, size // 2, size])) for _ in range(4)]
+    formulas += [
+        generate.formula(rng, rng.randint(2, 3), past=past, modal=not past, rare=True) for past in (0, 1)
+    ]
+    worlds, engine = _FewRuns(model, 0), rng.choice([bdds, ArraySpace])
+    for text, verdict in zip(formulas, outcome(model, engine, formulas)[1], strict=True):
+        if verdict:
+            holds = worlds.holds(read_formula(text, model.vocabulary))
+            assert holds == (verdict != "fails"), (text, verdict, engine.__name__, json.dumps(document))
+        yield verdict
+
+
+def _random_run(rng, model, length):
+    first = rng.choice(model.initial)
+    visited, steps = [first], []
+    while len(steps) < length or visited[-1] not in visited[:-1]:
+        steps.append(rng.choice(list(model.steps(visited[-1]))))
+        visited.append(steps[-1].target)
+    loops = [at for at, state in enumerate(visited[:-1]) if state == visited[-1]]
+    return Lasso(first, tuple(steps), rng.choice(loops))
+
+
+def stretched_models(rng):
+    """Wide windows and long chains where runs are many. What holds is tried on random runs as well."""
+    if rng.random() < 0.3:
+        model = program(source := generate.program_text(rng))
+        listed, atoms = unfold(model), generate.PROGRAM_ATOMS
+    else:
+        document = generate.json_document(rng, rng.randint(2, 7))
+        model = listed = json_model(document)
+        source, atoms = json.dumps(document), generate.ATOMS
+    formulas = [_stretched(rng, atoms, reach=rng.choice([3, 6]), modal=False) for _ in range(4)]
+    runs = [_random_run(rng, listed, rng.choice([1, 5, 20])) for _ in range(8)]
+    for text, verdict in zip(formulas, agreed(source, model, listed, formulas), strict=True):
+        formula = read_formula(text, model.vocabulary)
+        for run in runs if verdict in ("holds", "vacuous") else ():
+            assert not is_fair(listed, run) or Reading(listed, run, formula, None).value(formula, 0), (
+                text,
+                source,
+            )
+        yield verdict
+
+
+def arithmetic(rng):
+    low, width = rng.randint(-20, 20), rng.choice([1, 2, 7, 8, 9, 20])
+    text = f"var x: {low}..{low + width} var y: {rng.choice(['0..3', '-3..1', '5..5'])} var z: {{-2, 1, 7}}"
+    model = program(text)
+    space, states = bdds(model), set(itertools.product(*model.variables.values()))
+    for _ in range(5):
+        formula = read_formula(generate.comparison(rng, rng.randint(1, 3), "xyz"), model.vocabulary)
+        expected = {state for state in states if evaluate(formula, model.valuation(state))}
+        assert set(space.states(space.condition(formula) & space.graph.nodes)) == expected, (formula, text)
+        yield "fails" if not expected else "holds" if expected == states else "in part"
+
+
+def frame_conditions(rng):
+    """Listing Know again as `bel` changes nothing, but takes the other road through the frame check."""
+    document = generate.json_document(rng, rng.randint(1, 4)) | {"fair": []}
+    document["origins"] = list(document["states"])
+    for mind in document["agents"].values():
+        for key in ("bel", "goal", "int"):
+            mind.pop(key, None)
+    observed = {name for name, _ in breaches(validated(bdds(json_model(document))), SWITCHES)}
+    for mind in document["agents"].values():
+        blocks = mind.get("know", [[state] for state in document["states"]])
+        mind["bel"] = {state: block for block in blocks for state in block}
+    listed = {name for name, _ in breaches(validated(ArraySpace(json_model(document))), SWITCHES)}
+    assert observed == listed, json.dumps(document)
+    return ["fails" if observed else "holds"]
