@@ -10,7 +10,7 @@ from trust.compare_models import (
     programs,
     stretched_models,
 )
-from trust.rounds import assert_agreement
+from trust.rounds import assert_agreement, in_blocks
 
 ROUNDS = {
     listed_models: 80,
@@ -23,6 +23,6 @@ ROUNDS = {
 }
 
 
-@pytest.mark.parametrize("comparison", ROUNDS)
-def test_agreement(comparison):
-    assert_agreement(comparison, ROUNDS[comparison])
+@pytest.mark.parametrize(("comparison", "seeds"), in_blocks(ROUNDS))
+def test_agreement(comparison, seeds):
+    assert_agreement(comparison, seeds)

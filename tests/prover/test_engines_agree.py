@@ -9,7 +9,7 @@ from trust.compare_proofs import (
     truths_are_satisfiable,
     types_make_a_model,
 )
-from trust.rounds import assert_agreement
+from trust.rounds import assert_agreement, in_blocks
 
 ROUNDS = {
     types_make_a_model: 150,
@@ -21,6 +21,6 @@ ROUNDS = {
 }
 
 
-@pytest.mark.parametrize("comparison", ROUNDS)
-def test_agreement(comparison):
-    assert_agreement(comparison, ROUNDS[comparison])
+@pytest.mark.parametrize(("comparison", "seeds"), in_blocks(ROUNDS))
+def test_agreement(comparison, seeds):
+    assert_agreement(comparison, seeds)

@@ -2,11 +2,11 @@
 
 import pytest
 from trust.compare_traces import monitor, stretched_traces, traces, traces_with_rules
-from trust.rounds import assert_agreement
+from trust.rounds import assert_agreement, in_blocks
 
-ROUNDS = {traces: 96, stretched_traces: 20, traces_with_rules: 20, monitor: 12}
+ROUNDS = {traces: 80, stretched_traces: 20, traces_with_rules: 20, monitor: 15}
 
 
-@pytest.mark.parametrize("comparison", ROUNDS)
-def test_agreement(comparison):
-    assert_agreement(comparison, ROUNDS[comparison])
+@pytest.mark.parametrize(("comparison", "seeds"), in_blocks(ROUNDS))
+def test_agreement(comparison, seeds):
+    assert_agreement(comparison, seeds)

@@ -5,20 +5,33 @@ It gives the agreed verdict of each case, or None for a case that could not be c
 
 import random
 
+import pytest
+
+BLOCK = 5
+
 
 def verdicts_of(comparison, seed):
     return comparison(random.Random(f"{comparison.__name__} {seed}"))
 
 
-def assert_agreement(comparison, rounds):
-    seen = set()
-    for seed in range(rounds):
+def in_blocks(rounds):
+    """Parameters for a test: each comparison's seeds, a few at a time."""
+    return [
+        pytest.param(comparison, range(first, first + BLOCK), id=f"{comparison.__name__}-{first}")
+        for comparison, count in rounds.items()
+        for first in range(0, count, BLOCK)
+    ]
+
+
+def assert_agreement(comparison, seeds):
+    compared = []
+    for seed in seeds:
         try:
-            seen.update(verdicts_of(comparison, seed))
+            compared += filter(None, verdicts_of(comparison, seed))
         except Exception as fault:
             fault.add_note(replay_command(comparison.__name__, seed))
             raise
-    assert seen - {None}, "no case was compared"
+    assert compared
 
 
 def replay_command(kind, seed):
