@@ -5,16 +5,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .app.assertions import assert_fails as assert_fails
-    from .app.assertions import assert_holds as assert_holds
-    from .app.cutting import cut as cut
     from .app.export.api import export as export
-    from .app.runs.every_run import explore as explore
-    from .app.runs.every_run import probability as probability
+    from .app.runs.every_run import every_run as every_run
     from .app.runs.sampling import sample as sample
+    from .app.testing.assertions import CheckFailed as CheckFailed
+    from .app.testing.assertions import DoubtfulPass as DoubtfulPass
+    from .app.testing.assertions import VacuousPass as VacuousPass
+    from .app.testing.assertions import assert_fails as assert_fails
+    from .app.testing.assertions import assert_holds as assert_holds
+    from .app.testing.cutting import cut as cut
     from .checker.api import check as check
     from .checker.api import check_all as check_all
+    from .checker.explored.exact import probability as probability
     from .checker.prover.api import prove as prove
+    from .checker.prover.api import prove_all as prove_all
     from .checker.prover.api import sat as sat
     from .checker.prover.frame_survey import compare_frames as compare_frames
     from .checker.prover.specs import check_spec as check_spec
@@ -34,6 +38,7 @@ _HOMES = {
     "check": "checker.api",
     "check_all": "checker.api",
     "prove": "checker.prover.api",
+    "prove_all": "checker.prover.api",
     "sat": "checker.prover.api",
     "Report": "checker.results",
     "Result": "checker.results",
@@ -43,14 +48,17 @@ _HOMES = {
     "IntentlyError": "logic.errors",
     "load": "models.load",
     "Recorder": "models.traces.recorder",
-    "assert_holds": "app.assertions",
-    "assert_fails": "app.assertions",
-    "cut": "app.cutting",
+    "assert_holds": "app.testing.assertions",
+    "assert_fails": "app.testing.assertions",
+    "CheckFailed": "app.testing.assertions",
+    "DoubtfulPass": "app.testing.assertions",
+    "VacuousPass": "app.testing.assertions",
+    "cut": "app.testing.cutting",
     "compare_frames": "checker.prover.frame_survey",
     "check_spec": "checker.prover.specs",
     "synthesize": "checker.synthesis.api",
-    "explore": "app.runs.every_run",
-    "probability": "app.runs.every_run",
+    "every_run": "app.runs.every_run",
+    "probability": "checker.explored.exact",
     "sample": "app.runs.sampling",
     "export": "app.export.api",
     "latex": "logic.latex",

@@ -10,13 +10,12 @@ from typing import Any
 from hypothesis import note, strategies
 
 from .agent.choice import Chooser, at_random, in_turn
-from .agent.facts import Facts
-from .agent.runs import Run, step_records
-from .agent.state import Mind, State
-from .agent.steps import first_step, next_step
+from .agent.runs import Run, Running
 from .agent.world import World
-from .app.assertions import assert_holds
+from .app.testing.assertions import assert_holds
 from .logic.errors import InputError
+
+__all__ = ["Scenario", "environments", "replay", "runs"]
 
 DEFAULT_STEPS = 200
 
@@ -127,19 +126,18 @@ def _play(
     if world.schedule is at_random and movers > 1:
         # An answer names the same mover whoever else is ready, so that shrinking can take a step out.
         world.schedule = lambda ready, turn, choose: in_turn(ready, choose(range(movers)), choose)
-    choose, t = _Noted(answer), 0
-    step = first_step(world, choose)
-    records = list(step_records(world, State(Facts(), (Mind(),) * len(world.agents)), step, t))
-    while (willing := goes_on()) and (following := next_step(world, step.state, choose)) and t < limit:
-        t += 1
-        records += step_records(world, step.state, following, t)
-        step = following
-    finished = willing and not following
-    records += [{"t": t, "op": "end"}] * finished
-    notes = [] if finished else [f"stopped at t={t}, so the trace has no end"]
+    choose = _Noted(answer)
+    running, records, is_prefix = Running(world, choose, limit), [], False
+    for step in running:
+        records += step
+        if is_prefix := not (running.finished or goes_on()):
+            break
+    notes = [f"stopped at t={running.t}, so the trace has no end"] if is_prefix else running.notes
     while choose.answers[-1:] == [0]:
         choose.answers.pop()
-    return Scenario(records, t, finished, notes, tuple(facts), tuple(choose.answers), limit, not willing)
+    return Scenario(
+        records, running.t, running.finished, notes, tuple(facts), tuple(choose.answers), limit, is_prefix
+    )
 
 
 # The first check loads the engines, and in an example that would miss hypothesis's deadline.

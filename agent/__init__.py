@@ -1,11 +1,10 @@
 """The reference BDI agent: declare a `World` and its agents, `run` it, and check the trace."""
 
-from .choice import at_random, in_turn
+from .choice import Chooser, at_random, in_turn
 from .commitment import Standing, blind, bold, cautious, open_minded, single_minded
 from .conditions import View
 from .faults import FAULTS
-from .loading import constant, load_world, run_file, users_code
-from .narration import narrate
+from .loading import constant, load_world
 from .program import Agent
 from .runs import Run, run
 from .tasks import achieve, forget, note, parallel, resolve, select, tell
@@ -16,6 +15,7 @@ __all__ = [
     "FAULTS",
     "Activity",
     "Agent",
+    "Chooser",
     "Run",
     "Scene",
     "Standing",
@@ -30,16 +30,13 @@ __all__ = [
     "forget",
     "in_turn",
     "load_world",
-    "narrate",
     "note",
     "open_minded",
     "parallel",
     "part",
     "resolve",
     "run",
-    "run_file",
     "select",
     "single_minded",
     "tell",
-    "users_code",
 ]

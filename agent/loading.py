@@ -45,14 +45,9 @@ def constant(name: str, default: Constant, *, choices: Collection[Constant] | No
     return kind(value)
 
 
-def load_world(path: str | Path, constants: Mapping[str, object] | None = None) -> World:
+def load_world(path: str | Path, *, constants: Mapping[str, object] | None = None) -> World:
     """Run the file, which is Python, and take the world that it declares."""
-    declared: set[str] = set()
-    token = _overrides.set((constants or {}, declared))
-    try:
-        names = run_file(path)
-    finally:
-        _overrides.reset(token)
+    names, declared = _run_with(path, constants or {})
     for name in sorted((constants or {}).keys() - declared):
         hint = did_you_mean(name, declared) or f"; it has {', '.join(sorted(declared)) or 'none'}"
         raise InputError(f"{path} has no constant {name}{hint}", Span(f"-D {name}"))
@@ -64,6 +59,20 @@ def load_world(path: str | Path, constants: Mapping[str, object] | None = None) 
             "the file must declare its World at the top level: world = World(...)", Span(str(path))
         )
     return worlds.pop()
+
+
+def constants_of(path: str | Path, constants: Mapping[str, object]) -> set[str]:
+    """The names that the file declares, when it is given these values."""
+    return _run_with(path, constants)[1]
+
+
+def _run_with(path: str | Path, constants: Mapping[str, object]) -> tuple[dict[str, Any], set[str]]:
+    declared: set[str] = set()
+    token = _overrides.set((constants, declared))
+    try:
+        return run_file(path), declared
+    finally:
+        _overrides.reset(token)
 
 
 def run_file(path: str | Path) -> dict[str, Any]:

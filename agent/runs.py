@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .advice import Misspellings, left_undone
-from .choice import Seeded
+from .choice import Chooser, Seeded
 from .facts import Facts
 from .patterns import opposite
 from .state import Mind, State
@@ -48,7 +48,7 @@ def run(world: World, *, seed: int = 0, steps: int = DEFAULT_STEPS, choices: Seq
 class Running:
     """Yields the records of each step as they come, and keeps none."""
 
-    def __init__(self, world: World, choose: Seeded, steps: int) -> None:
+    def __init__(self, world: World, choose: Chooser, steps: int) -> None:
         self._world = world
         self._choose = choose
         self.state = State(Facts(), (Mind(),) * len(world.agents))
@@ -65,7 +65,7 @@ class Running:
         misspellings = Misspellings(world)
         misspellings.observe(state, blank)
         # Brent's way to find a cycle. One with no choice in it goes on for ever.
-        mark, marked_at, span, picks = state, 0, 2, choose.picks
+        mark, marked_at, span, asked = state, 0, 2, choose.questions
         while following := next_step(world, state, choose):
             if self.t >= self._limit:
                 self.notes.append(f"stopped at the limit of {self._limit:,} steps, so the trace has no end")
@@ -74,15 +74,15 @@ class Running:
             yield list(step_records(world, state, following, self.t))
             misspellings.observe(following.state, state)
             self.state = state = following.state
-            if choose.picks == picks and state == mark:
+            if choose.questions == asked and state == mark:
                 self.notes.append(
                     f"stopped at t={self.t}: all is as it was at t={marked_at}, and would repeat for ever, "
                     "so the trace has no end"
                 )
                 break
-            if choose.picks != picks or self.t - marked_at == span:
-                span = 2 if choose.picks != picks else span * 2
-                mark, marked_at, picks = state, self.t, choose.picks
+            if choose.questions != asked or self.t - marked_at == span:
+                span = 2 if choose.questions != asked else span * 2
+                mark, marked_at, asked = state, self.t, choose.questions
         else:
             self.finished = True
             yield [{"t": self.t, "op": "end"}]

@@ -1,17 +1,48 @@
 """The `intently` command. Each subcommand is a module of `commands`, imported only when it runs."""
 
 import contextlib
+import errno
 import gc
 import importlib
 import io
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from ..logic.errors import IntentlyError
 from .output import BAD_INPUT, print_error
+from .supervision import has_stray_work
+
+INTERRUPTED, PIPE_CLOSED = 130, 141
+"""What a shell reports of a program that SIGINT or SIGPIPE has ended."""
+
+
+@contextlib.contextmanager
+def _endings() -> Iterator[None]:
+    """Left to itself, click ends with status 1, which would say that a check fails."""
+    try:
+        try:
+            yield
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except (IntentlyError, OSError) as error:
+        if _is_closed_pipe(error):
+            sys.exit(PIPE_CLOSED)
+        with contextlib.suppress(OSError):
+            print_error(error)
+        sys.exit(BAD_INPUT)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    # Windows calls a write to a closed pipe an invalid argument.
+    codes = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+    return isinstance(error, OSError) and error.errno in codes and not error.filename
 
 
 class _Commands(click.Group):
@@ -24,12 +55,19 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f".commands.{cmd_name}", __package__).command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each command's first sentence, which click would cut off at the end of a line."""
+        commands = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, c.get_short_help_str(200)) for name, c in commands.items() if c])
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _endings():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with _endings():
             return super().invoke(ctx)
-        except IntentlyError as error:
-            print_error(error)
-            ctx.exit(BAD_INPUT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -41,37 +79,29 @@ def cli() -> None:
     """
 
 
-def _run() -> None:
-    try:
-        cli(prog_name="intently")
-    except OSError as error:
-        # Most often the output goes to a full disk. Click itself deals with a closed pipe.
-        with contextlib.suppress(OSError):
-            place = f"{error.filename}: " if error.filename else ""
-            click.echo(f"error: {place}{error.strerror or error}", err=True)
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            try:
-                stream.flush()
-            except OSError:
-                # Python would try again as it exits, and complain.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        sys.exit(BAD_INPUT)
-
-
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # In a code page, ✓ and ✗ would both become ?, which is the mark of `unknown`.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Nearly all that a run allocates lives until it ends, so looking for garbage often is time lost.
     gc.set_threshold(200_000, 20, 100)
     try:
-        _run()
+        # On Windows click would expand patterns, and the `*` of a formula is none.
+        cli(prog_name="intently", windows_expand_args=False)
     except SystemExit as exit:
-        from .supervision import has_stray_work
-
-        if has_stray_work():
-            # A BDD operation cannot be interrupted, and the interpreter must not shut down around it.
-            sys.stdout.flush()
+        # The interpreter must not shut down around a BDD operation, which cannot be interrupted.
+        # Nor should it try once more to write what could not be written, and complain.
+        if not _flushed() or has_stray_work():
             os._exit(exit.code if isinstance(exit.code, int) else 1)
         gc.freeze()
         raise
+
+
+def _flushed() -> bool:
+    try:
+        for stream in filter(None, (sys.stderr, sys.stdout)):
+            stream.flush()
+    except OSError:
+        return False
+    return True

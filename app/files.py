@@ -5,15 +5,18 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from ..logic.errors import InputError, Span
 
 if TYPE_CHECKING:
+    from ..models.spec import Overrides, Spec
     from ..models.traces.formats import Format
 
 
@@ -42,6 +45,19 @@ def _in_natural_order(name: str) -> tuple[list[int | str], str]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split("([0-9]+)", name))], name
 
 
+def read_specs(names: Iterable[str], constants: Overrides, formulas: Iterable[str] = ()) -> Spec:
+    """All that `--spec` and `-f` give, as one."""
+    from ..models.load import read_spec
+    from ..models.spec import Spec
+
+    whole = Spec()
+    for name in names:
+        if not (spec := read_spec(name, constants)).statements:
+            raise InputError("this spec is empty", Span(name))
+        whole = whole.joined(spec)
+    return whole.joined(Spec.of_formulas(formulas))
+
+
 def refuse_as_output(output: str, inputs: Iterable[str | None]) -> None:
     """Before the work is done, and not after."""
     target = Path(output)
@@ -52,12 +68,35 @@ def refuse_as_output(output: str, inputs: Iterable[str | None]) -> None:
         raise InputError("this is also an input; write to another file", Span(output))
 
 
-def write_whole(output: str | Path, content: bytes) -> None:
-    """`-` is standard output."""
+def refuse_to_replace(output: str, force: bool) -> None:
+    """A model may be somebody's own work, as a picture or a report cannot."""
+    if Path(output).is_file() and not force:
+        raise InputError("there is already a file of this name; --force replaces it", Span(output))
+
+
+@contextmanager
+def written_whole(output: str | Path) -> Iterator[BinaryIO]:
+    """`-` is standard output. It too gets nothing from work that ends in an error."""
+    import shutil
+    from tempfile import TemporaryFile
+
     from ..models.files import whole_or_not_at_all
 
+    if str(output) != "-":
+        with whole_or_not_at_all(output, overwrite=True) as file:
+            yield file
+        return
+    with TemporaryFile() as draft:
+        yield draft
+        draft.seek(0)
+        shutil.copyfileobj(draft, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+def write_whole(output: str | Path, content: bytes) -> None:
+    """`-` is standard output."""
     if str(output) == "-":
         click.echo(content, nl=False)
         return
-    with whole_or_not_at_all(output, overwrite=True) as file:
+    with written_whole(output) as file:
         file.write(content)

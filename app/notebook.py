@@ -69,7 +69,7 @@ def _subject(subject: Model | Trace) -> Bundle:
     from .export.api import exported
 
     try:
-        return {"image/svg+xml": exported(subject, "svg").text}
+        return {"image/svg+xml": exported(subject, "svg").data.decode()}
     except IntentlyError as error:
         lines = f"{subject.file} is not drawn: {error}".split("\n")
         return {"text/html": _html(Line(printable(line), "doubt") for line in lines)}
@@ -106,7 +106,7 @@ def _result_html(result: Result, may_draw: bool) -> str:
     if not (may_draw and _has_picture(result)):
         return in_words
     try:
-        picture = b64encode(exported(result, "svg").text.encode()).decode()
+        picture = b64encode(exported(result, "svg").data).decode()
     except IntentlyError as error:
         return in_words + _html([Line(f"not drawn: {error}", "aside")])
     # An image survives where a notebook is not trusted, and inline SVG does not.

@@ -34,7 +34,10 @@ def print_lines(lines: Iterable[Line]) -> None:
 
 
 def print_error(error: Exception) -> None:
-    click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+    text = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    click.echo("error: " + "\n".join(map(printable, text.split("\n"))), err=True)
 
 
 def print_reports(reports: Sequence[Report], as_json: bool) -> None:

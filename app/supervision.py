@@ -17,7 +17,7 @@ _LOG_SECONDS = 15.0
 _STACK_BYTES = 128 << 20
 
 _starting = threading.Lock()
-_workers: list[threading.Thread] = []
+_at_work: set[threading.Event] = set()
 
 
 def start_with_deep_stack(work: Callable[[], None], *, daemon: bool | None = None) -> threading.Thread:
@@ -25,8 +25,10 @@ def start_with_deep_stack(work: Callable[[], None], *, daemon: bool | None = Non
     thread = threading.Thread(target=work, daemon=daemon)
     with _starting:
         usual = threading.stack_size(_STACK_BYTES)
-        thread.start()
-        threading.stack_size(usual)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(usual)
     return thread
 
 
@@ -45,17 +47,18 @@ def supervise(work: Callable[[], object], budget: Budget) -> str | None:
         except BaseException as error:
             errors.append(error)
         finally:
+            _at_work.discard(finished)
             finished.set()
 
-    worker = start_with_deep_stack(run, daemon=True)
+    _at_work.add(finished)
     try:
+        start_with_deep_stack(run, daemon=True)
         _wait(finished, budget)
     except KeyboardInterrupt:
         budget.cancelled = True
     except OutOfBudget:
         pass
-    if not finished.wait(_GRACE_SECONDS):
-        _workers.append(worker)
+    finished.wait(_GRACE_SECONDS)
     budget.begin("")
     try:
         for error in errors:
@@ -88,7 +91,7 @@ def _wait(finished: threading.Event, budget: Budget) -> None:
 
 
 def has_stray_work() -> bool:
-    return any(worker.is_alive() for worker in _workers)
+    return bool(_at_work)
 
 
 def run_reports(

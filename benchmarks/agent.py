@@ -57,7 +57,7 @@ def seconds(work):
 
 
 def study(name, **constants):
-    return load_world(find_study(name).agent, constants)
+    return load_world(find_study(name).agent, constants=constants)
 
 
 def single_runs():
@@ -81,7 +81,7 @@ def every_run():
         worlds["convoy"] = study("convoy")
     worlds["air-traffic"] = study("air-traffic", AIRCRAFT=5, ANY_ORDER=True)
     for name, world in worlds.items():
-        spent, model = seconds(lambda world=world: intently.explore(world))
+        spent, model = seconds(lambda world=world: intently.every_run(world))
         states, steps, spec = len(model.minds), len(model.sources), find_study(name).folder / "spec.bdi"
         intently.check_all(model, spec)
         checking, report = seconds(lambda model=model, spec=spec: intently.check_all(model, spec))

@@ -7,7 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..agent import Run, load_world, run, users_code
+from ..agent import Run, load_world, run
+from ..agent.loading import users_code
 from ..logic.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
@@ -34,6 +35,11 @@ class Case:
     tabulated: bool = False
     """Its tables sum up its results, which are then shown only on request, or if they surprise."""
     run: Run | None = None
+    spec: Path | None = None
+    """What the run was checked against."""
+    model: Path | None = None
+    constants: Constants = field(default_factory=dict)
+    """Those with which the model was read."""
 
     def __post_init__(self) -> None:
         from .. import Verdict
@@ -53,26 +59,37 @@ def agent_case(
     about: str,
     agent: Path,
     spec: Path,
-    constants: Mapping[str, object] | None = None,
     *,
+    constants: Mapping[str, object] | None = None,
     fails: Collection[str] = (),
     seed: int = 0,
 ) -> Case:
     """Run the agent file, and check its trace."""
     from .. import check_all
 
-    world = load_world(agent, constants)
+    world = load_world(agent, constants=constants)
     with users_code(agent):
         ran = run(world, seed=seed)
     report = check_all(ran.trace(f"{name}.jsonl"), spec)
-    return Case(name, about, report.results, fails=fails, subject="agent", summary=report.summary, run=ran)
+    return Case(
+        name, about, report.results, fails=fails, subject="agent", summary=report.summary, run=ran, spec=spec
+    )
 
 
 def model_case(
-    name: str, about: str, model: Path, constants: Constants | None = None, *, fails: Collection[str] = ()
+    name: str, about: str, model: Path, *, constants: Constants | None = None, fails: Collection[str] = ()
 ) -> Case:
     """Check the model's own checks, on every run of it."""
     from .. import check_all, load
 
     report = check_all(load(model, constants=constants or {}))
-    return Case(name, about, report.results, fails=fails, subject="model", summary=report.summary)
+    return Case(
+        name,
+        about,
+        report.results,
+        fails=fails,
+        subject="model",
+        summary=report.summary,
+        model=model,
+        constants=constants or {},
+    )

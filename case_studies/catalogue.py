@@ -7,9 +7,10 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from ..agent import run_file, users_code
+from ..agent.loading import run_file, users_code
 from ..logic.errors import InputError, Source, Span, did_you_mean
 from .cases import Case
 
@@ -22,8 +23,17 @@ class Study(NamedTuple):
         return self.folder.resolve().name
 
     @property
+    def has_agent(self) -> bool:
+        return (self.folder / "agent.py").is_file()
+
+    @property
+    def spec(self) -> Path | None:
+        """What its agent's runs are checked against."""
+        return path if (path := self.folder / "spec.bdi").is_file() else None
+
+    @property
     def agent(self) -> Path:
-        if not (self.folder / "agent.py").is_file():
+        if not self.has_agent:
             raise InputError(f"the study {self.name} has no agent.py to run")
         return self.folder / "agent.py"
 
@@ -69,12 +79,14 @@ class Study(NamedTuple):
                 "this already exists; move it away, or copy to another folder", Span(str(target))
             )
         try:
-            # Without the permissions, which in an installed package may forbid writing.
-            target.mkdir(parents=True)
-            for file in filter(Path.is_file, self.folder.iterdir()):
-                shutil.copyfile(file, target / file.name)
+            parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".intently-", dir=parent) as folder:
+                (draft := Path(folder) / self.name).mkdir()
+                # Without the permissions, which in an installed package may forbid writing.
+                for file in filter(Path.is_file, self.folder.iterdir()):
+                    shutil.copyfile(file, draft / file.name)
+                draft.rename(target)
         except OSError as error:
-            shutil.rmtree(target, ignore_errors=True)
             raise InputError(f"cannot copy the study: {error.strerror}", Span(str(target))) from None
         return target
 

@@ -69,14 +69,14 @@ class Narrator(Generic[S]):
         """A run of the kind that the question asks for, which must exist; and notes on it."""
         semantics, wanted = self.semantics, question.wanted
         product = semantics.with_past(self.base, core(wanted), question.any_path)
-        reading = self._found(Trail(), product, wanted, semantics.initial(product))
+        reading = self.found_run(Trail(), product, wanted, semantics.initial(product))
         if not self.model.is_initial(reading.lasso.first):
             raise ReplayError("the run does not start in an initial state")
         found = blame(reading, question.formula)
-        evidence = self._told("", reading, found, 0, self.model.variables_in(wanted), broken, 0)
+        evidence = self.told("", reading, found, 0, self.model.variables_in(wanted), broken, 0)
         return evidence, binding_notes(found)
 
-    def _found(self, trail: Trail[S], product: Product[S], formula: Formula, sources: S) -> Reading:
+    def found_run(self, trail: Trail[S], product: Product[S], formula: Formula, sources: S) -> Reading:
         """Extend the trail to a run on which the formula is true where the trail now ends, and replay it."""
         model, position = self.model, len(trail.steps)
         if formula.is_state_formula and not position:
@@ -106,21 +106,21 @@ class Narrator(Generic[S]):
             return [truth[step.target] for step in reading.steps]
         product = self.semantics.with_past(self.base, core(formula), any_path=True)
         where = self.semantics.value(product, core(formula))
-        return [not product.graph.is_empty(where & here) for here in self._followed(product, reading.steps)]
+        return [not product.graph.is_empty(where & here) for here in self.followed(product, reading.steps)]
 
-    def _followed(self, product: Product[S], steps: Sequence[Step]) -> Iterator[S]:
+    def followed(self, product: Product[S], steps: Sequence[Step]) -> Iterator[S]:
         """The node that each position of a run is at, in a product whose testers only look back."""
         graph, here = product.graph, product.graph.starts
         for at, step in enumerate(steps):
-            here = (graph.post(here) if at else here) & self._at(product, step.target)
+            here = (graph.post(here) if at else here) & self.at(product, step.target)
             for did in [formula for formula in product.settled if formula.op is Op.DID]:
                 here = here & (graph.bit(did) if {*did.data} & {*step.events} else ~graph.bit(did))
             yield here
 
-    def _at(self, product: Product[S], state: State) -> S:
+    def at(self, product: Product[S], state: State) -> S:
         return product.adopt(self.base, self.base.graph.only([self.space.node(state)])) & product.graph.nodes
 
-    def _told(
+    def told(
         self,
         title: str,
         reading: Reading,
@@ -182,7 +182,7 @@ class Narrator(Generic[S]):
             wanted = content if fact.value else negation(content)
             past = [reading.lasso.step_into(position) for position in range(at + 1)]
             product = semantics.with_past(self.base, core(wanted), follows_any_path(fact.formula))
-            here = [*self._followed(product, past)][-1] if wanted.looks_back else self._at(product, state)
+            here = [*self.followed(product, past)][-1] if wanted.looks_back else self.at(product, state)
             trail.first, trail.steps = past[0].target, past[1:]
             title = f"A continuation of step {at} on which {quoted(content)} is {str(fact.value).lower()}"
         else:
@@ -191,15 +191,15 @@ class Narrator(Generic[S]):
             product = semantics.with_past(source, core(wanted))
             here = semantics.somehow(product, core(wanted), product.adopt(source, accessible))
             # A world that differs from the real one only where it must is the easiest to read.
-            real = here & self._at(product, state)
+            real = here & self.at(product, state)
             here = here if product.graph.is_empty(real) else real
             if wanted.looks_back:
                 graph = product.graph
                 here = trail.follow(graph, graph.path(graph.starts, graph.nodes, here))
             title = f"A world that {holder} at step {at}, in which {quoted(content)} is false"
         start = len(trail.steps)
-        other = self._found(trail, product, wanted, here)
-        evidence = self._told(title, other, blame(other, content, start), start, relevant, False, nesting)
+        other = self.found_run(trail, product, wanted, here)
+        evidence = self.told(title, other, blame(other, content, start), start, relevant, False, nesting)
         needs_past = wanted.looks_back or (evidence.loop is not None and evidence.loop < start)
         return evidence if needs_past else evidence._replace(moments=evidence.moments[start:])
 

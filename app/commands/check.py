@@ -11,15 +11,23 @@ from typing import TYPE_CHECKING
 import click
 
 from ...checker.api import fill_report
-from ...checker.results import Report, Table
-from ...checker.text import Line, report_lines
+from ...checker.results import Report, Result, Table
+from ...checker.text import Line, printable, report_lines
 from ...logic.errors import InputError, Span
-from ...models.load import is_trace_file, read, read_spec, refuse_unknown_constants
+from ...models.load import is_trace_file, read, refuse_unknown_constants
 from ...models.model import Model
 from ...models.spec import Spec
-from ..files import expanded, refuse_as_output, write_whole
-from ..options import common_options, constants_option, format_option
-from ..output import BAD_INPUT, exit_status, print_error, print_lines, print_reports, tally
+from ..files import expanded, read_specs, refuse_as_output, write_whole
+from ..options import (
+    closed_world_option,
+    common_options,
+    constants_option,
+    format_option,
+    formula_option,
+    spec_option,
+)
+from ..output import BAD_INPUT, FAILED, exit_status, print_error, print_lines, print_reports, tally
+from ..selection import keep_only, narrowed
 from ..supervision import run_reports
 
 if TYPE_CHECKING:
@@ -31,23 +39,26 @@ MAX_FULL_REPORTS = 5
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--spec", "specs", multiple=True, metavar="FILE", help="Run this spec's checks.")
-@click.option("-f", "--formula", "formulas", multiple=True, metavar="FORMULA", help="Check this formula.")
+@spec_option
+@formula_option
+@click.option("--check", "wanted", multiple=True, metavar="NAME", help="Of the checks, run only this.")
 @constants_option
 @format_option
 @click.option("--merge", is_flag=True, help="The logs are parts of one run: merge them by time.")
-@click.option("--closed-world", is_flag=True, help="On traces: what is not believed is believed false.")
+@closed_world_option
 @click.option("-j", "--jobs", type=click.IntRange(1, 512), metavar="N", help="Check logs in N processes.")
 @click.option("--cluster", metavar="ADDRESS", help="Check logs on this Dask scheduler's workers.")
 @click.option("--details", is_flag=True, help="Of many logs, print each report and not a summary.")
 @click.option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
 @click.option("--report", "page", metavar="FILE", help="Also write the results as a page to explore.")
+@click.option("--strict", is_flag=True, help="A pass that is vacuous, or has a warning, counts as a failure.")
 @click.option("--stats", is_flag=True, help="Show where the time went.")
 @common_options
 def command(
     files: tuple[str, ...],
     specs: tuple[str, ...],
     formulas: tuple[str, ...],
+    wanted: tuple[str, ...],
     constants: dict[str, str],
     format_name: str | None,
     merge: bool,
@@ -57,6 +68,7 @@ def command(
     details: bool,
     junit: str | None,
     page: str | None,
+    strict: bool,
     stats: bool,
     as_json: bool,
     timeout: float | None,
@@ -79,7 +91,7 @@ def command(
 
     def write_files(reports: Sequence[Report]) -> None:
         if junit:
-            from ..junit import junit_xml
+            from ..testing.junit import junit_xml
 
             write_whole(junit, junit_xml(reports))
         if page:
@@ -94,9 +106,9 @@ def command(
         loaded = {
             name: read(name, constants) for name in names if not is_trace_file(name, has_format=bool(form))
         }
-        parts = [*loaded.values(), *[_spec(name, constants) for name in specs]]
+        parts = [*loaded.values(), read_specs(specs, constants, formulas)]
         refuse_unknown_constants(constants, parts)
-        for part in [*parts, Spec.of_formulas(formulas)]:
+        for part in parts:
             spec = spec.joined(part) if isinstance(part, Spec) else spec
         subjects = [Report(name) for name in names if not isinstance(loaded.get(name), Spec)]
         if not subjects:
@@ -110,7 +122,7 @@ def command(
         for report in reports:
             if isinstance(model := loaded.get(report.file), Model):
                 shown[report.file] = model
-                fill_report(model, spec, report)
+                fill_report(model, narrowed(model, spec, wanted), report)
         if logs:
             from ..parallel.logs import Job, fill_all
 
@@ -127,23 +139,29 @@ def command(
 
     try:
         reports = run_reports(work, timeout, max_memory)
+        keep_only(reports, wanted)
     except InputError as error:
         # Or CI would show the results of the run before.
         write_files([Report(error.span.file if error.span else files[0], details={"error": str(error)})])
         raise
     is_many = len(logs) > MAX_FULL_REPORTS or (len(logs) > 1 and any(log.file not in files for log in logs))
-    _print(reports, logs if is_many and not details else [], as_json, stats)
-    write_files(reports)
+    try:
+        _print(reports, logs if is_many and not details else [], as_json, stats)
+    finally:
+        # The files do not depend on anyone reading to the end.
+        write_files(reports)
     if any("error" in report.details for report in reports):
         sys.exit(BAD_INPUT)
-    sys.exit(exit_status(result for report in reports for result in report.results))
+    results = [result for report in reports for result in report.results]
+    if strict and (doubtful := list(filter(_is_doubtful_pass, results))):
+        names = ", ".join(dict.fromkeys(result.name for result in doubtful))
+        click.echo(printable(f"--strict: held vacuously, or with a warning: {names}"), err=True)
+        sys.exit(FAILED)
+    sys.exit(exit_status(results))
 
 
-def _spec(name: str, constants: dict[str, str]) -> Spec:
-    spec = read_spec(name, constants)
-    if not spec.statements:
-        raise InputError("this spec is empty", Span(name))
-    return spec
+def _is_doubtful_pass(result: Result) -> bool:
+    return bool(result) and (result.vacuous or any(note.startswith("warning") for note in result.notes))
 
 
 def _format(name: str | None) -> Format:
@@ -162,7 +180,7 @@ def _print(reports: Sequence[Report], summed: Sequence[Report], as_json: bool, s
     if as_json:
         print_reports(reports, as_json)
     elif summed:
-        from ..summary import summary_lines
+        from ..testing.summary import summary_lines
 
         in_summary = set(map(id, summed))
         for report in reports:

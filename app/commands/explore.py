@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...checker.budget import DEFAULT_MEMORY_MB, Budget
+from ...checker.budget import Budget
 from ...logic.errors import InputError, Source, Span
-from ...models.load import is_trace_file, read_spec, refuse_unknown_constants
-from ...models.spec import Spec
-from ..options import constants_option, format_option
+from ...models.load import is_trace_file, refuse_unknown_constants
+from ..files import read_specs
+from ..options import closed_world_option, constants_option, format_option, limit_options, spec_option
 
 if TYPE_CHECKING:
     from ..explorer.documents import Document
@@ -21,16 +21,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--spec", "specs", multiple=True, metavar="FILE", help="Run this spec's checks.")
+@spec_option
 @constants_option
 @format_option
-@click.option("--closed-world", is_flag=True, help="On traces: what is not believed is believed false.")
+@closed_world_option
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="For each query.")
-@click.option(
-    "--max-memory", type=click.IntRange(16), default=DEFAULT_MEMORY_MB, metavar="MB", help="For each query."
-)
+@limit_options("A limit for each query.")
 def command(
     files: tuple[str, ...],
     specs: tuple[str, ...],
@@ -84,11 +81,11 @@ def _open(
 
     logs = [file for file in files if is_trace_file(file, has_format=bool(format_name))]
     others = [file for file in files if file not in logs]
-    spec = Spec()
-    for file in [*others[0 if logs else 1 :], *specs]:
+    spec_files = [*others[0 if logs else 1 :], *specs]
+    for file in spec_files:
         if Path(file).suffix.lower() != ".bdi":
             raise InputError("the explorer opens one model or one trace at a time", Span(file))
-        spec = spec.joined(read_spec(file, constants))
+    spec = read_specs(spec_files, constants)
     if logs:
         refuse_unknown_constants(constants, [spec])
         trace = open_logs(logs, log_format(format_name))

@@ -4,17 +4,16 @@ import sys
 
 import click
 
-from ...checker.budget import DEFAULT_MEMORY_MB, Budget
+from ...checker.budget import Budget
 from ...checker.text import printable
 from ...logic.errors import InputError, Span
-from ...models.load import is_trace_file, load, read, read_spec, refuse_unknown_constants
+from ...models.load import is_trace_file, load, read, refuse_unknown_constants
 from ...models.spec import Spec
 from ..export.api import FORMATS, Exported, exported, format_for
-from ..files import refuse_as_output, write_whole
-from ..options import constants_option, format_option
+from ..files import read_specs, refuse_as_output, write_whole
+from ..options import constants_option, format_option, limit_options
+from ..output import UNDECIDED
 from ..supervision import supervise
-
-UNDECIDED = 3
 
 
 @click.command()
@@ -28,12 +27,7 @@ UNDECIDED = 3
 @click.option("--limit", type=int, metavar="N", help="Cut down to N boxes: by default 50, in GraphML 5,000.")
 @constants_option
 @format_option
-@click.option(
-    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="Give up after this."
-)
-@click.option(
-    "--max-memory", type=click.IntRange(16), default=DEFAULT_MEMORY_MB, metavar="MB", help="Or past this."
-)
+@limit_options("Give up after this long.")
 def command(
     files: tuple[str, ...],
     output: str,
@@ -65,7 +59,7 @@ def command(
     def work() -> None:
         logs = [file for file in files if is_trace_file(file, has_format=format_name is not None)]
         parts = [read(file, constants) for file in files if file not in logs]
-        parts += [read_spec(file, constants) for file in specs]
+        parts.append(read_specs(specs, constants))
         parts += [load(logs, format=format_name)] if logs else []
         refuse_unknown_constants(constants, parts)
         spec, subjects = Spec(), [part for part in parts if not isinstance(part, Spec)]
@@ -80,6 +74,6 @@ def command(
     if cause := supervise(work, Budget(timeout, max_memory)):
         click.echo(printable(f"nothing was written: {cause}"), err=True)
         sys.exit(UNDECIDED)
-    write_whole(output, made[0].text.encode())
+    write_whole(output, made[0].data)
     for omission in made[0].omissions:
         click.echo(printable(f"note: {omission} See --limit."), err=True)

@@ -5,9 +5,8 @@ import sys
 
 import click
 
-from ...checker.budget import DEFAULT_MEMORY_MB
 from ...logic.errors import InputError, Source, Span
-from ..options import constants_option
+from ..options import constants_option, limit_options
 from ..output import exit_status
 
 
@@ -16,12 +15,7 @@ from ..output import exit_status
 @click.option("--script", metavar="FILE", help="Run this file's commands, and leave.")
 @click.option("--echo", is_flag=True, help="Print each command of a script before its output.")
 @constants_option
-@click.option(
-    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="A limit for each command."
-)
-@click.option(
-    "--max-memory", type=click.IntRange(16), default=DEFAULT_MEMORY_MB, metavar="MB", help="Likewise."
-)
+@limit_options("A limit for each command.")
 def command(
     files: tuple[str, ...],
     script: str | None,

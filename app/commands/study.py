@@ -12,7 +12,8 @@ from pathlib import Path
 
 import click
 
-from ...agent import Run, narrate
+from ...agent import Run
+from ...agent.narration import narrate
 from ...case_studies import Case, Study, find_study, studies
 from ...checker.budget import Budget, report_progress
 from ...checker.results import Evidence, Moment, Report, Result, Table, Verdict

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 from ...checker.api import fill_report
@@ -29,10 +30,11 @@ from .documents import Json
 from .formulas import Truth, parts_json, parts_of
 from .minds import Mind
 from .results import evidence_json, report_json
-from .states import MAX_INITIAL, States
+from .states import ShownStates
 
 T = TypeVar("T")
 
+MAX_INITIAL = 12
 SHOWN_WHOLE = 24
 """A model with no more states than this opens unfolded."""
 
@@ -46,7 +48,7 @@ class Desk:
         self.checked = with_frame(model, model.frame)
         # A model that is being drawn often breaks its frame, and formulas have values in it all the same.
         self.model = with_frame(whole, FREE)
-        self.states = States(self.model)
+        self.states = ShownStates(self.model)
 
     def _with_engine(self, work: Callable[[Semantics[Any]], T]) -> T:
         engine = self.model.engine
@@ -59,7 +61,7 @@ class Desk:
 
     def start(self) -> Json:
         with within_memory():
-            initial = self.states.initial()
+            initial = list(islice(self.states.initial(), MAX_INITIAL + 1))
             shown = initial[:MAX_INITIAL]
             origins = self.model.origins[:SHOWN_WHOLE] if isinstance(self.model, ExplicitModel) else []
             steps = self.states.unfolded(list(dict.fromkeys([*shown, *origins])), SHOWN_WHOLE)

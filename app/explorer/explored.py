@@ -5,40 +5,20 @@ from __future__ import annotations
 import functools
 
 from ...checker.explored.inquiry import Inquiry, speaks_of_one_run
-from ...checker.results import Moment
 from ...logic.errors import InputError
 from ...logic.nodes import Formula, Op
-from ...models.explored import BASE_KINDS, ExploredModel, Snapshot
-from ...models.model import Model, State, Step
+from ...models.explored import BASE_KINDS, ExploredModel
 from ...models.spec import Check, Spec
 from .desk import Desk
 from .documents import Json
 from .formulas import parts_of
-from .states import States
-
-
-class _States(States):
-    model: ExploredModel
-
-    def of_moment(self, moment: Moment) -> State:
-        assert isinstance(moment.state, Snapshot)
-        return moment.state.state
-
-    def steps(self, state: State) -> list[Step]:
-        return super().steps(state) if state < self.model.expanded else []
-
-    def exits(self, state: State, steps: list[Step]) -> Json:
-        return super().exits(state, steps) | ({} if state < self.model.expanded else {"more": True})
-
-
-def states_of(model: Model) -> States:
-    return _States(model) if isinstance(model, ExploredModel) else States(model)
+from .states import ShownStates
 
 
 class ExploredDesk(Desk):
     def __init__(self, model: ExploredModel, spec: Spec) -> None:
         self.explored = self.checked = model
-        self.spec, self.frame, self.states = spec, model.frame, _States(model)
+        self.spec, self.frame, self.states = spec, model.frame, ShownStates(model)
         self.model = Inquiry(model, spec.without_checks()).model
         self._asked: tuple[str, list[Formula]] | None = None
 

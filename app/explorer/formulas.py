@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Generic
 
+from ...checker.browsing.viewpoint import Viewpoint
 from ...checker.evidence import WORLDS
 from ...checker.graph import S
 from ...checker.semantics import Semantics
@@ -16,8 +17,7 @@ from ...logic.nodes import ACTIONS, COMPARISONS, Formula, Op, negation
 from ...models.model import CLAUSE_WORDS, State
 from .documents import Json
 from .results import evidence_json
-from .states import States
-from .viewpoint import Viewpoint
+from .states import ShownStates
 
 MAX_PARTS = 300
 
@@ -55,7 +55,7 @@ def parts_json(parts: Sequence[Formula]) -> list[Json]:
 class Truth(Generic[S]):
     """A formula that speaks of the run may be true at some points of a state and false at others: `mixed`."""
 
-    def __init__(self, semantics: Semantics[S], states: States, formula: Formula) -> None:
+    def __init__(self, semantics: Semantics[S], states: ShownStates, formula: Formula) -> None:
         self.view, self.states, self.formula = Viewpoint(semantics), states, formula
 
     def _sets(self, care: S | None) -> dict[str, S]:

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...agent import Run, load_world, run
-from ...case_studies import Case, Study, studies
+from ...case_studies import studies
 from ...logic.errors import InputError, Source
+from ...logic.parser import parse_file
 from ...models.editing import Draft
-from ...models.load import is_trace_file, read_spec
-from ...models.spec import Spec
+from ...models.load import read_spec
+from ...models.program import show_value
+from ...models.spec import Overrides, Spec
 from .documents import Document, Json
 
 _FIRST = ("bomber", "willie")
@@ -60,31 +62,31 @@ def exhibits(name: str) -> list[tuple[Json, Callable[[], Document]]]:
         raise InputError(f"there is no study {name}")
     study, found = studies()[name], list[tuple[Json, Callable[[], Document]]]()
     for case in study.cases():
-        files = [study.folder / Path(result.file).name for result in case.results]
         about = {"name": case.name, "about": case.about}
         if case.run:
-            found.append(({**about, "kind": "trace"}, functools.partial(_trace, study, case.name, case.run)))
-        elif case.subject == "model" and files and files[0].is_file() and not is_trace_file(files[0]):
-            found.append(({**about, "kind": "model"}, functools.partial(_model, study, case, files[0])))
-    if not any(about["kind"] == "trace" for about, _ in found) and (study.folder / "agent.py").is_file():
+            opened = functools.partial(_trace, f"{name}-{case.name}", case.run, case.spec)
+            found.append(({**about, "kind": "trace"}, opened))
+        elif case.model:
+            opened = functools.partial(_model, f"{name}-{case.name}", case.model, case.constants)
+            found.append(({**about, "kind": "model"}, opened))
+    if not any(about["kind"] == "trace" for about, _ in found) and study.has_agent:
         about = {"name": "run", "about": "one run of its agent, with the usual settings", "kind": "trace"}
-        found.append((about, lambda: _trace(study, "run", run(load_world(study.agent)))))
+        found.append((about, lambda: _trace(f"{name}-run", run(load_world(study.agent)), study.spec)))
     return found
 
 
-def _trace(study: Study, name: str, ran: Run) -> Document:
-    spec, file = study.folder / "spec.bdi", f"{study.name}-{name}.jsonl"
-    return Document(file, ran.trace(file), read_spec(spec) if spec.is_file() else Spec())
+def _trace(name: str, ran: Run, spec: Path | None) -> Document:
+    return Document(f"{name}.jsonl", ran.trace(f"{name}.jsonl"), read_spec(spec) if spec else Spec())
 
 
-def _model(study: Study, case: Case, path: Path) -> Document:
-    """With its imports written out, so that it can be saved anywhere, and the case's variant chosen."""
+def _model(name: str, path: Path, constants: Overrides) -> Document:
+    """With its imports and constants written out, so that the text can be edited and saved anywhere."""
     text = re.sub(
         r'(?m)^import "([^"\n]+)"$',
         lambda found: Source.read(path.with_name(found[1])).text.strip(),
         Source.read(path).text,
     )
-    for members in re.findall(r"(?m)^const \w+ = \{([\w, ]+)\}", text):
-        if case.name in (names := members.replace(",", " ").split()):
-            text = re.sub(rf"(?m)^(const \w+ = )(?:{'|'.join(names)})\b", rf"\g<1>{case.name}", text)
-    return Document.opened(Source(f"{study.name}-{case.name}{path.suffix}", text))
+    for statement in reversed(parse_file(Source(str(path), text))):
+        if statement.kind == "const" and (value := constants.get(statement.args[0].data)) is not None:
+            text = text[: statement.args[1].start] + show_value(value) + text[statement.args[1].end :]
+    return Document.opened(Source(name + path.suffix, text))

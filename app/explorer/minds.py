@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Generic
 
 from ...checker.attitudes import Access
+from ...checker.browsing.viewpoint import Viewpoint
 from ...checker.budget import tick
 from ...checker.graph import S
 from ...checker.semantics import Semantics
@@ -17,8 +18,7 @@ from ...logic.frames import CHAIN
 from ...logic.nodes import FALSE, TRUE, Formula, Op, atom, negation, node, walk
 from ...models.model import CLAUSE_WORDS, State, Step
 from .documents import Json
-from .states import States
-from .viewpoint import Viewpoint
+from .states import ShownStates
 
 MAX_WORLDS = 5
 MAX_STATES = 60
@@ -31,7 +31,7 @@ def _opposite(proposition: Formula) -> Formula:
 
 
 class Mind(Generic[S]):
-    def __init__(self, semantics: Semantics[S], states: States, agent: str, state: State) -> None:
+    def __init__(self, semantics: Semantics[S], states: ShownStates, agent: str, state: State) -> None:
         self.semantics, self.space, self.base = semantics, semantics.space, semantics.base
         self.states, self.agent, self.state = states, agent, state
         self.view = Viewpoint(semantics)

@@ -22,9 +22,9 @@ from ...models.spec import Spec
 from ...models.traces.trace import Trace
 from ..supervision import supervise
 from .documents import Document, Json, error_json
-from .explored import states_of
 from .page import page
 from .results import report_json
+from .states import ShownStates
 from .workspace import Workspace
 
 MAX_SUBJECTS = 20
@@ -79,7 +79,7 @@ class _Recorder:
     def __init__(self, workspace: Workspace, document: Document, report: Report) -> None:
         self.workspace, self.subject = workspace, document.subject
         self.opened = workspace.open(document)
-        states = states_of(self.subject) if isinstance(self.subject, Model) else None
+        states = ShownStates(self.subject) if isinstance(self.subject, Model) else None
         self.verdicts = {**report_json(report, states), "cards": states.cards() if states else {}}
         self.answers = {_key("verdicts", {"document": self.opened["number"]}): {"answer": self.verdicts}}
 

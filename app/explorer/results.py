@@ -6,10 +6,10 @@ from ...checker.results import Evidence, Report, Result
 from ...logic.nodes import ANY_EVENT
 from ..output import tally
 from .documents import Json
-from .states import States
+from .states import ShownStates
 
 
-def report_json(report: Report, states: States | None) -> Json:
+def report_json(report: Report, states: ShownStates | None) -> Json:
     return {
         "summary": report.summary,
         "tally": tally(report.results).text if report.results else "",
@@ -20,7 +20,7 @@ def report_json(report: Report, states: States | None) -> Json:
     }
 
 
-def result_json(result: Result, states: States | None) -> Json:
+def result_json(result: Result, states: ShownStates | None) -> Json:
     return {
         "name": result.name,
         "formula": result.formula,
@@ -35,7 +35,7 @@ def result_json(result: Result, states: States | None) -> Json:
     }
 
 
-def evidence_json(evidence: Evidence, states: States | None) -> Json:
+def evidence_json(evidence: Evidence, states: ShownStates | None) -> Json:
     return {
         "title": evidence.title,
         "moments": [

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...checker.results import Report
-from ...checker.traces.audit import Audit, Commitment, Ending, Pursuit
+from ...checker.traces.audit import Audit, Commitment, Ending
 from ...checker.traces.audit_report import (
     AuditFindings,
     binding_of,
@@ -27,7 +27,7 @@ from ...logic.errors import InputError, Span
 from ...logic.names import canonical
 from ...logic.nodes import Op
 from ...models.spec import Spec
-from ...models.traces.records import OPS, Entry, Record, standard_op
+from ...models.traces.records import OPS, Record, standard_op
 from ...models.traces.trace import Trace
 from .documents import Json
 from .plans import plan_belief
@@ -139,38 +139,21 @@ def timeline_json(trace: Trace, spec: Spec) -> Json:
     }
 
 
-class _ThoroughAudit(Audit):
-    """It passes on every commitment, where a report needs only the first few."""
-
-    begun: list[Commitment]
-
-    def _begin(self, pursuit: Pursuit, entry: Entry) -> None:
-        super()._begin(pursuit, entry)
-        if pursuit.open and pursuit.open.start is entry:
-            self.begun.append(pursuit.open)
-
-
 def audit_json(trace: Trace, spec: Spec) -> Json:
     """How each intention ended, by the record that began it; and the faults, if an audit is wanted.
 
     Ask for the timeline first: some readers learn only as they read what their log cannot show.
     """
-    audit, reading = (
-        _ThoroughAudit(GoalRules(spec), closes_world(trace, spec), trace.cannot_show),
-        Reading(trace),
-    )
+    audit, reading = Audit(GoalRules(spec), closes_world(trace, spec), trace.cannot_show), Reading(trace)
     begun: list[tuple[int, Commitment]] = []
+    new: list[Commitment] = []
+    audit.on_commitment = new.append
     for batch in reading:
-        audit.begun = []
         audit.feed(batch)
-        places = dict(
-            zip(
-                map(id, batch.records),
-                range(reading.records - len(batch.records), reading.records),
-                strict=True,
-            )
-        )
-        begun += [(places[id(each.start[0])], each) for each in audit.begun]
+        first = reading.records - len(batch.records)
+        places = {id(record): index for index, record in enumerate(batch.records, first)}
+        begun += [(places[id(each.start[0])], each) for each in new]
+        new.clear()
     audit.flush()
     findings, report = AuditFindings(audit), Report(trace.file, results=blank_results(trace.file))
     reading.describe(audit.world, report)

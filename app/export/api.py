@@ -5,22 +5,22 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...checker.api import fill_report
-from ...checker.budget import OutOfBudget, tick
+from ...checker.budget import DEFAULT_MEMORY_MB, OutOfBudget, limited, tick
 from ...checker.results import Evidence, Report, Result, Verdict
 from ...logic.errors import InputError, Source, Span, did_you_mean
-from ...logic.resolve import Resolver
 from ...models.explicit import ExplicitModel
 from ...models.load import as_spec, load
 from ...models.model import Model
-from ...models.spec import BoundSpec, Spec
+from ...models.spec import Spec
 from ..files import write_whole
+from ..selection import keep_only, narrowed
 from .data import graphml, itf
 from .diagram import Diagram, fit_to_draw
-from .dot import dot, svg
-from .formulas import formulas, refuse_unknown_check
+from .dot import dot, pdf, png, svg
+from .formulas import formulas
 from .mermaid import mermaid
 from .tikz import tikz
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 class Format(NamedTuple):
     suffixes: tuple[str, ...]
-    write: Callable[[Diagram], str] | None = None
+    write: Callable[[Diagram], str | bytes] | None = None
     """None if it is not a graph."""
     limit: int = 50
     most: int = 200
@@ -42,6 +42,8 @@ class Format(NamedTuple):
 FORMATS = {
     "dot": Format((".dot", ".gv"), dot, most=100_000),
     "svg": Format((".svg",), svg),
+    "png": Format((".png",), png),
+    "pdf": Format((".pdf",), pdf),
     "mermaid": Format((".mmd", ".mermaid"), mermaid),
     "tikz": Format((".tex", ".tikz"), tikz),
     "graphml": Format((".graphml",), graphml, 5_000, 1_000_000),
@@ -51,8 +53,12 @@ FORMATS = {
 
 
 class Exported(NamedTuple):
-    text: str
+    content: str | bytes
     omissions: Sequence[str] = ()
+
+    @property
+    def data(self) -> bytes:
+        return self.content.encode() if isinstance(self.content, str) else self.content
 
 
 def export(
@@ -65,20 +71,23 @@ def export(
     spec: Spec | str | Path | None = None,
     attitudes: Sequence[str] = (),
     limit: int | None = None,
-) -> str:
-    """The subject in a format, which is also written to `path` if there is one.
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Any:
+    """The subject in a format: text, or the bytes of a PNG or PDF. It is also written to any `path`.
 
-    `to` is dot, svg, mermaid, tikz, graphml, itf or latex; by default, what the path's suffix says.
+    `to` is dot, svg, png, pdf, mermaid, tikz, graphml, itf or latex; by default, what the path's suffix says.
     With `check` or `formula`, the run behind that verdict is exported in place of the subject.
     `attitudes` are like `pilot:Bel`. A subject with more than `limit` boxes is cut down, and says so.
     """
     form = format_for(path, to)
     loaded = load(subject) if isinstance(subject, str | Path) else subject
     wanted = [attitudes] if isinstance(attitudes, str) else attitudes
-    text = exported(loaded, form, as_spec(spec), check, formula, wanted, limit).text
+    with limited(timeout, max_memory):
+        made = exported(loaded, form, as_spec(spec), check, formula, wanted, limit)
     if path is not None:
-        write_whole(path, text.encode())
-    return text
+        write_whole(path, made.data)
+    return made.content
 
 
 def format_for(path: str | Path | None, to: str | None) -> str:
@@ -162,20 +171,14 @@ def _result(subject: Model | Trace, spec: Spec, name: str | None, formula: str |
     """That of the formula, of the named check, or of the first check that fails."""
     if formula:
         spec = spec.without_checks().joined(Spec.of_formulas([formula]))
-    elif name and isinstance(subject, Model) and not subject.logged:
-        # The other checks may be slow.
-        checks = spec.bind(subject.vocabulary, subject.scope).checks
-        checks = checks or BoundSpec(subject.spec, Resolver(subject.vocabulary, subject.scope)).checks
-        refuse_unknown_check(name, [check.name for check in checks])
-        spec = spec.without_checks()._replace(checks=tuple(check for check in checks if check.name == name))
+    elif name and isinstance(subject, Model):
+        spec = narrowed(subject, spec, [name])
     report = Report(subject.file)
     fill_report(subject, spec, report)
     tick()
-    if formula:
+    keep_only([report], [name] if name else [])
+    if (formula or name) and len(report.results) == 1:
         return report.results[0]
-    if name:
-        refuse_unknown_check(name, [result.name for result in report.results])
-        return report[name]
     wanted = [result for result in report.results if result.verdict in (Verdict.FAILS, Verdict.UNKNOWN)]
     if not wanted:
         raise InputError("no check fails, so there is no counterexample", Span(subject.file))

@@ -11,6 +11,7 @@ from ..extras import required
 from .diagram import Arrow, Box, Diagram, wrapped
 
 FILL, BROKEN_FILL, BROKEN, ACCESS, FRAME = "#f4f6f8", "#fdecea", "#b3261e", "#1a5fb4", "#9aa0a6"
+_DOTS_PER_INCH, _MAX_INCHES = 192, 30
 _FONT = 'fontname="Helvetica", fontsize=10'
 
 
@@ -19,21 +20,30 @@ def dot(diagram: Diagram) -> str:
 
 
 def svg(diagram: Diagram) -> str:
-    text = laid_out(diagram, "svg")
+    text = laid_out(diagram, "svg").decode()
     return text[text.index("<svg") :]
 
 
-def laid_out(diagram: Diagram, form: str) -> str:
+def png(diagram: Diagram) -> bytes:
+    """Sharp enough for a slide, unless that would make it huge."""
+    return laid_out(diagram, "png", f"-Gdpi={_DOTS_PER_INCH} -Gsize={_MAX_INCHES}")
+
+
+def pdf(diagram: Diagram) -> bytes:
+    return laid_out(diagram, "pdf", "-Gmargin=0")
+
+
+def laid_out(diagram: Diagram, form: str, options: str = "") -> bytes:
     _load_fonts()
-    return _graphviz(dot(diagram), form)
+    return _graphviz(dot(diagram), form, options)
 
 
-def _graphviz(text: str, form: str) -> str:
-    with required("export", "SVG and TikZ"):
+def _graphviz(text: str, form: str, options: str = "") -> bytes:
+    with required("export", "SVG, PNG, PDF and TikZ"):
         import pygraphviz
 
-    drawn: bytes = pygraphviz.AGraph(string=text).draw(format=form, prog="dot")
-    return drawn.decode()
+    drawn: bytes = pygraphviz.AGraph(string=text).draw(format=form, prog="dot", args=options)
+    return drawn
 
 
 @functools.cache

@@ -5,17 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...checker.results import Result
-from ...logic.errors import InputError, did_you_mean
+from ...logic.errors import InputError
 from ...logic.latex import latex_name, latex_of_syntax
 from ...logic.syntax import Syntax
 from ...models.model import Model
 from ...models.spec import Spec
-
-
-def refuse_unknown_check(name: str, names: list[str]) -> None:
-    if name not in names:
-        hint = did_you_mean(name, names) or f"; the checks are {', '.join(names[:20])}" * bool(names)
-        raise InputError(f"there is no check {name}{hint}")
+from ..selection import refuse_unknown_checks
 
 
 def formulas(subject: object, spec: Spec, name: str | None, formula: str | None) -> str:
@@ -27,8 +22,11 @@ def formulas(subject: object, spec: Spec, name: str | None, formula: str | None)
     whole = own.joined(spec)
     checks = [*_checks_in(whole.statements), *[(check.name, check.syntax) for check in whole.checks]]
     if name:
-        refuse_unknown_check(name, [label for label, _ in checks])
-        return latex_of_syntax(dict(checks)[name]) + "\n"
+        refuse_unknown_checks([name], [label for label, _ in checks])
+        return (
+            latex_of_syntax(next(body for label, body in checks if name in (label, label.partition("[")[0])))
+            + "\n"
+        )
     scoped = subject.scope.definitions.values() if isinstance(subject, Model) else ()
     definitions = [(d.name, d.parameters, d.body) for overloads in scoped for d in overloads.values()]
     for label, *parameters, body in [s.args for s in whole.statements if s.kind == "def"]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from ...checker.bdd import within_memory
+from ...checker.browsing.states import MAX_STEPS, States
 from ...checker.budget import tick
 from ...checker.engine import with_engine
 from ...checker.semantics import Semantics
@@ -15,26 +17,11 @@ from ...logic.frames import CHAIN
 from ...logic.names import canonical
 from ...logic.nodes import Op
 from ...models.explicit import ExplicitModel
-from ...models.explored import ExploredModel
 from ...models.model import Link, Model, State, Step
 from ...models.program import MAX_DESCRIBED, Program
-from ..explorer.states import MAX_STEPS, States, states_in
 from .diagram import Arrow, Box, Diagram
 
-
-class _AllStates(States):
-    """Lazily, and with no limit of the page's."""
-
-    def starts(self) -> Iterable[State]:
-        if isinstance(self.model, ExplicitModel):
-            return dict.fromkeys([*self.model.initial, *self.model.origins])
-        encoding, variables = self.transitions.encoding, self.model.variables
-        return states_in(encoding, encoding.condition(self.model.initial) & encoding.in_domain(variables))
-
-    def some_steps(self, state: State, most: int) -> list[Step]:
-        if isinstance(self.model, ExplicitModel):
-            return self.model.steps(state)
-        return list(islice(self.program_steps(state), most)) or self.steps(state)
+_DEAD_END = "(dead end)"
 
 
 def read_link(text: str, model: Model) -> Link:
@@ -75,16 +62,21 @@ def model_diagram(model: Model, limit: int, attitudes: Sequence[str] = ()) -> Di
 
 
 def _unfold(model: Model, limit: int, diagram: Diagram) -> dict[State, int]:
-    states, most_steps = _AllStates(model), max(limit, MAX_STEPS) + 1
-    queue = list(islice(states.starts(), limit + 1))
+    states = States(model)
+    most_steps = sys.maxsize if isinstance(model, ExplicitModel) else max(limit, MAX_STEPS) + 1
+    origins = model.origins if isinstance(model, ExplicitModel) else []
+    queue = list(dict.fromkeys([*islice(states.initial(), limit + 1), *origins]))
     has_more = bool(queue[limit:])
     del queue[limit:]
     numbers = {state: diagram.add(Box("", initial=model.is_initial(state))) for state in queue}
+    still = []
     for source, state in enumerate(queue):
         tick()
-        unexplored = isinstance(model, ExploredModel) and state >= model.expanded
-        steps = [] if unexplored else states.some_steps(state, most_steps)
-        diagram.boxes[source].cut = unexplored or (isinstance(model, Program) and len(steps) == most_steps)
+        steps = states.steps(state, most_steps)
+        diagram.boxes[source].cut = states.is_unexplored(state) or len(steps) == most_steps
+        if steps == [Step((), state)]:
+            still.append(Arrow(source, source, (_DEAD_END,) * states.is_dead_end(state)))
+            continue
         for step in steps:
             if step.target not in numbers and len(queue) < limit:
                 numbers[step.target] = diagram.add(Box(""))
@@ -93,6 +85,8 @@ def _unfold(model: Model, limit: int, diagram: Diagram) -> dict[State, int]:
                 diagram.arrows.append(Arrow(source, numbers[step.target], tuple(map(str, step.events))))
             else:
                 diagram.boxes[source].cut = True
+    # Where time stands still in every state, the picture is of worlds alone.
+    diagram.arrows += still if len(still) < len(queue) else []
     if has_more or any(box.cut for box in diagram.boxes):
         whole = f" of {len(model.names):,}" if isinstance(model, ExplicitModel) else ""
         diagram.omissions.append(

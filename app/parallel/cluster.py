@@ -12,6 +12,7 @@ from typing import Any
 from ...checker.budget import report_progress, tick
 from ...checker.results import Report, Result
 from ...logic.errors import InputError, Span
+from ..extras import required
 from .work import Work, spoil
 
 CONNECT_SECONDS = 10
@@ -24,10 +25,8 @@ _one_at_a_time = threading.Lock()
 def on_cluster(job: Work, paths: Sequence[str], address: str) -> Iterator[tuple[int, Report]]:
     """Each report with its path's index, as it comes. Dask itself repeats the work of a worker that dies."""
     option = Span(f"--cluster {address}")
-    try:
+    with required("dask", "--cluster"):
         import distributed
-    except ImportError:
-        raise InputError("this needs Dask; install the extra, dask", option) from None
     dask: Any = distributed
     # What goes wrong is in the reports, and Dask would add a traceback.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)

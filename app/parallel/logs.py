@@ -8,14 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...checker.api import fill_report
-from ...checker.budget import Budget, report_progress, tick
+from ...checker.budget import report_progress, tick
 from ...checker.results import Report
-from ...logic.errors import InputError, Span
 from ...models.spec import Spec
 from ...models.traces.formats import open_logs
 from ...models.traces.trace import Trace
-from ..supervision import start_with_deep_stack
-from .work import spoil, usable_cores
+from .work import errors_kept_in, in_worker, usable_cores
 
 if TYPE_CHECKING:
     from ...models.traces.formats import Format
@@ -39,24 +37,10 @@ class Job(NamedTuple):
         return trace
 
     def fill(self, report: Report) -> None:
-        """Whatever is wrong with the log goes in the report, so that the others are still checked."""
-        try:
-            fill_report(self.trace([report.file]), self.spec, report)
-        except InputError as error:
-            spoil(report, error)
-        except Exception as error:
-            spoil(report, InputError(f"the check broke down: {error!r}", Span(report.file)))
+        fill_report(self.trace([report.file]), self.spec, report)
 
     def report(self, path: str) -> Report:
-        """In a worker, whose own stack may be too small for the deepest formula that is allowed."""
-        report = Report(path)
-
-        def work() -> None:
-            with Budget(None, self.memory_mb).applied():
-                self.fill(report)
-
-        start_with_deep_stack(work).join()
-        return report
+        return in_worker(path, self.fill, self.memory_mb)
 
 
 def fill_all(job: Job, reports: Sequence[Report], processes: int | None, cluster: str | None) -> None:
@@ -85,7 +69,8 @@ def fill_all(job: Job, reports: Sequence[Report], processes: int | None, cluster
     for report in reports:
         if report.file not in sizes:
             tick()
-            job.fill(report)
+            with errors_kept_in(report):
+                job.fill(report)
 
 
 def _size(path: str) -> int:

@@ -1,10 +1,14 @@
 """What the pool and the cluster have in common."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
+from ...checker.budget import Budget
 from ...checker.results import Report
-from ...logic.errors import InputError
+from ...logic.errors import InputError, IntentlyError, Span
+from ..supervision import start_with_deep_stack
 
 
 class Work(Protocol):
@@ -15,6 +19,31 @@ class Work(Protocol):
 
 def spoil(report: Report, error: InputError) -> Report:
     vars(report).update(vars(Report(report.file, details={"error": str(error)})))
+    return report
+
+
+@contextmanager
+def errors_kept_in(report: Report) -> Iterator[None]:
+    """Whatever is wrong with one piece of work goes in its report, so that the others are still done."""
+    try:
+        yield
+    except InputError as error:
+        spoil(report, error)
+    except IntentlyError as error:
+        spoil(report, InputError(str(error), Span(report.file)))
+    except Exception as error:
+        spoil(report, InputError(f"the check broke down: {error!r}", Span(report.file)))
+
+
+def in_worker(name: str, fill: Callable[[Report], None], memory_mb: int) -> Report:
+    """A worker's own stack may be too small for the deepest formula that is allowed."""
+    report = Report(name)
+
+    def work() -> None:
+        with Budget(None, memory_mb).applied(), errors_kept_in(report):
+            fill(report)
+
+    start_with_deep_stack(work).join()
     return report
 
 

@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...checker.bdd import Bdd
+from ...checker.browsing.point import Point
 from ...checker.budget import tick
 from ...checker.sentences import statement
 from ...checker.symbolic.space import BddSpace
@@ -24,7 +25,6 @@ from ...models.editing import Draft, Rows, Transition
 from ...models.model import Link, Model
 from ...models.program import Program, primed, variable_node
 from .commands import Misuse, Turn, command, counted
-from .point import Point
 from .situation import Situation
 
 MAX_PROPOSITIONS = 64

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from ...checker.browsing.point import Point
 from ...checker.plain.lasso import Lasso
 from ...checker.results import Table
 from ...checker.sentences import quoted
@@ -20,7 +21,6 @@ from ...models.explicit import ExplicitModel
 from ...models.model import CLAUSE_WORDS, Link, Model, State, Step
 from ...models.program import MAX_DESCRIBED, Program
 from .commands import Misuse, Turn, command, counted, words
-from .point import Point
 
 TOPIC = "Asking"
 

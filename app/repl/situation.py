@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from ...checker.browsing.point import Point
+from ...checker.browsing.states import States
 from ...checker.conditions import FREE, with_frame
 from ...checker.engine import refuse_undefined, with_engine
 from ...checker.frame_check import breaches
@@ -22,8 +24,6 @@ from ...models.explicit import ExplicitModel
 from ...models.minds import amended, model_formula
 from ...models.model import Model, Step
 from ...models.spec import Spec
-from ..explorer.states import States
-from .point import Point
 
 T = TypeVar("T")
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...checker.browsing.point import Point
+from ...checker.browsing.states import MAX_STEPS
 from ...checker.results import Evidence, Moment
 from ...checker.text import evidence_lines
 from ...logic.core import core
@@ -15,9 +17,7 @@ from ...logic.names import canonical, read_event
 from ...models.editing import Draft
 from ...models.explicit import ExplicitModel
 from ...models.model import Model, Step
-from ..explorer.states import MAX_STEPS
 from .commands import Misuse, Turn, command, counted
-from .point import Point
 from .situation import UNSAVED, Situation
 
 TOPIC = "Walking"
@@ -27,14 +27,14 @@ def show_steps(turn: Turn, first: int) -> None:
     """The run from that position up to the present one."""
     now, model = turn.now, turn.now.subject.model
     moments = [
-        Moment(at, f"step {at}", tuple(map(str, step.events)), _told(model, now.run, at, at == now.position))
+        Moment(at, f"step {at}", tuple(map(str, step.events)), _told(model, now.run, at))
         for at, step in enumerate(now.past)
         if at >= first
     ]
     turn.show(evidence_lines(Evidence("", tuple(moments)), ""))
 
 
-def _told(model: Model, run: Sequence[Step], at: int, is_present: bool) -> tuple[str, ...]:
+def _told(model: Model, run: Sequence[Step], at: int) -> tuple[str, ...]:
     if not at or isinstance(model, ExplicitModel):
         return model.describe(run[at].target)
     return model.changes(run[at - 1].target, run[at].target) or ("nothing changes",)
@@ -48,14 +48,10 @@ def options(now: Situation) -> list[Step]:
 
 def _list_options(turn: Turn, steps: Sequence[Step]) -> None:
     model, here, every = turn.now.subject.model, turn.now.past[-1], options(turn.now)
-    moments = [
-        Moment(0, str(every.index(step) + 1), tuple(map(str, step.events)) or ("(no event)",), changes)
-        for step in steps[:MAX_STEPS]
-        for changes in [_told(model, [here, step], 1, False)]
-    ]
-    width = max([len(", ".join(moment.events)) for moment in moments], default=0)
-    for moment in moments:
-        turn.say(f"{moment.label:>4}  {', '.join(moment.events):<{width}}  {', '.join(moment.changes)}")
+    events = {step: ", ".join(map(str, step.events)) or "(no event)" for step in steps[:MAX_STEPS]}
+    width = max(map(len, events.values()), default=0)
+    for step, named in events.items():
+        turn.say(f"{every.index(step) + 1:>4}  {named:<{width}}  {', '.join(_told(model, [here, step], 1))}")
     if steps[MAX_STEPS:]:
         turn.say("and more, which `goto` can reach", "aside")
 

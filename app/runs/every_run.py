@@ -1,4 +1,4 @@
-"""Every run of an agent file, and the exact probability of a check over them."""
+"""Every run of an agent file, as a model."""
 
 from __future__ import annotations
 
@@ -6,27 +6,25 @@ import contextlib
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
-from ...agent import World, load_world, run_file, users_code
 from ...agent.exploration import DEFAULT_STATES, Explorer
+from ...agent.loading import load_world, run_file, users_code
 from ...agent.parameters import Parameter
-from ...checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, report_progress, tick
+from ...agent.world import World
+from ...checker.budget import DEFAULT_MEMORY_MB, Budget, current_budget, tick
 from ...checker.results import Report, Verdict
 from ...logic.errors import InputError, Span
 from ...models.explored import ExploredModel
-from ...models.load import as_spec
-from ...models.spec import Spec
 
 Constants = Mapping[str, object]
 
-MAX_FRACTION, MAX_FORMULA = 40, 400
+MAX_CHOICES_SHOWN = 60
 
 _NEARBY = 0.93
 _STEPS_BETWEEN_LOOKS = 64
 
 
-def explore(
+def every_run(
     agent: World | str | Path,
     *,
     constants: Constants | None = None,
@@ -47,12 +45,14 @@ def explore(
     parameters = [parameters] if isinstance(parameters, str) else parameters
     constants = constants or {}
     values = {name: _value_of(name, agent, constants) for name in parameters}
-    model = _explored(load_world(agent, {**constants, **_symbols(values)}), str(agent), max_states, budget)
+    model = _explored(
+        load_world(agent, constants={**constants, **_symbols(values)}), str(agent), max_states, budget
+    )
     model.parameters = values
     # A parameter that goes through `math.exp`, say, loses its symbol, and nothing else would show that.
     for name, value in values.items():
         nearby = value * _NEARBY or 1 - _NEARBY
-        world = load_world(agent, {**constants, **_symbols({**values, name: nearby})})
+        world = load_world(agent, constants={**constants, **_symbols({**values, name: nearby})})
         if not _agree(model, _explored(world, str(agent), len(model.minds), Budget(timeout, max_memory))):
             raise InputError(
                 f"the runs at {name}={value:g} and at {nearby:g} differ in more than a formula in {name}. "
@@ -116,79 +116,24 @@ def _explored(world: World, file: str, max_states: int, budget: Budget) -> Explo
     except InputError as error:
         if choices := explorer.choices_so_far():
             error.detail = "\n".join(
-                filter(None, [error.detail, f"A run meets this with --replay {spell_choices(choices)}"])
+                filter(None, [error.detail, f"A run meets this with --replay {_spelt(choices)}"])
             )
         raise
 
 
-def spell_choices(choices: Collection[int]) -> str:
+def _spelt(choices: Collection[int]) -> str:
     return ",".join(map(str, choices))
 
 
-def probability(model: ExploredModel, formula: str, *, spec: Spec | str | Path | None = None) -> Any:
-    """The exact probability that a run satisfies the formula, as a sympy expression in the parameters.
-
-    Raises an IntentlyError if only bounds are known, as when the model is cut off.
-    """
-    from ...checker.explored.inquiry import Inquiry, speaks_of_one_run
-    from ...checker.explored.probability import bounds
-
-    if not isinstance(model, ExploredModel):
-        raise InputError("only an explored agent has probabilities; give what `intently.explore` returns")
-    inquiry = Inquiry(model, as_spec(spec).without_checks().joined(Spec.of_formulas([formula])))
-    asked = inquiry.checks[0][1]
-    if not speaks_of_one_run(inquiry.demand(asked)):
-        raise InputError(_NO_PROBABILITY)
-    least, most = bounds(inquiry, asked)
-    if least != most:
-        raise OutOfBudget(f"the probability lies between {least} and {most}: {_doubt(model)}")
-    return least
-
-
-_NO_PROBABILITY = "A, E and knowledge speak of other runs, so this has no probability"
-
-
-def _doubt(model: ExploredModel) -> str:
-    return model.cut_off or "on some endless runs it was not decided"
-
-
-def add_probabilities(model: ExploredModel, spec: Spec, report: Report) -> None:
-    """To the results that the spec's checks have in the report."""
-    from ...checker.explored.inquiry import Inquiry, speaks_of_one_run
-    from ...checker.explored.probability import bounds
-
-    inquiry = Inquiry(model, spec)
-    for (_, formula), result in zip(inquiry.checks, report.results, strict=True):
-        if not speaks_of_one_run(inquiry.demand(formula)):
-            result.notes.append(_NO_PROBABILITY)
-            continue
-        report_progress(f"working out the probability of {result.name}")
-        result.notes.append(unfinished := "its probability was not reached")
-        least, most = bounds(inquiry, formula)
-        result.notes.remove(unfinished)
-        low, high = [model.value_of(bound) for bound in (least, most)]
-        if least == most:
-            result.details["probability"] = {"exact": str(least), "value": low}
-            result.notes.append(f"probability {_shown(least, low, model)}")
-        else:
-            result.details["probability"] = {"least": str(least), "most": str(most), "interval": [low, high]}
-            result.notes.append(f"probability between {low:.4g} and {high:.4g}: {_doubt(model)}")
-        if inquiry.model.fair and result.verdict is Verdict.HOLDS and least != 1:
-            result.notes.append("the verdict is of the fair runs, and the probability of all")
-
-
-def _shown(exact: Any, value: float, model: ExploredModel) -> str:
-    if exact.is_Integer:
-        return str(exact)
-    # Only 1 itself is shown as 1.
-    number = f"{value:.6g}" if value < 1 - 1e-6 else f"1 - {model.value_of(1 - exact):.3g}"
-    if not exact.free_symbols:
-        return (
-            f"{exact} ≈ {number}"
-            if len(str(exact)) <= MAX_FRACTION
-            else f"≈ {number}; --json has the fraction"
-        )
-    at = ", ".join(f"{name}={each:g}" for name, each in model.parameters.items())
-    if len(str(exact)) > MAX_FORMULA:
-        return f"{number} at {at}; --json has the formula"
-    return f"{exact}, which is {number} at {at}"
+def add_replay_notes(report: Report) -> None:
+    """How `intently run` replays each failure."""
+    for result in report.results:
+        if result.verdict is Verdict.FAILS and (replay := result.details.get("replay")):
+            choices, steps = replay["choices"], replay.get("steps")
+            options = [choices and f"--replay {_spelt(choices)}", steps and f"--steps {steps}"]
+            if len(choices) > MAX_CHOICES_SHOWN:
+                result.notes.append("to replay this run, give -o TRACE.jsonl")
+            elif any(options):
+                result.notes.append(f"to replay: {' '.join(filter(None, options))}")
+            else:
+                result.notes.append("every run begins like this")

@@ -9,18 +9,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...agent import Run, World, load_world, users_code
 from ...agent.choice import Seeded
 from ...agent.estimates import Estimate, mean, proportion, utilities
-from ...agent.runs import DEFAULT_STEPS, Running
-from ...checker.budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, tick
+from ...agent.loading import load_world, users_code
+from ...agent.runs import DEFAULT_STEPS, Run, Running
+from ...agent.world import World
+from ...checker.budget import DEFAULT_MEMORY_MB, OutOfBudget, current_budget, limited, tick
 from ...checker.results import Report, Result, Table, Verdict
 from ...checker.traces.check import check_trace, has_checks
 from ...checker.traces.wording import counted
 from ...logic.errors import InputError, Span
 from ...models.load import as_spec
 from ...models.spec import Spec
-from ..parallel.work import spoil, usable_cores
+from ..parallel.work import in_worker, usable_cores
 
 CONFIDENCE = 0.95
 MAX_RUNS = 10_000_000
@@ -63,7 +64,9 @@ class Sampler:
         self.constants, self.spec, self.steps = dict(constants), spec, steps
         self.memory_mb = memory_mb
         self.is_movable = not isinstance(agent, World)
-        self._world: World | None = agent if isinstance(agent, World) else load_world(agent, constants)
+        self._world: World | None = (
+            agent if isinstance(agent, World) else load_world(agent, constants=constants)
+        )
         self._judged: dict[str, tuple[Judgement, ...]] = {}
 
     def __getstate__(self) -> dict[str, object]:
@@ -72,7 +75,7 @@ class Sampler:
     @property
     def world(self) -> World:
         if self._world is None:
-            self._world = load_world(self.file, self.constants)
+            self._world = load_world(self.file, constants=self.constants)
         return self._world
 
     def run(self, seed: int) -> tuple[Run, dict[str, float]]:
@@ -105,11 +108,11 @@ class Sampler:
     def report(self, share: str) -> Report:
         """In a worker. A share is named `FILE#FIRST-STOP`, after its seeds."""
         seeds = range(*map(int, share.rpartition("#")[2].split("-")))
-        try:
-            with Budget(None, self.memory_mb).applied():
-                return Report(share, details={"outcomes": list(map(self.outcome, seeds))})
-        except (InputError, OutOfBudget) as error:
-            return spoil(Report(share), InputError(str(error)))
+
+        def fill(report: Report) -> None:
+            report.details["outcomes"] = list(map(self.outcome, seeds))
+
+        return in_worker(share, fill, self.memory_mb)
 
 
 def _judgement(result: Result) -> Judgement:
@@ -143,14 +146,10 @@ def sample(
     if not 2 <= runs <= MAX_RUNS or not 0 < confidence < 1:
         raise InputError(f"runs lies between 2 and {MAX_RUNS:,}, and confidence between 0 and 1")
     asked = as_spec(spec).joined(Spec.of_formulas([formulas] if isinstance(formulas, str) else formulas))
-    sampler, outcomes, cause = (
-        Sampler(agent, constants or {}, asked, steps, max_memory),
-        list[Outcome](),
-        None,
-    )
-    has_limits = timeout is not None or max_memory != DEFAULT_MEMORY_MB
+    sampler = Sampler(agent, constants or {}, asked, steps, max_memory)
+    outcomes, cause = list[Outcome](), None
     try:
-        with (Budget(timeout, max_memory) if has_limits else current_budget()).applied():
+        with limited(timeout, max_memory):
             gather(sampler, range(seed, seed + runs), outcomes, jobs, cluster)
     except OutOfBudget as stop:
         # A caller's own limit is the caller's to report.
@@ -252,12 +251,10 @@ def _result(file: str, judgements: Sequence[Judgement], confidence: float) -> Re
         file, first.name, first.formula, Verdict.FAILS if failed else Verdict.UNKNOWN, first.expected
     )
     vacuous, open_ = sum(judgement.vacuous for judgement in judgements), runs - held - failed
-    remarks = [f" ({vacuous:,} vacuously)"] * bool(vacuous) + [f", and is undecided in {open_:,}"] * bool(
-        open_
-    )
+    remarks = f" ({vacuous:,} vacuously)" * bool(vacuous) + f", and is undecided in {open_:,}" * bool(open_)
     _, value, interval = _row("", estimate)
     result.notes = [
-        f"holds in {held:,} of {runs:,} runs{''.join(remarks)}",
+        f"holds in {held:,} of {runs:,} runs{remarks}",
         f"probability {value}, and {interval} with {confidence * 100:g}% confidence",
         *[note for note in first.warnings if all(note in other.warnings for other in judgements)],
     ]

@@ -1,7 +1,6 @@
 """Aircraft that approach one runway, and a sequencer that gives each a slot, in the manner of OASIS."""
 
-from intently.agent import Scene, View, World, at_random, constant, in_turn
-from intently.agent.choice import Chooser
+from intently.agent import Chooser, Scene, View, World, at_random, constant, in_turn
 
 VERSION = constant("VERSION", "sound", choices=["impatient", "forgetful", "sound"])
 AIRCRAFT = constant("AIRCRAFT", 80)

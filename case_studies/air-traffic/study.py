@@ -17,10 +17,10 @@ VERSIONS = {
 def cases(folder: Path) -> Iterator[Case]:
     agent, spec = folder / "agent.py", folder / "spec.bdi"
     for name, (about, fails) in VERSIONS.items():
-        ran = run(load_world(agent, {"VERSION": name}))
+        ran = run(load_world(agent, constants={"VERSION": name}))
         report = intently.check_all(ran.trace(f"{name}.jsonl"), spec)
         yield Case(name, about, report.results, fails=fails, subject="A run of 80 aircraft")
     for name, (about, fails) in VERSIONS.items():
-        model = intently.explore(agent, constants={"VERSION": name, "AIRCRAFT": 3, "ANY_ORDER": True})
+        model = intently.every_run(agent, constants={"VERSION": name, "AIRCRAFT": 3, "ANY_ORDER": True})
         report = intently.check_all(model, spec)
         yield Case(name, about, report.results, fails=fails, subject="Every run of 3")

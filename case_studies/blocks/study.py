@@ -16,7 +16,7 @@ VERSIONS = {
 def cases(folder: Path) -> Iterator[Case]:
     rows = [["arm", "check", "probability, when the child strikes with chance MEDDLING"]]
     for name, (about, fails) in VERSIONS.items():
-        model = intently.explore(folder / "agent.py", constants={"VERSION": name}, parameters=["MEDDLING"])
+        model = intently.every_run(folder / "agent.py", constants={"VERSION": name}, parameters=["MEDDLING"])
         report = intently.check_all(model, folder / "spec.bdi")
         yield Case(name, about, report.results, fails=fails, subject="Every run of the agent")
         rows += [[name, check, intently.probability(model, report[check].formula)] for check in fails]

@@ -15,5 +15,5 @@ STRATEGIES = {
 def cases(folder: Path) -> Iterator[Case]:
     for name, (about, fails) in STRATEGIES.items():
         yield agent_case(
-            name, about, folder / "agent.py", folder / "spec.bdi", {"STRATEGY": name}, fails=fails
+            name, about, folder / "agent.py", folder / "spec.bdi", constants={"STRATEGY": name}, fails=fails
         )

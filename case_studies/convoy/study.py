@@ -1,6 +1,7 @@
 """Individual intentions fail in four ways. A joint one holds on every run, if lost messages are resent."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import intently
@@ -23,11 +24,11 @@ EXPLORED = {
 def cases(folder: Path) -> Iterator[Case]:
     agent, spec = folder / "agent.py", folder / "spec.bdi"
     for name, (about, fails) in VERSIONS.items():
-        yield agent_case(name, about, agent, spec, {"VERSION": name}, fails=fails)
+        yield agent_case(name, about, agent, spec, constants={"VERSION": name}, fails=fails)
     for name, (about, fails) in EXPLORED.items():
-        report = intently.check_all(intently.explore(agent, constants={"VERSION": name}), spec)
+        report = intently.check_all(intently.every_run(agent, constants={"VERSION": name}), spec)
         yield Case(name, about, report.results, fails=fails, subject="Every run", summary=report.summary)
     for name, lossy, fails in (("sure channel", False, []), ("lossy channel", True, ["can_be_mutual"])):
         about = "a model of telling and acknowledging"
-        case = model_case(name, about, folder / "model.bdi", {"LOSSY": lossy}, fails=fails)
-        yield Case(name, about, case.results, fails=fails, summary=case.summary)
+        case = model_case(name, about, folder / "model.bdi", constants={"LOSSY": lossy}, fails=fails)
+        yield replace(case, subject="")

@@ -15,5 +15,5 @@ VERSIONS = {
 def cases(folder: Path) -> Iterator[Case]:
     for name, (about, fails) in VERSIONS.items():
         yield agent_case(
-            name, about, folder / "agent.py", folder / "spec.bdi", {"VERSION": name}, fails=fails
+            name, about, folder / "agent.py", folder / "spec.bdi", constants={"VERSION": name}, fails=fails
         )

@@ -34,12 +34,14 @@ VERSIONS |= {name: (FAULTS[name], CAUGHT_BY[name]) for name in FAULTS}
 def cases(folder: Path) -> Iterator[Case]:
     agent, spec = folder / "agent.py", folder / "spec.bdi"
     for ending in ("moved", "broken", "cancelled"):
-        case = agent_case(f"sound, {ending}", "no mover has a fault", agent, spec, {"ENDING": ending})
+        case = agent_case(
+            f"sound, {ending}", "no mover has a fault", agent, spec, constants={"ENDING": ending}
+        )
         yield case if ending == "moved" else replace(case, run=None)
     results: list[Result] = []
     rows = [["fault", "the agent", "caught by"]]
     for name, about in FAULTS.items():
-        case = agent_case(name, about, agent, spec, {"VERSION": name}, fails=CAUGHT_BY[name])
+        case = agent_case(name, about, agent, spec, constants={"VERSION": name}, fails=CAUGHT_BY[name])
         rows.append([name, about, ", ".join(r.name for r in case.results if r.verdict is Verdict.FAILS)])
         for result in case.results:
             result.name = f"{name}: {result.name}"

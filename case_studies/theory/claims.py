@@ -136,7 +136,7 @@ DEMANDS = {
               "PGoal(a, p) & Bel(a, G (p -> q)) & Bel(a, !q) -> PGoal(a, q)", False),
     ],
     ("The asymmetry thesis", "inconsistency is irrational, and incompleteness is not"): [
-        Claim("int-bel-consistent", "strong plain",
+        Claim("int-bel-consistent", ALL,
               "Consistency: it does not intend what it believes will not be.",
               "Int(a, F p) -> !Bel(a, !F p)", True),
         Claim("int-goal-consistent", ALL, "Nor what it wants not to be.",
@@ -252,12 +252,5 @@ REPAIRS = [
         "a member may be wrong about its own goals",
         "JPG({a, b}, p) -> KeptGoal(a, p)",
         ("G (Bel(a, Goal(a, F p)) -> Goal(a, F p))",),
-    ),
-    Repair(
-        "weak realism",
-        "Int may meet Goal, and Goal meet Bel, in different worlds",
-        "Int(a, F p) -> !Bel(a, G !p)",
-        ("Int(a, F p) -> Goal(a, F p)",),
-        "bdi, weak-realism, int-weak-realism",
     ),
 ]

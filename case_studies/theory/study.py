@@ -22,7 +22,7 @@ FRAMES: Columns = {"bdi": {"frame": "bdi"}, "cohen-levesque": {"frame": "cohen-l
 REALISMS: Columns = {
     "strong": {"frame": "bdi, strong-realism, int-strong-realism"},
     "plain": {"frame": "bdi, realism, int-realism"},
-    "weak": {"frame": "bdi, weak-realism, int-weak-realism"},
+    "weak": {"frame": "bdi, weak-realism, int-weak-realism, int-bel-weak-realism"},
 }
 WIDTH = 100
 
@@ -145,7 +145,10 @@ def story(
     meanings: Mapping[str, str],
 ) -> Case:
     """A model's checks in each of its versions, side by side."""
-    checked = [model_case(v, about, model, constants, fails=bad) for v, (constants, bad) in versions.items()]
+    checked = [
+        model_case(v, about, model, constants=constants, fails=bad)
+        for v, (constants, bad) in versions.items()
+    ]
     rows: list[Sequence[object]] = [(*versions, f"Is it so on every run of {model.name}?")]
     for row in zip(*[case.results for case in checked], strict=True):
         rows.append((*map(cell, row), meanings.get(row[0].name, row[0].formula)))

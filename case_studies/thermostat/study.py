@@ -21,4 +21,4 @@ def cases(folder: Path) -> Iterator[Case]:
     yield task("peeking", "the same, if it may read anything", possible=True, observed_only=False, SETTING=18)
     yield task("weak", "its heater cannot make up for harsh weather", possible=False, POWER=1)
     yield model_case("sound", "who can enforce what", model)
-    yield model_case("weak", "who can enforce what", model, {"POWER": 1})
+    yield model_case("weak", "who can enforce what", model, constants={"POWER": 1})

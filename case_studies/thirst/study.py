@@ -14,5 +14,7 @@ VERSIONS = {
 def cases(folder: Path) -> Iterator[Case]:
     agent, spec = folder / "agent.py", folder / "spec.bdi"
     for name, (about, fails) in VERSIONS.items():
-        yield agent_case(name, about, agent, spec, {"VERSION": name}, fails=fails)
-    yield agent_case("cheap cola", "the same reflection, at other prices", agent, spec, {"CHEAP": "cola"})
+        yield agent_case(name, about, agent, spec, constants={"VERSION": name}, fails=fails)
+    yield agent_case(
+        "cheap cola", "the same reflection, at other prices", agent, spec, constants={"CHEAP": "cola"}
+    )

@@ -20,7 +20,7 @@ def cases(folder: Path) -> Iterator[Case]:
     rows: list[list[object]] = [["version", "g0's actions", "g1's actions", "messages"]]
     for name, (about, fails) in VERSIONS.items():
         case = agent_case(
-            name, about, folder / "agent.py", folder / "spec.bdi", {"VERSION": name}, fails=fails
+            name, about, folder / "agent.py", folder / "spec.bdi", constants={"VERSION": name}, fails=fails
         )
         assert case.run
         doers = [record["agent"] for record in case.run.records if record["op"] == "do" and "for" in record]

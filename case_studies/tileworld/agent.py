@@ -1,7 +1,6 @@
 """A robot on a grid whose holes come and go. To plan takes time, and the world does not wait."""
 
-from intently.agent import Scene, Standing, View, World, bold, constant, open_minded
-from intently.agent.choice import Chooser
+from intently.agent import Chooser, Scene, Standing, View, World, bold, constant, open_minded
 
 VERSION = constant("VERSION", "reactive", choices=["bold", "cautious", "reactive"])
 DYNAMISM = constant("DYNAMISM", 2.0)  # how many times faster than at 1 the holes come and go

@@ -19,7 +19,7 @@ def cases(folder: Path) -> Iterator[Case]:
     spec: Any = intently.load(folder / "spec.bdi", constants={"SIDE": 2})
     for name, (about, fails) in VERSIONS.items():
         small = {"VERSION": name, "SIDE": 2, "HOLES": 2}
-        model = intently.explore(agent, constants=small)
+        model = intently.every_run(agent, constants=small)
         report = intently.check_all(model, spec)
         yield Case(name, about, report.results, fails=fails, subject="Every run, on 2 by 2")
     rows = [["dynamism", "bold", "cautious", "reactive"]]

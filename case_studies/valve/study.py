@@ -22,4 +22,4 @@ def cases(folder: Path) -> Iterator[Case]:
         )
         yield Case(name, about, [found], fails=[] if name == "loudspeaker" else [found.name])
     for name, about in CHANNELS.items():
-        yield model_case(name, about, model, {"CHANNEL": name})
+        yield model_case(name, about, model, constants={"CHANNEL": name})

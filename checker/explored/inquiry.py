@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...logic.errors import did_you_mean
+from ...logic.errors import InputError, did_you_mean
 from ...logic.nodes import (
     ANY_EVENT,
+    OF_GROUPS,
     PATH_QUANTIFIERS,
     Event,
     Formula,
@@ -54,6 +55,8 @@ class Inquiry:
         self.checks = [(check, model_formula(bound.resolver, *check[1:3])) for check in bound.checks]
         self.model = model = amended(model, bound).variant()
         formulas = [self.premise, *[f for _, f in self.checks], *[fair.formula for fair in model.fair]]
+        if refused := next((part.op for part in walk(*formulas) if part.op in OF_GROUPS), None):
+            raise InputError(f"{refused} can be checked on a model, but not on an agent's runs")
         model.vocabulary = self._names._replace(atoms={*self._facts, *names_in(*formulas)})
         model.labels = [(*label, *[Event(e.agent, ANY_EVENT) for e in label]) for label in model.labels]
         if any(part.op is Op.KNOW for part in walk(*formulas)):

@@ -48,7 +48,7 @@ def test_the_sound_willie_does_bring_the_beer():
 )
 def test_the_couriers_verdicts_do_not_depend_on_the_seed(strategy, holding):
     commitment = find_study("commitment")
-    world = load_world(commitment.agent, {"STRATEGY": strategy, "AT_HOME": 0.3})
+    world = load_world(commitment.agent, constants={"STRATEGY": strategy, "AT_HOME": 0.3})
     runs = [run(world, seed=seed) for seed in range(6)]
     assert len({ran.steps for ran in runs}) > 1
     for ran in runs:

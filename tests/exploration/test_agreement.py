@@ -93,7 +93,7 @@ def exact_bounds(model, text):
 def test_every_run_at_once_is_each_trace_in_turn(seed, monkeypatch):
     monkeypatch.setattr(engine, "SMALL_MODEL", [0, 2000][seed % 2])
     draw, world = random.Random(seed), small_world(seed)
-    model, runs = intently.explore(world), list(all_runs(world))
+    model, runs = intently.every_run(world), list(all_runs(world))
     texts = [*dict.fromkeys(without_next(draw, draw.choice([1, 2, 3])) for _ in range(10))]
     texts += ["G(happens(a:_) -> Int(a, later(p)))", "F done((q)? ; a:go)", "forall g in goals: F !g"]
     spec = Spec.of_formulas(texts)
@@ -110,7 +110,7 @@ def test_every_run_at_once_is_each_trace_in_turn(seed, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_probabilities_on_endless_runs_fit_the_verdicts(seed):
-    draw, model = random.Random(seed), intently.explore(small_world(seed, endless=True))
+    draw, model = random.Random(seed), intently.every_run(small_world(seed, endless=True))
     for _ in range(8):
         text = formula(draw, 2, LEAVES, modal=False)
         ours, opposite = exact_bounds(model, text), exact_bounds(model, f"!({text})")
@@ -122,8 +122,8 @@ def test_probabilities_on_endless_runs_fit_the_verdicts(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_model_that_is_cut_off_says_nothing_that_the_whole_does_not(seed):
     draw, world = random.Random(seed), small_world(seed, endless=seed > 1)
-    whole, verdicts = intently.explore(world), set()
-    parts = [intently.explore(world, max_states=len(whole.minds) * n // 4) for n in (1, 3)]
+    whole, verdicts = intently.every_run(world), set()
+    parts = [intently.every_run(world, max_states=len(whole.minds) * n // 4) for n in (1, 3)]
     assert all(part.cut_off for part in parts)
     for text in [formula(draw, 2, LEAVES, modal=n % 4 == 0) for n in range(10)]:
         for part in parts:

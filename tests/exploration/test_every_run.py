@@ -98,7 +98,7 @@ def test_a_saved_model_gives_the_same_results_and_a_damaged_one_none():
 
 def test_fairness_that_rules_out_endings_says_so():
     Path("spec.bdi").write_text("fair delivered\ncheck c: F delivered")
-    report = intently.check_all(intently.explore("courier.py"), "spec.bdi")
+    report = intently.check_all(intently.every_run("courier.py"), "spec.bdi")
     assert report["c"] and "runs that end there are not checked" in report.notes[0]
 
 
@@ -107,7 +107,7 @@ def test_a_cut_off_exploration_never_passes():
     assert outcome.exit_code == 3 and "2 unknown" in outcome.stdout
     assert command("run", "courier.py", "--exhaustive", "--max-states", 2).exit_code == 3
     with pytest.raises(intently.IntentlyError, match="lies between"):
-        intently.probability(intently.explore("courier.py", max_states=2), "F delivered")
+        intently.probability(intently.every_run("courier.py", max_states=2), "F delivered")
 
 
 def test_an_endless_world_is_cut_off_and_still_shows_its_certain_failures():
@@ -116,12 +116,12 @@ def test_an_endless_world_is_cut_off_and_still_shows_its_certain_failures():
     world.event("tick", when="count(N)", chance=0.5)(
         lambda scene, n: scene.make("!count(N)", f"count({n + 1})")
     )
-    model = intently.explore(world, max_states=20)
+    model = intently.every_run(world, max_states=20)
     asked = ["G !count(5)", "F count(3)", "G !count(500)", "E F count(500)", "A G E F count(0)"]
     assert [intently.check(model, each).verdict for each in asked] == ["fails"] * 2 + ["unknown"] * 3
     assert with_spec(model, "fair done(world:tick)\ncheck c: F count(3)").verdict == "unknown"
-    assert "s for exploring ran out" in intently.explore(world, timeout=0.05).cut_off
-    assert "memory" in intently.explore(world, max_memory=1).cut_off
+    assert "s for exploring ran out" in intently.every_run(world, timeout=0.05).cut_off
+    assert "memory" in intently.every_run(world, max_memory=1).cut_off
 
 
 def test_a_step_that_never_stops_choosing_cuts_the_exploration_off():
@@ -132,11 +132,11 @@ def test_a_step_that_never_stops_choosing_cuts_the_exploration_off():
         while choose.chance(0.5):
             pass
 
-    assert "choices" in intently.explore(world).cut_off
+    assert "choices" in intently.every_run(world).cut_off
 
 
 def test_bad_luck_for_ever_is_a_failure_of_probability_zero():
-    model = intently.explore(coin())
+    model = intently.every_run(coin())
     result = intently.check(model, "F heads")
     assert result.verdict == "fails" and "probability 0" in result.notes[0]
     replay = result.details["replay"]
@@ -147,7 +147,7 @@ def test_bad_luck_for_ever_is_a_failure_of_probability_zero():
 
 
 def test_an_inconsistent_base_fails_the_checks_that_ask_about_it():
-    model = intently.explore(coin())
+    model = intently.every_run(coin())
     # The interpreter keeps its bases consistent, so one is spoilt here.
     for place, bases in enumerate(model.bases):
         model.bases[place] = bases._replace(beliefs=bases.beliefs | {"G !heads"})
@@ -158,7 +158,7 @@ def test_an_inconsistent_base_fails_the_checks_that_ask_about_it():
 
 
 def test_bases_of_any_formulas_entail_what_they_do_on_a_trace():
-    model, never = intently.explore(coin()), "X G !done(a:stop)"
+    model, never = intently.every_run(coin()), "X G !done(a:stop)"
     held = {"believe": ["O p", never, "MB({watcher}, G(p -> q))"], "desire": ["F p & G q", "done(a:go)"]}
     held |= {"adopt": ["G(p -> F q)"], "intend": ["X F done(a:go)", "done(a:rest)"]}
     model.bases[:] = [tuple(map(frozenset, held.values()))] * len(model.bases)
@@ -184,7 +184,7 @@ def test_bases_of_any_formulas_entail_what_they_do_on_a_trace():
 def test_knowledge_closed_worlds_and_names_that_no_run_has():
     world = coin("raining")
     world.agent("blind").see("raining")
-    model = intently.explore(world)
+    model = intently.every_run(world)
     assert intently.check(
         model, "G(heads -> Know(watcher, heads) & !Know(blind, heads) & Bel(blind, raining))"
     )
@@ -206,7 +206,7 @@ def test_a_function_that_is_not_one_of_the_state_is_refused(source):
         scene.make("won" if (random.random() < 0.5 if source == "random" else len(calls) > 2) else "!won")
 
     with pytest.raises(intently.InputError, match="choose"):
-        intently.explore(world)
+        intently.every_run(world)
 
 
 @pytest.mark.parametrize("mode", [["--exhaustive"], ["--runs", 200], ["--runs", 200, "-j", 2]])
@@ -221,7 +221,7 @@ def test_an_error_on_a_rare_path_comes_with_a_way_to_meet_it(mode):
 
 
 def test_the_probability_is_a_function_of_the_parameters():
-    model = intently.explore("courier.py", parameters=["GRIP", "CANCEL"])
+    model = intently.every_run("courier.py", parameters=["GRIP", "CANCEL"])
     assert sympy.simplify(intently.probability(model, "F delivered") - DELIVERS) == 0
     [result] = results("courier.py", "--parameter", "GRIP", "-D", "GRIP=0.5", "-f", "F delivered")
     assert (

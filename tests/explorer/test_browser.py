@@ -200,7 +200,7 @@ def test_a_countermodel_opens_as_a_model(page, sandbox):
 
 def test_willies_broken_commitment_is_found_in_his_trace(page, tmp_path):
     willie = find_study("willie")
-    records = run(load_world(willie.agent, {"VERSION": "fickle"})).records
+    records = run(load_world(willie.agent, constants={"VERSION": "fickle"})).records
     line, drop = next((n, r) for n, r in enumerate(records, 1) if r["op"] == "drop_intention")
     with explorer(write_trace(tmp_path / "run.jsonl", records), "--spec", willie.folder / "spec.bdi") as url:
         page.goto(url)

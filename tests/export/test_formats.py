@@ -211,7 +211,7 @@ def test_other_refusals(tmp_path, monkeypatch):
     (model := tmp_path / "a.bdi").write_text("var n: 0..1 = 0\nagent a { action up { n := n + 1 } }")
     assert "It can happen at the end of this path" in run(model).stderr
     assert "also an input" in run(model, "-o", model, "--to", "dot").stderr
-    assert "end the name in one of" in run(BOMBER, "-o", tmp_path / "a.png").stderr
+    assert "end the name in one of" in run(BOMBER, "-o", tmp_path / "a.jpg").stderr
     assert "no check fails" in run(STUDIES / "willie" / "model.bdi", "--to", "itf").stderr
     assert run(BOMBER, "--to", "itf", "--timeout", "0.000001").exit_code == 3
     monkeypatch.setitem(sys.modules, "networkx", None)

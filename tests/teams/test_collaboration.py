@@ -33,7 +33,7 @@ def steps(x=(), y=(), last=()):
 
 
 def always(world, formula):
-    result = intently.check(intently.explore(world), formula)
+    result = intently.check(intently.every_run(world), formula)
     assert result.verdict == "holds", result
 
 

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from ...checker.blame import blame
-from ...checker.evidence import Narrator
-from ...checker.graph import S
-from ...checker.results import Evidence
-from ...checker.semantics import Product
-from ...checker.witness import Trail
 from ...logic.core import core
 from ...logic.errors import InputError
 from ...logic.nodes import Formula, Op, negation
 from ...models.model import State, Step
+from ..blame import blame
+from ..evidence import Narrator
+from ..graph import S
+from ..results import Evidence
+from ..semantics import Product
+from ..witness import Trail
 
 
 class Viewpoint(Narrator[S]):
     def refuse_dead(self, state: State) -> None:
         if not self.base.graph.contains(self.base.graph.nodes, self.space.node(state)):
             raise InputError("no fair run passes through this state, so nothing is true or false in it")
-
-    def at(self, product: Product[S], state: State) -> S:
-        return self._at(product, state)
 
     def after(self, product: Product[S], following: S, step: Step) -> S:
         """Of the successors of some nodes, those to which this step leads."""
@@ -37,6 +34,6 @@ class Viewpoint(Narrator[S]):
         if wanted.looks_back:
             here = trail.follow(graph, graph.path(graph.starts, graph.nodes, here))
         start = len(trail.steps)
-        reading = self._found(trail, product, wanted, here)
+        reading = self.found_run(trail, product, wanted, here)
         found, relevant = blame(reading, formula, start), self.model.variables_in(formula)
-        return self._told("", reading, found, start, relevant, False, 0), start
+        return self.told("", reading, found, start, relevant, False, 0), start

@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ...checker.blame import blame
-from ...checker.graph import S
-from ...checker.plain.lasso import Lasso
-from ...checker.results import Evidence
-from ...checker.semantics import Product, Semantics
-from ...checker.sentences import binding_notes
-from ...checker.witness import Trail
 from ...logic.core import core
 from ...logic.frames import CHAIN
 from ...logic.nodes import TRUE, Formula, Op, conjunction, negation, node
 from ...models.explicit import ExplicitModel
 from ...models.model import Link, State, Step
 from ...models.program import Program
-from ..explorer.viewpoint import Viewpoint
+from ..blame import blame
+from ..graph import S
+from ..plain.lasso import Lasso
+from ..results import Evidence
+from ..semantics import Product, Semantics
+from ..sentences import binding_notes
+from ..witness import Trail
+from .viewpoint import Viewpoint
 
 
 class Account(NamedTuple):
@@ -43,7 +43,7 @@ class Point(Viewpoint[S]):
         self.refuse_dead(self.state)
         product = self.semantics.with_past(self.base, core(formula))
         if formula.looks_back:
-            *_, here = self._followed(product, self.past)
+            *_, here = self.followed(product, self.past)
         else:
             here = self.at(product, self.state)
         return product, here & self.semantics.possible(product, core(formula))
@@ -61,9 +61,9 @@ class Point(Viewpoint[S]):
             self.past[0].target,
             list(map(self._with_choices, self.past, self.past[1:])),
         )
-        reading = self._found(trail, product, wanted, sources)
+        reading = self.found_run(trail, product, wanted, sources)
         found = blame(reading, formula, now)
-        told = self._told("", reading, found, now, self.model.variables_in(formula), False, 0)
+        told = self.told("", reading, found, now, self.model.variables_in(formula), False, 0)
         shown = min(shown, now if told.loop is None else told.loop)
         attitudes = [
             f.formula for f in found.facts if f.formula.op in CHAIN and f.value and f.position == now

@@ -1,0 +1,57 @@
+"""One run of an agent file, written as a trace."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import BinaryIO
+
+from ...agent.choice import Seeded
+from ...agent.loading import load_world, users_code
+from ...agent.runs import Running
+from ...checker.budget import Budget, current_budget
+from ...checker.results import Report, Verdict
+from ...logic.errors import InputError, Span
+from ..files import written_whole
+from ..supervision import supervise
+
+_OTHER_FORMATS = (".py", ".bdi", ".ispl", ".json", ".csv", ".tsv", ".parquet", ".gz")
+
+
+def refuse_other_format(output: str) -> None:
+    if Path(output).suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"the trace is JSON Lines; name it {Path(output).stem}.jsonl", Span(output))
+
+
+def write_run(running: Running, agent: Path, output: str, timeout: float | None = None) -> str | None:
+    """Why it was cut short, if it was. A time limit keeps the steps so far; Ctrl-C leaves a file alone."""
+    budget = Budget(timeout)
+    with written_whole(output) as file:
+        cause = supervise(lambda: _write(running, agent, file), budget)
+        if budget.cancelled and output != "-":
+            raise KeyboardInterrupt
+    return cause
+
+
+def _write(running: Running, agent: Path, file: BinaryIO) -> None:
+    budget = current_budget()
+    with users_code(agent):
+        for records in running:
+            file.write("".join([json.dumps(record) + "\n" for record in records]).encode())
+            budget.activity = f"step {running.t:,}"
+            budget.tick()
+
+
+def write_failure(report: Report, agent: Path, constants: Mapping[str, str], steps: int, output: str) -> None:
+    """The run behind one of the report's failures: one that was not expected, if there is one."""
+    failures = [r for r in report.results if r.verdict is Verdict.FAILS and {"replay", "seed"} & {*r.details}]
+    if not failures:
+        report.notes.append(f"no run fails, so {output} was not written")
+        return
+    result = min(failures, key=lambda result: not result.surprises)
+    replay = result.details.get("replay", {})
+    choose = Seeded(result.details.get("seed", 0), replay.get("choices", ()))
+    world = load_world(agent, constants=constants)
+    write_run(Running(world, choose, replay.get("steps", steps)), agent, output)
+    result.notes.append(f"wrote this run to {output}")
