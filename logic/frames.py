@@ -69,14 +69,16 @@ def _within(inner: Op, outer: Op) -> Switch:
     return Switch(f"{inner} lies within {outer}", axiom, (Inclusion((Hop(inner),), outer),))
 
 
+def _meeting(earlier: Op, later: Op) -> Switch:
+    axiom = f"{later}(a, p) -> !{earlier}(a, !p)"
+    return Switch(f"{later} meets {earlier}", axiom, (Meeting((earlier, later)),))
+
+
 def _realisms(prefix: str, earlier: Op, later: Op) -> dict[str, Switch]:
-    weak = Switch(
-        f"{later} meets {earlier}", f"{later}(a, p) -> !{earlier}(a, !p)", (Meeting((earlier, later)),)
-    )
     return {
         f"{prefix}realism": _within(later, earlier),
         f"{prefix}strong-realism": _within(earlier, later),
-        f"{prefix}weak-realism": weak,
+        f"{prefix}weak-realism": _meeting(earlier, later),
     }
 
 
@@ -92,6 +94,7 @@ SWITCHES = {
     ),
     **_realisms("", Op.BEL, Op.GOAL),
     **_realisms("int-", Op.GOAL, Op.INT),
+    "int-bel-weak-realism": _meeting(Op.BEL, Op.INT),
     "bel-within-know": _within(Op.BEL, Op.KNOW),
     NO_INFINITE_DEFERRAL: Switch("no achievement goal is kept for ever", "F !Goal(a, later(p))"),
 }

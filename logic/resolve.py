@@ -258,8 +258,6 @@ class Resolver:
         of_group = op is Op.MB or op in OF_GROUPS
         if len(args) != 2:
             raise syntax.error(f"wrong number of arguments; write {op}({'{a, b}' if of_group else 'a'}, p)")
-        if op in OF_GROUPS and not self.vocabulary.closed:
-            raise syntax.error(f"{op} can be checked on a model only")
         holder = self.read(self.sorts.group if of_group else self.sorts.agent, args[0], bound)
         return node(op, self.formula(args[1], bound), data=holder)
 

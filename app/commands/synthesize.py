@@ -10,7 +10,7 @@ from ...checker.results import Report
 from ...checker.synthesis.api import DEFAULT_TRIES, Job
 from ...checker.text import Line, printable, result_lines
 from ...logic.errors import InputError, Span
-from ..files import refuse_as_output
+from ..files import refuse_as_output, refuse_to_replace
 from ..options import common_options, constants_option
 from ..output import exit_status, print_json, print_lines, reports_json
 from ..supervision import supervise
@@ -42,7 +42,7 @@ from ..supervision import supervise
     help="Give up that search after so many tries.",
 )
 @click.option(
-    "-o", "--save", metavar="FILE.bdi", help="Write the program in which the agent follows the rules."
+    "-o", "--output", metavar="FILE.bdi", help="Write the program in which the agent follows the rules."
 )
 @click.option("--force", is_flag=True, help="Replace that file if it exists.")
 @constants_option
@@ -55,7 +55,7 @@ def command(
     maintain: str | None,
     observed_only: bool,
     max_tries: int,
-    save: str | None,
+    output: str | None,
     force: bool,
     constants: dict[str, str],
     as_json: bool,
@@ -69,23 +69,22 @@ def command(
     intently synthesize thermostat/model.bdi --agent thermostat --maintain comfortable
     """
     job = Job(file, agents, achieve, maintain, within, constants)
-    if save is not None:
-        refuse_as_output(save, {statement.source.file for statement in job.text.statements})
-        if Path(save).suffix.lower() != ".bdi":
-            raise InputError("name a .bdi file", Span(save))
-        if Path(save).exists() and not force:
-            raise InputError("there is already a file of this name; --force replaces it", Span(save))
+    if output is not None:
+        refuse_as_output(output, {statement.source.file for statement in job.text.statements})
+        if Path(output).suffix.lower() != ".bdi":
+            raise InputError("name a .bdi file", Span(output))
+        refuse_to_replace(output, force)
     cause = supervise(lambda: job.solve(observed_only, max_tries), Budget(timeout, max_memory))
     result, closing = job.result, []
     if cause:
         result.notes.append(cause)
     if result.unobserved:
         closing.append("To search for rules that read only what is observed, add --observed-only.")
-    if save is not None and result.program is not None:
-        result.save(save, overwrite=force)
-        result.details["saved"] = save
-        closing.append(f"Wrote {save}. To check it again: intently check {save}")
-    elif save is not None:
+    if output is not None and result.program is not None:
+        result.save(output, overwrite=force)
+        result.details["saved"] = output
+        closing.append(f"Wrote {output}. To check it again: intently check {output}")
+    elif output is not None:
         closing.append("Nothing was written.")
     if as_json:
         print_json(reports_json([Report(file, results=[result])]))

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ...logic.errors import InputError, Span
 from ...logic.frames import CHAIN, SWITCHES
-from ...logic.nodes import TRUE, conjunction, negation
+from ...logic.nodes import TRUE, Formula, conjunction, negation
+from ...logic.printer import reading_in_doubt
 from ...models.files import whole_or_not_at_all
 from ...models.load import as_spec
-from ...models.minds import links_in
-from ...models.spec import Spec
+from ...models.minds import links_in, model_formula
+from ...models.spec import BoundSpec, Spec
 from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, limited, report_progress
-from ..results import Result, Verdict
+from ..results import Report, Result, Verdict
 from ..sentences import quoted
 from ..vacuity import premises
 from .decide import surely_valid
 from .needs import pared_down
-from .problem import Frames, Problem, Text
+from .problem import Frames, Problem, Text, read_problems
 from .solve import Solver, is_refuted
 from .structure import Structure
 
@@ -69,6 +70,56 @@ def sat(
     return result if save is None else save_model(result, save, overwrite)
 
 
+def prove_all(
+    spec: Spec | str | Path,
+    *,
+    frame: Frames | None = None,
+    assume: Text | Iterable[Text] = (),
+    assume_globally: Text | Iterable[Text] = (),
+    max_states: int | None = None,
+    timeout: float | None = None,
+    max_memory: int = DEFAULT_MEMORY_MB,
+) -> Report:
+    """`prove` each check of a spec. One that is marked `fails` is expected to have a countermodel."""
+    report = Report("spec" if isinstance(spec, Spec) else str(spec))
+    problems = read_sheet(report, True, frame, assume, assume_globally, as_spec(spec))
+    with limited(timeout, max_memory):
+        for problem, result in zip(problems, report.results, strict=True):
+            fill_result(problem, result, max_states)
+    return report
+
+
+def read_sheet(
+    report: Report,
+    proving: bool,
+    frame: Frames | None,
+    premises: Text | Iterable[Text],
+    global_premises: Text | Iterable[Text],
+    spec: Spec,
+) -> list[Problem]:
+    """A problem for each check of the spec. The report gets a blank result for each."""
+
+    def claims_of(bound: BoundSpec) -> list[Formula]:
+        report.results[:] = [
+            Result(
+                report.file, name, " ".join(syntax.text.split()), expected=Verdict.FAILS if fails else None
+            )
+            for name, syntax, _, fails in bound.checks
+        ]
+        return [model_formula(bound.resolver, check.syntax, check.bound) for check in bound.checks]
+
+    problems = read_problems(claims_of, proving, frame, premises, global_premises, spec)
+    if not problems:
+        raise InputError("there are no claims; write each as `check NAME: FORMULA`", Span(report.file))
+    report.summary = f"whether each check is {'valid' if proving else 'satisfiable'}"
+    report.notes += problems[0].notes
+    for problem, result in zip(problems, report.results, strict=True):
+        result.details["frame"] = problem.frame.name
+        if reading := reading_in_doubt(problem.claim, result.formula):
+            result.notes.append(f"read as {reading}")
+    return problems
+
+
 def blank_result(formula: Text, problem: Problem) -> Result:
     text = " ".join(str(formula).split())
     details = {"frame": problem.frame.name}
@@ -115,7 +166,7 @@ def _show(problem: Problem, found: Structure, smallest: bool, result: Result) ->
     title = (
         f"A {_kind(problem)} with {_states(len(found.valuations))}{least}, confirmed by the model checker:"
     )
-    named = set(links_in(problem.statement, *problem.global_premises))
+    named = set(links_in(*problem.formulas))
     links = [(agent, op) for agent in problem.vocabulary.agents for op in CHAIN if (agent, op) in named]
     result.tables.append(found.table(title, problem.vocabulary, links))
     result.notes += found.remarks()
@@ -158,17 +209,25 @@ def _explain_proof(problem: Problem, result: Result) -> None:
 def save_model(result: Result, path: str | Path, overwrite: bool) -> Result:
     if Path(path).suffix.lower() != ".json":
         raise InputError(
-            "a model is saved as JSON, so the name must end in .json; `intently export` draws that file",
-            Span(str(path)),
+            "a model is saved as JSON, so the name must end in .json; `export` draws it", Span(str(path))
         )
-    if "model" not in result.details:
-        result.notes.append(f"there is no model to save, so {path} was not written")
-        return result
-    from ...models.editing import document_text
 
-    with whole_or_not_at_all(path, overwrite=overwrite) as file:
-        file.write(document_text(result.details["model"]).encode())
-    result.notes.append(f"saved as {path}")
+    def write() -> None:
+        from ...models.editing import document_text
+
+        with whole_or_not_at_all(path, overwrite=overwrite) as file:
+            file.write(document_text(result.details["model"]).encode())
+
+    return write_model(result, path, write)
+
+
+def write_model(result: Result, path: str | Path, write: Callable[[], object]) -> Result:
+    """Call `write` if there is a model, and note what became of the file."""
+    if "model" in result.details:
+        write()
+        result.notes.append(f"saved as {path}")
+    else:
+        result.notes.append(f"there is no model to save, so {path} was not written")
     return result
 
 

@@ -64,7 +64,7 @@ def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
 
 def _at_any_position(op: Op, formula: Formula, problem: Problem) -> Formula:
     """A check speaks of the first position, which will do unless the problem can tell it from others."""
-    parts = walk(problem.statement, *problem.global_premises)
+    parts = walk(*problem.formulas)
     return node(op, formula) if any(part.looks_back for part in parts) else formula
 
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 
-from ...logic.nodes import Formula, Op
+from ...logic.nodes import Formula
+from ...models.model import Link
 from ..bdd import Bdd
 from .runs import ITERATED
 from .space import Relation, Room, Types, spread
@@ -29,7 +30,7 @@ class Elimination(Types):
 
     def __init__(self, tableau: Tableau, room: Room, pause: Callable[[], None] = lambda: None) -> None:
         super().__init__(tableau, room, pause)
-        self._hops: dict[tuple[str, tuple[Op, ...]], Relation] = {}
+        self._hops: dict[tuple[Link, ...], Relation] = {}
 
     def survivors(self) -> Bdd:
         """The types of which a model of the goal can be built. There are none if it has no model."""
@@ -38,19 +39,18 @@ class Elimination(Types):
         sieves = [self._with_witnesses, self._with_a_past, lambda alive: _with_a_fair_future(self, alive)]
         return _sifted(self.where_all(self.tableau.invariants), self.where(self.tableau.goal), sieves)
 
-    def hop(self, agent: str, attitudes: tuple[Op, ...]) -> Relation:
-        """From a type to those that all these attitudes of the agent may reach."""
-        if (agent, attitudes) not in self._hops:
-            steps = [step for attitude in attitudes for step in self.tableau.hops.get((agent, attitude), ())]
-            self._hops[agent, attitudes] = Relation(self, steps)
-        return self._hops[agent, attitudes]
+    def hop(self, *links: Link) -> Relation:
+        """From a type to those that all these attitudes may reach."""
+        if links not in self._hops:
+            self._hops[links] = Relation(self, self.tableau.steps_along(links))
+        return self._hops[links]
 
     def doubts(self, mutual: Formula, alive: Bdd) -> list[Bdd]:
         """The types where the operand is false, then those that deny the mutual belief 1, 2... hops away."""
         rings = [alive & ~self.where(mutual.args[0])]
         left = alive & ~self.where(mutual)
         while rings[-1].satisfiable():
-            nearer = [self.hop(agent, (ITERATED[mutual.op],)).before(rings[-1]) for agent in mutual.data]
+            nearer = [self.hop((agent, ITERATED[mutual.op])).before(rings[-1]) for agent in mutual.data]
             rings.append(left & self.manager.any_of(nearer))
             left &= ~rings[-1]
         return rings
@@ -59,8 +59,8 @@ class Elimination(Types):
         return spread(self.where_all(self.tableau.starts), self.step.after, alive)
 
     def _with_witnesses(self, alive: Bdd) -> Bdd:
-        for when, agent, attitudes, target in self.tableau.demands:
-            alive &= ~self.where(when) | self.hop(agent, attitudes).before(alive & self.where(target))
+        for when, links, target in self.tableau.demands:
+            alive &= ~self.where(when) | self.hop(*links).before(alive & self.where(target))
         for formula in self.tableau.branches:
             alive &= ~self.where(formula) | self.with_the_past_of(alive & self.where(formula.args[0]))
         for formula in self.tableau.doubted:

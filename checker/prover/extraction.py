@@ -60,15 +60,15 @@ class _Builder:
                     (agent, witnesses)
                     for ring in rings
                     for agent in mutual.data
-                    if (witnesses := onward(types.hop(agent, (attitude,)), point) & ring).satisfiable()
+                    if (witnesses := onward(types.hop((agent, attitude)), point) & ring).satisfiable()
                 )
                 self.model.relations[agent, attitude].add((state, self._state_among(witnesses)))
-        for when, agent, attitudes, target in self.tableau.demands:
+        for when, links, target in self.tableau.demands:
             if self._holds(when, point):
-                witnesses = onward(types.hop(agent, attitudes), point) & types.where(target)
+                witnesses = onward(types.hop(*links), point) & types.where(target)
                 witness = state if (witnesses & point).satisfiable() else self._state_among(witnesses)
-                for attitude in attitudes:
-                    self.model.relations[agent, attitude].add((state, witness))
+                for link in links:
+                    self.model.relations[link].add((state, witness))
         for branch in self.tableau.branches:
             if self._holds(branch, point) and not self._holds(branch.args[0], point):
                 twins = types.with_the_past_of(point) & types.where(branch.args[0]) & self.walker.alive

@@ -64,7 +64,7 @@ def weakest_frames(problem: Problem) -> Iterator[Frame | None]:
 
 
 def _fewest_conditions(problem: Problem, conditions: Collection[str]) -> list[str]:
-    if not holders_in(walk(problem.statement, *problem.global_premises)):
+    if not holders_in(walk(*problem.formulas)):
         return []
     listed = [name for name in reversed(SWITCHES) if name in conditions]
     unusual_first = sorted(listed, key=lambda name: name in COHEN_LEVESQUE.conditions)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ...logic.frames import BDI, Frame, holders_in
 from ...logic.nodes import ANY_EVENT, Formula, Op, atom, conjunction, names_in, negation, node, walk
 from ...logic.parser import parse_formula
 from ...logic.printer import reading_in_doubt
+from ...logic.syntax import Syntax
 from ...logic.vocabulary import Vocabulary
 from ...models.minds import model_formula
 from ...models.spec import BoundSpec, Spec
@@ -20,6 +22,10 @@ Text = str | Formula
 Frames = Frame | str | Sequence[str]
 
 _ANYONE = "(anyone)"
+_REFUSED = {
+    Op.DES: "only traces have desires; in a model, use Goal",
+    Op.CAN: "Can speaks of the choices that a program gives its agents, so it can only be checked on one",
+}
 
 
 class Problem(NamedTuple):
@@ -42,24 +48,17 @@ class Problem(NamedTuple):
         global_premises: Text | Iterable[Text],
         spec: Spec,
     ) -> Problem:
-        local, everywhere = [[t] if isinstance(t, Text) else list(t) for t in (premises, global_premises)]
-        labelled = [(claim, "formula"), *((text, "premise") for text in (*everywhere, *local))]
-        parsed = [parse_formula(text, label) if isinstance(text, str) else text for text, label in labelled]
-
-        def resolve(bound: BoundSpec) -> list[Formula]:
-            own = [p if isinstance(p, Formula) else model_formula(bound.resolver, p, {}) for p in parsed]
-            return [*own, *(model_formula(bound.resolver, *given) for given in bound.givens)]
-
-        (formula, *rest), vocabulary, notes = read_openly(spec.without_checks(), resolve)
-        if any(part.op is Op.DES for part in walk(formula, *rest)):
-            raise InputError("only traces have desires; in a model, use Goal")
-        if isinstance(claim, str) and (reading := reading_in_doubt(formula, claim)):
-            notes.append(f"read as {reading}")
-        split = len(everywhere)
-        chosen = read_frame(frame, spec)
-        return cls(
-            formula, proving, chosen, vocabulary, tuple(rest[split:]), tuple(rest[:split]), tuple(notes)
+        parsed = _parsed(claim, "formula")
+        bare = spec.without_checks()
+        (problem,) = read_problems(
+            lambda bound: [_resolved(parsed, bound)], proving, frame, premises, global_premises, bare
         )
+        reading = isinstance(claim, str) and reading_in_doubt(problem.claim, claim)
+        return problem._replace(notes=(*problem.notes, f"read as {reading}")) if reading else problem
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [self.statement, *self.global_premises]
 
     @property
     def question(self) -> Question:
@@ -72,6 +71,44 @@ class Problem(NamedTuple):
         return node(Op.IMPLIES, conjunction(self.premises), conclusion) if self.premises else conclusion
 
 
+def read_problems(
+    claims_of: Callable[[BoundSpec], list[Formula]],
+    proving: bool,
+    frame: Frames | None,
+    premises: Text | Iterable[Text],
+    global_premises: Text | Iterable[Text],
+    spec: Spec,
+) -> list[Problem]:
+    """A problem for each claim, all with the same frame and premises."""
+    local, everywhere = (
+        [_parsed(text, "premise") for text in ([texts] if isinstance(texts, Text) else texts)]
+        for texts in (premises, global_premises)
+    )
+
+    def resolve(bound: BoundSpec) -> list[list[Formula]]:
+        givens = [model_formula(bound.resolver, *given) for given in bound.givens]
+        assumed = [_resolved(premise, bound) for premise in local]
+        return [claims_of(bound), [*assumed, *givens], [_resolved(premise, bound) for premise in everywhere]]
+
+    (claims, here, throughout), notes = read_openly(spec, resolve)
+    for part in walk(*claims, *here, *throughout):
+        if part.op in _REFUSED:
+            raise InputError(_REFUSED[part.op])
+    chosen, shared = read_frame(frame, spec), (tuple(here), tuple(throughout), tuple(notes))
+    return [
+        Problem(claim, proving, chosen, vocabulary_of([claim, *throughout, *here]), *shared)
+        for claim in claims
+    ]
+
+
+def _parsed(text: Text, label: str) -> Syntax | Formula:
+    return parse_formula(text, label) if isinstance(text, str) else text
+
+
+def _resolved(parsed: Syntax | Formula, bound: BoundSpec) -> Formula:
+    return parsed if isinstance(parsed, Formula) else model_formula(bound.resolver, parsed, {})
+
+
 def read_frame(frame: Frames | None, spec: Spec) -> Frame:
     if frame is None:
         return spec.frame or BDI
@@ -79,28 +116,26 @@ def read_frame(frame: Frames | None, spec: Spec) -> Frame:
 
 
 def read_openly(
-    spec: Spec, resolve: Callable[[BoundSpec], list[Formula]]
-) -> tuple[list[Formula], Vocabulary, list[str]]:
-    """The formulas, the names that they use, and notes.
+    spec: Spec, resolve: Callable[[BoundSpec], list[list[Formula]]]
+) -> tuple[list[list[Formula]], list[str]]:
+    """What `resolve` makes of the spec, and notes.
 
     With no model to say what `agents`, `goals` and an agent's events are, those that are named stand in:
     at least two agents, two goals, and one event more than is named.
     """
     plain = resolve(spec.bind(Vocabulary(agents=[_ANYONE], goals=())))
-    named = vocabulary_of(plain)
+    named = vocabulary_of([*itertools.chain(*plain)])
     known = [agent for agent in named.agents if agent != _ANYONE]
     goals = [atom(fresh(name, named.atoms)) for name in ("goal1", "goal2")]
     agents = [*known, *(name for name in "ab" if name not in known)][: max(2, len(known))]
     events = {agent: _with_another(named.events.get(agent, ())) for agent in agents}
     formulas = resolve(spec.bind(Vocabulary(agents=agents, events=events, goals=goals)))
     if formulas == plain:
-        return formulas, named, []
-    used = vocabulary_of(formulas)
+        return formulas, []
+    used = vocabulary_of([*itertools.chain(*formulas)])
     listed = [f"{agent}:{name}" for agent, names in used.events.items() for name in names]
-    note = f"decided for the agents {', '.join(used.agents)}" + f" and the events {', '.join(listed)}" * bool(
-        listed
-    )
-    return formulas, used, [f"{note}, and no others"]
+    and_events = f" and the events {', '.join(listed)}" if listed else ""
+    return formulas, [f"decided for the agents {', '.join(used.agents)}{and_events}, and no others"]
 
 
 def vocabulary_of(formulas: Sequence[Formula]) -> Vocabulary:

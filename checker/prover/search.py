@@ -212,6 +212,8 @@ class ModelSearch:
     def _access_of(self, attitude: Formula) -> Matrix:
         if attitude.op in CHAIN:
             return self.access[attitude.data, attitude.op]
+        if not attitude.data:
+            return [[YES] * len(self.states) for _ in self.states]
         members = [self.access[agent, ITERATED.get(attitude.op, Op.KNOW)] for agent in attitude.data]
         join = self.circuit.any_of if attitude.op in ITERATED else self.circuit.all_of
         joint = [list(map(join, zip(*rows, strict=True))) for rows in zip(*members, strict=True)]

@@ -66,24 +66,24 @@ def read_checks(path: str | Path, constants: Mapping[str, str] | None = None) ->
 def fill_spec_report(subject: Spec | Model, frames: Frames | None, report: Report) -> None:
     """Under the current budget. The report is worth reading at any moment."""
 
-    def resolve(bound: BoundSpec) -> list[Formula]:
+    def resolve(bound: BoundSpec) -> list[list[Formula]]:
         report.results[:] = [Result(report.file, check.name, check.syntax.text) for check in bound.checks]
         return [
-            *(bound.resolver.formula(check.syntax, check.bound) for check in bound.checks),
-            bound.premise(),
+            [bound.resolver.formula(check.syntax, check.bound) for check in bound.checks],
+            [bound.premise()],
         ]
 
     if isinstance(subject, Spec):
-        formulas, _, report.notes = read_openly(subject, resolve)
+        (checks, (given,)), report.notes = read_openly(subject, resolve)
         frame, domains = read_frame(frames, subject), dict[str, Domain]()
     else:
-        formulas = resolve(BoundSpec(subject.spec, Resolver(subject.vocabulary, subject.scope)))
+        checks, (given,) = resolve(BoundSpec(subject.spec, Resolver(subject.vocabulary, subject.scope)))
         frame, domains = read_frame(frames or _frame_of(subject), Spec()), dict(subject.vocabulary.variables)
     if not report.results:
         raise InputError("there are no checks to examine", Span(report.file))
     report.summary = f"its checks, in the frame {frame.name}"
     try:
-        _Examination(formulas[:-1], formulas[-1], frame, domains).fill(report)
+        _Examination(checks, given, frame, domains).fill(report)
     except OutOfBudget as stop:
         report.notes.append(f"not examined in full: {stop}")
         report.mark_unfinished(str(stop))

@@ -4,7 +4,8 @@ The type of each point of each real model meets the constraints, so a goal that 
 unsatisfiable. A true `Bel` must be respected by accessible types, and a false one needs a witness.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ...logic.frames import CHAIN, NO_INFINITE_DEFERRAL, Frame, Hop, deferral_instances
@@ -22,6 +23,7 @@ from ...logic.nodes import (
     node,
     walk,
 )
+from ...models.model import Link
 from .branching import all_runs, is_simple, moved_inwards
 from .propagation import Word, handovers, includes
 from .runs import AT_FIRST, ITERATED, MAX_VARIABLES, MODAL, RunTableau, Step
@@ -43,11 +45,10 @@ class Question(NamedTuple):
 
 
 class Demand(NamedTuple):
-    """Where `when` holds, a point where `target` holds is accessible to all these attitudes of the agent."""
+    """Where `when` holds, a point where `target` holds is accessible to all these attitudes at once."""
 
     when: Formula
-    agent: str
-    attitudes: tuple[Op, ...]
+    links: tuple[Link, ...]
     target: Formula
 
 
@@ -56,7 +57,9 @@ class Tableau(RunTableau):
         super().__init__(max_variables)
         self.agents: dict[str, None] = {}
         self.inclusions = question.frame.inclusions
-        self.hops: dict[tuple[str, Op], list[Step]] = {}
+        self._hops: dict[Link, list[Step]] = {}
+        self._pooled: list[Formula] = []
+        """`DK` formulas that, where true, stay so wherever no member sees a difference."""
         self.demands: list[Demand] = []
         self.doubted: list[Formula] = []
         """`MB` and `CK` formulas that, where false, need a chain of witnesses."""
@@ -81,7 +84,16 @@ class Tableau(RunTableau):
         for premise in premises:
             self.require(all_runs(premise) if self.is_branching else premise)
         meetings = [held for (held,) in question.frame.meetings if held != (Op.KNOW,)]
-        self.demands += [Demand(TRUE, agent, held, TRUE) for agent in self.agents for held in meetings]
+        for agent, held in itertools.product(self.agents, meetings):
+            self.demands.append(Demand(TRUE, tuple((agent, attitude) for attitude in held), TRUE))
+
+    def steps_along(self, links: Collection[Link]) -> list[Step]:
+        """What a type and one that is accessible from it to all these attitudes must meet."""
+        shared = [known for known in self._pooled if all((agent, Op.KNOW) in links for agent in known.data)]
+        return [
+            *(step for link in links for step in self._hops.get(link, ())),
+            *(Step(node(Op.IFF, known, node(Op.ACROSS, known))) for known in shared),
+        ]
 
     def is_reflexive(self, attitude: Op) -> bool:
         return includes((Hop(attitude),), (), self.inclusions)
@@ -91,23 +103,30 @@ class Tableau(RunTableau):
             (self._some_run if truth else self._no_run)(formula)
         elif formula.op in CHAIN:
             self._attitude(formula, truth)
+        elif formula.op is Op.CAN:
+            self.agents |= dict.fromkeys(formula.data)
+            self.gap = "it has Can"
         else:
             self.agents |= dict.fromkeys(formula.data)
-            (self._iterated if formula.op in ITERATED else self._in_part)(formula, truth)
+            (self._iterated if formula.op in ITERATED else self._distributed)(formula, truth)
 
-    def _in_part(self, formula: Formula, truth: bool) -> None:
-        """Of `Can` nothing is used, and of `DK` that it is true and includes what a member knows."""
-        self.gap = f"it has {formula.op}"
-        if formula.op is Op.DK:
-            known = disjunction(node(Op.KNOW, *formula.args, data=agent) for agent in formula.data)
-            self._entail(*((formula, formula.args[0]) if truth else (negation(formula), negation(known))))
+    def _distributed(self, formula: Formula, truth: bool) -> None:
+        (operand,) = formula.args
+        if truth:
+            self._pooled.append(formula)
+            self._entail(formula, all_runs(operand) if self.is_branching else operand)
+            self.gap = "it has DK, and the model that was built confuses more states than it should"
+        else:
+            self._rely_on(operand, False)
+            links = tuple((agent, Op.KNOW) for agent in formula.data)
+            self.demands.append(Demand(negation(formula), links, negation(operand)))
 
     def _attitude(self, formula: Formula, truth: bool) -> None:
         agent, (operand,) = formula.data, formula.args
         self.agents[agent] = None
         self._rely_on(operand, truth)
         if not truth:
-            self.demands.append(Demand(negation(formula), agent, (formula.op,), negation(operand)))
+            self.demands.append(Demand(negation(formula), ((agent, formula.op),), negation(operand)))
             return
 
         def claim(word: Word) -> Formula:
@@ -121,7 +140,7 @@ class Tableau(RunTableau):
                 self.invariants.append(implication(claim(word), claim(rest)))
             else:
                 step = Step(implication(claim(word), node(Op.ACROSS, claim(rest))), not hop.backwards)
-                self.hops.setdefault((agent, hop.attitude), []).append(step)
+                self._hops.setdefault((agent, hop.attitude), []).append(step)
         if self.is_branching and operand.looks_ahead and self.is_reflexive(formula.op):
             # An attitude depends on the state alone, so it reaches every point at its own state.
             self._entail(formula, all_runs(operand))

@@ -106,7 +106,6 @@ def test_state_formulas(text, is_state):
         ("p // why", 4, "a comment starts with #"),
         ("Rain", 1, "lower-case"),
         ("door == open", 1, "only programs have variables"),
-        ("Can({a}, F p)", 1, "on a model only"),
         ("!" * (MAX_DEPTH + 1) + "p", 2, "levels deep"),
     ],
 )

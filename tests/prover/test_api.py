@@ -10,8 +10,6 @@ from intently.checker.prover import race
 from intently.checker.prover.needs import minimal
 from intently.checker.prover.structure import Structure
 from intently.logic.errors import InputError
-from intently.logic.resolve import read_formula
-from intently.logic.vocabulary import Vocabulary
 
 
 def reloaded(result):
@@ -103,13 +101,34 @@ def test_the_search_can_win_the_race(monkeypatch, formula, verdict):
         ("Know(a, p) & Know(b, p) -> CK({a, b}, p)", "fails"),
         ("(Know(a, p) -> DK({a, b}, p)) & (DK({a, b}, p) -> p)", "holds"),
         ("DK({a, b}, p) -> Know(a, p) | Know(b, p)", "fails"),
-        ("Know(a, p) & Know(b, q) -> DK({a, b}, p & q)", "unknown"),
-        ("Can({a}, X p) -> E X p", "unknown"),
+        ("Know(a, p) & Know(b, q) -> DK({a, b}, p & q)", "holds"),
+        ("DK({a, b}, p) & DK({b, c}, p -> q) -> DK({a, b, c}, q)", "holds"),
+        ("!DK({a, b}, G p) -> DK({a, b}, !DK({a, b}, G p))", "holds"),
+        ("DK({a, b}, G p) -> A G p", "holds"),
+        ("DK({a}, p) <-> CK({a}, p)", "holds"),
+        ("DK({a, b, c}, p) -> DK({a, b}, p)", "fails"),
+        ("DK({a, b}, p) -> Know(a, DK({a, b}, p))", "fails"),
     ],
 )
 def test_the_operators_of_groups(claim, verdict):
-    formula = read_formula(claim, Vocabulary(closed=True, atoms=["p", "q"], agents=["a", "b"]))
-    assert intently.prove(formula, max_states=3).verdict == verdict
+    assert intently.prove(claim).verdict == verdict
+
+
+def test_a_sheet_of_claims(tmp_path):
+    sheet = tmp_path / "sheet.bdi"
+    sheet.write_text(
+        "frame cohen-levesque\ngiven Bel(a, q)\ncheck one: Goal(a, q)\ncheck two fails: q\n"
+        "for x in {a, b} { check own: Bel(x, q) }"
+    )
+    report = intently.prove_all(sheet)
+    assert [(r.name, r.verdict, r.surprises) for r in report.results] == [
+        ("one", "holds", False),
+        ("two", "fails", False),
+        ("own[a]", "holds", False),
+        ("own[b]", "fails", True),
+    ]
+    assert reloaded(report["own[b]"]) == {"claim": "fails"}
+    assert not intently.prove_all(sheet, frame="bdi")["one"]
 
 
 def test_local_and_global_premises_differ():
@@ -195,6 +214,7 @@ def test_a_saved_model_loads_and_replaces_no_file(tmp_path):
         ("p", {"assume": "q |"}, "premise:1"),
         ("p", {"frame": "realsim"}, "did you mean realism"),
         ("Des(a, p)", {}, "only traces"),
+        ("Can({a}, X p)", {}, "only be checked"),
         ("F[0,5s] p", {}, "count steps"),
         ("p", {"save": "model.txt"}, "must end in .json"),
     ],

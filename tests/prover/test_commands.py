@@ -38,8 +38,24 @@ def test_json_has_the_verdict_and_the_model(tmp_path):
     (result,) = json.loads(run("prove", "Bel(a, p) -> p", "--json", "-o", path).stdout)["results"]
     assert (result["verdict"], result["model"]) == ("fails", json.loads(path.read_text()))
     assert run("check", path).exit_code == 1
-    assert run("sat", "p", "-o", path).exit_code == 2
+    assert "--force" in run("sat", "p", "-o", path).output
     assert run("sat", "p", "-o", path, "--force").exit_code == 0
+
+
+def test_a_countermodel_as_a_picture(tmp_path):
+    path = tmp_path / "model.dot"
+    assert "not written" in run("prove", "p -> p", "-o", path).output and not path.exists()
+    assert run("prove", "Bel(a, p) -> p", "-o", path).exit_code == 1
+    assert "digraph" in path.read_text()
+    assert run("prove", "p", "-o", tmp_path / "model.txt").exit_code == 2
+
+
+def test_a_file_of_claims(tmp_path):
+    path = tmp_path / "sheet.bdi"
+    path.write_text("check law: G p -> p\ncheck slip fails: F p -> p")
+    assert "1 held, 1 failed as expected" in run("prove", path).output
+    assert [run("prove", "--spec", path).exit_code, run("sat", path).exit_code] == [0, 1]
+    assert [run("prove").exit_code, run("prove", tmp_path / "missing.bdi").exit_code] == [2, 2]
 
 
 def test_spec(tmp_path):

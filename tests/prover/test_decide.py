@@ -81,6 +81,8 @@ def test_each_switch_gives_its_axiom(name):
         ("Bel(a, p) -> p", "realism goal-t", True),
         ("Bel(a, Goal(a, p)) -> Goal(a, p)", "bdi goal-introspection", True),
         ("Int(a, p) -> !Bel(a, !p)", "bdi weak-realism int-weak-realism", False),
+        ("Int(a, p) -> !Bel(a, !p)", "int-bel-weak-realism", True),
+        ("Goal(a, p) -> !Bel(a, !p)", "bdi int-weak-realism int-bel-weak-realism", False),
         ("Int(a, p) -> !Bel(a, !p)", "bdi weak-realism int-strong-realism", True),
         ("Int(a, p) -> Bel(a, Goal(a, Int(a, p)))", "int-4 int-strong-realism goal-introspection", True),
         ("!Bel(a, p) -> Bel(a, !Bel(a, p))", "bdi no-bel-5", False),
