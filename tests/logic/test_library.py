@@ -1,9 +1,91 @@
-"""A model on each side of the definitions that the conformance cases do not reach."""
+"""Traces and models on each side of every clause of the library."""
+
+import re
+from pathlib import Path
 
 import pytest
 from support import program
+from trace_tools import verdict_of
 
 import intently
+from intently.logic.library import library_names
+
+STORIES = Path(__file__).with_name("library_stories.txt").read_text(encoding="utf-8")
+OPS = {
+    "Bel": ("believe", "forget"),
+    "Goal": ("adopt", "drop_goal"),
+    "Int": ("intend", "drop_intention"),
+    "do": ("do",),
+}
+
+
+def stories():
+    """Each formula, with its verdicts and their stories."""
+    names, found = {}, []
+    for line in STORIES.splitlines():
+        if named := re.fullmatch(r"let (\w+) = (.*)", line):
+            line = named[2]
+        line = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), line.partition("#")[0].rstrip())
+        if named:
+            names[named[1]] = line
+        elif line.startswith(" "):
+            found[-1][1].append(line.split(None, 1))
+        elif line:
+            found.append((line, []))
+    return found
+
+
+def items_of(step):
+    items = []
+    for piece in step.split(", "):
+        is_open = items and items[-1].count("(") > items[-1].count(")")
+        items.append(f"{items.pop()}, {piece}" if is_open else piece)
+    return items
+
+
+def entries_of(item):
+    if item.startswith("MB "):
+        item = f"both.Bel MB({{a, b}}, {item[3:]})"
+    if found := re.fullmatch(r"(?:(b|both)\.)?(Bel|Goal|Int|do) (.*)", item):
+        return {(agent, found[2], found[3]) for agent in {None: "a", "b": "b", "both": "ab"}[found[1]]}
+    return set() if item == "-" else {("", "fact", item)}
+
+
+def records_of(story):
+    log, before = [], set()
+    for t, step in enumerate(story.split(" / ")):
+        now = set()
+        for item in items_of(step):
+            if item.startswith("no "):
+                assert entries_of(item[3:]) <= now
+                now -= entries_of(item[3:])
+            else:
+                now |= before if item == "same" else entries_of(item)
+        # Each step needs a record, and each agent one.
+        changes = [(agent, "desire", "idle") for agent in "ab"]
+        for agent, kind, what in sorted(before - now):
+            changes.append((agent, OPS[kind][1], what) if agent else (None, "fact", f"!{what}"))
+        for agent, kind, what in sorted(now - before):
+            changes.append((agent, OPS[kind][0], what) if agent else (None, "fact", what))
+        log += [{"t": t, "agent": agent, "op": op, "what": what} for agent, op, what in changes]
+        before = {entry for entry in now if entry[1] != "do"}
+    return [*log, {"t": t, "op": "end"}]
+
+
+@pytest.mark.parametrize(("formula", "told"), stories(), ids=[formula for formula, _ in stories()])
+def test_each_clause_decides_some_story(formula, told):
+    recipe = re.search(r"\[.*\]", formula)
+    spec = f"const RECIPE = {recipe[0]}" if recipe else ""
+    formula = formula.replace(recipe[0], "RECIPE") if recipe else formula
+    for verdict, story in told:
+        assert verdict_of(records_of(story), formula, spec=spec) == verdict, story
+
+
+def test_every_definition_has_stories():
+    # Those of plans are told through the plans that use them; the others need a model.
+    elsewhere = {"Doers", "Subactions", "FullPlan", "SomePlan", "EK", "Intend2"}
+    assert {name for name in library_names() if f"{name}(" not in STORIES} == elsewhere
+
 
 WILLIE = """
 const FAULTS = {none, clings, smashes, dawdles}
