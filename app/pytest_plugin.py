@@ -14,7 +14,7 @@ import pytest
 
 if TYPE_CHECKING:
     from ..models.traces.recorder import Recorder
-    from .assertions import CheckFailed
+    from .testing.assertions import CheckFailed
 
 SAVE_SECONDS = 60
 
@@ -42,7 +42,7 @@ def recorder(tmp_path: Path) -> Iterator[Recorder]:
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
     report = (yield).get_result()
     folder = item.config.getoption("intently_save")
-    assertions = sys.modules.get(f"{__package__}.assertions")
+    assertions = sys.modules.get(f"{__package__}.testing.assertions")
     if folder and assertions and report.failed and call.excinfo:
         errors = getattr(call.excinfo.value, "exceptions", [call.excinfo.value])
         for failure in [error for error in errors if isinstance(error, assertions.CheckFailed)]:
@@ -55,9 +55,9 @@ def _save(failure: CheckFailed, folder: Path, test: str) -> str:
     from ..logic.errors import IntentlyError
     from ..models.spec import Spec
     from ..models.traces.trace import Trace
-    from .cutting import Cutter
     from .files import write_whole
-    from .regression import as_jsonl, as_test
+    from .testing.cutting import Cutter
+    from .testing.regression import as_jsonl, as_test
 
     question, result = failure.question, failure.result
     if question is None or result is None or not isinstance(question.subject, Trace):

@@ -32,6 +32,11 @@ def rows(trace):
     return [(record.t, record.agent, record.op, record.what) for record, _, _ in trace.entries()]
 
 
+def bare_rows(trace):
+    """The reference traces give an action's name alone."""
+    return [(t, who, op, what.partition("(")[0] if op == "do" else what) for t, who, op, what in rows(trace)]
+
+
 def reference(platform, program):
     return DATA / "platforms" / platform / program / "trace.jsonl"
 

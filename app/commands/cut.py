@@ -10,12 +10,12 @@ from ...checker.text import printable
 from ...logic.errors import InputError, Span
 from ...models.load import is_trace_file, read_spec, refuse_unknown_constants
 from ...models.traces.formats import log_format, open_logs
-from ..cutting import Cutter, asked
 from ..files import expanded, refuse_as_output, write_whole
 from ..options import common_options, constants_option, format_option
 from ..output import print_json, result_json
-from ..regression import as_jsonl, as_test
 from ..supervision import supervise
+from ..testing.cutting import Cutter, asked
+from ..testing.regression import as_jsonl, as_test
 
 UNDECIDED = 3
 
@@ -76,8 +76,6 @@ def command(
         )
         write_whole(output, content)
     notes = [f"more might go, but {cause}"] if cause else []
-    if trace.closed_world and not is_test:
-        notes.append("check it with --closed-world, as the log was")
     if as_json:
         summary = {"of": cutter.total, "records": cutter.records(), "notes": notes}
         print_json({"results": [result_json(cutter.result)], "cut": summary})

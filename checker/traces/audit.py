@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
 from ...logic.errors import InputError
 from ...logic.nodes import Formula, Op, negation, node
+from ...models.traces.notes import Aspect
 from ...models.traces.records import Batch, Entry, standard_op
-from ...models.traces.trace import Aspect
 from .claims import ASSERTED, Claim, claim_of
 from .goal_rules import GoalRules, is_for_belief
 from .observer import Leaf, Observer
@@ -132,6 +132,8 @@ class Audit:
         """The atoms that some belief has been about."""
         self.news: list[Fault] | None = None
         """If set, it gets every fault."""
+        self.on_commitment: Callable[[Commitment], None] | None = None
+        """It is told of each as it begins."""
         self._forget_commitments()
         self._beliefs: dict[tuple[str | None, str | None], Entry] = {}
         self._desires: set[tuple[str, Claim]] = set()
@@ -270,6 +272,8 @@ class Audit:
         self.world.awake.add(pursuit)
         if len(self.commitments) < MAX_KEPT:
             self.commitments.append(commitment)
+        if self.on_commitment:
+            self.on_commitment(commitment)
 
     def flush(self) -> None:
         """Close the open step."""

@@ -14,6 +14,7 @@ from ..sentences import quoted
 from .audit import GRACE, Audit, Commitment, Conduct, Ending, Fault, clinging_fault, lag
 from .claims import Claim
 from .evidence import ClashGatherer, Label, gather
+from .goal_rules import is_for_belief
 from .verdicts import SO_FAR
 from .wording import BASE_NAMES, counted, moment_of, place
 
@@ -69,7 +70,8 @@ def evidence_of(fault: Fault, label: Label) -> Evidence:
         reasons += [
             f"Nor was its reason, {quoted(condition)}, gone."
             if key == "reason"
-            else f"Nor did it have {quoted(condition)}, which makes the goal {key}."
+            else f"Nor {'did it believe' if is_for_belief(condition) else 'was there'} {quoted(condition)},"
+            f" which makes the goal {key}."
             for key, condition in conditions.items()
         ]
     moments[-1] = moments[-1]._replace(broken=True, where=place(fault.entry), reasons=tuple(reasons))

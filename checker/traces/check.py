@@ -13,6 +13,7 @@ from ...models.traces.trace import Trace
 from ..budget import OutOfBudget, report_progress, tick
 from ..results import Report, Result
 from .engine import Engine
+from .goal_rules import GoalRules
 from .plan import Plan
 from .verdicts import Verdicts, blank_result, world_notes
 from .wording import counted
@@ -32,7 +33,7 @@ def check_trace(trace: Trace, spec: Spec, report: Report) -> None:
 
 
 def closes_world(trace: Trace, spec: Spec) -> bool:
-    return trace.closed_world or spec.first("closed_world") is not None
+    return spec.first("closed_world") is not None or trace.is_closed()
 
 
 def has_checks(spec: Spec) -> bool:
@@ -57,7 +58,7 @@ def _check(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
             raise
         if not plan.is_stale:
             break
-        plan = Plan(spec, closed_world, _census(trace))
+        plan = Plan(spec, closed_world, _census(trace, spec))
     plan.engine.flush()
     reading.conclude(plan, results, report)
     plan.engine.release()
@@ -75,14 +76,11 @@ def _feed(plan: Plan, reading: Reading) -> None:
 def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None:
     from .audit import Audit
     from .audit_report import AuditFindings, blank_results
-    from .goal_rules import GoalRules
 
     report.results += (results := blank_results(trace.file))
-    lacking = None
-    # A reader may find out only as it reads what its log cannot show.
-    while lacking != trace.cannot_show:
-        lacking = dict(trace.cannot_show)
-        audit, reading = Audit(GoalRules(spec), closed_world, lacking), Reading(trace)
+    # A reader may find out only as it reads that its log cannot show beliefs.
+    while True:
+        audit, reading = Audit(GoalRules(spec), closed_world, dict(trace.cannot_show)), Reading(trace)
         try:
             for batch in reading:
                 audit.feed(batch)
@@ -90,13 +88,15 @@ def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
             AuditFindings(audit).salvage(results, trace)
             raise
         audit.flush()
+        if audit.cannot_show.keys() >= trace.cannot_show.keys() & {"beliefs", "goals", "intentions"}:
+            break
     reading.describe(audit.world, report)
     AuditFindings(audit).fill(results, report, trace)
 
 
-def _census(trace: Trace) -> World:
+def _census(trace: Trace, spec: Spec) -> World:
     """A pass that only learns the trace's agents, goals and events."""
-    engine = Engine()
+    engine = Engine(is_procedure=GoalRules(spec).is_procedure)
     for batch in Reading(trace):
         engine.feed(batch)
     return engine.world

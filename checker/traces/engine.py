@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from operator import add
 from typing import NamedTuple
 
@@ -50,8 +50,8 @@ class Instance(Tracker):
 
 
 class Engine:
-    def __init__(self, closed_world: bool = False) -> None:
-        self.world = World(closed_world)
+    def __init__(self, closed_world: bool = False, is_procedure: Callable[[str], bool] | None = None) -> None:
+        self.world = World(closed_world, is_procedure)
         self.observer = Observer(self.world)
         self.decided: dict[Tracker, dict[int, float]] = {}
         """When each reported root became true or false."""

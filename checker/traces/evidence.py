@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from ...logic.core import core
-from ...logic.nodes import ANY_EVENT, ATTITUDES, COMPARISONS, Formula, Op, Window, node, walk
+from ...logic.nodes import ATTITUDES, COMPARISONS, Formula, Op, Window, node, walk
 from ...models.traces.records import Batch, Entry, Record, standard_op
 from ..blame import Fact, blame
 from ..budget import report_progress, tick
@@ -21,7 +21,7 @@ from .observer import Clash, Observer
 from .plan import holdings
 from .skeleton import observations
 from .wording import BASE_NAMES, moment_of, place
-from .world import EFFECTS, FACT, World, standard_name
+from .world import EFFECTS, FACT, World, names_of, standard_name
 
 MAX_RECORDS = 5_000
 """An explanation looks at no more than twice as many of the latest records that bear on it."""
@@ -169,7 +169,9 @@ class FormulaGatherer(Gatherer):
         if standard_op(record.op) != "do":
             return record.what in self.texts and self._holding(record) in self.holdings
         agent = self.world.spellings[record.agent].name
-        return not self.events.isdisjoint([(agent, ANY_EVENT), (agent, standard_name(record.what or ""))])
+        return not self.events.isdisjoint(
+            [(agent, name) for name in names_of(standard_name(record.what or ""))]
+        )
 
     def take(self, entries: list[Entry], records: list[Record]) -> None:
         self.entries += entries

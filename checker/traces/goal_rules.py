@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 from ...logic.errors import InputError, did_you_mean
@@ -59,13 +60,19 @@ class GoalRules:
         """For each key, that of the first matching statement to have it. None if the goal is a procedure."""
         found: dict[str, Formula] = {}
         for index, rule in enumerate(self._rules):
-            head = rule.pattern.data if rule.pattern.kind == "call" else ""
-            if goal.startswith(head) and (values := self._match(rule, goal)) is not None:
+            if (values := self._match(rule, goal)) is not None:
                 self._used.add(index)
                 if not rule.conditions and not found:
                     return None
                 found = self._read(rule, agent, values) | found
         return found
+
+    def is_procedure(self, goal: str) -> bool:
+        """The first statement that matches it has empty braces."""
+        for rule in self._rules:
+            if self._match(rule, goal) is not None:
+                return not rule.conditions
+        return False
 
     def unused(self) -> list[Syntax]:
         used = {self._rules[index].pattern for index in self._used}
@@ -81,6 +88,8 @@ class GoalRules:
         return [*own, *[name for arg in pattern.args for name in self._variables(arg, bound)]]
 
     def _match(self, rule: _Rule, goal: str) -> dict[str, Formula] | None:
+        if rule.pattern.kind == "call" and not goal.startswith(rule.pattern.data):
+            return None
         values: dict[str, Formula] = {}
 
         def matches(pattern: Syntax, term: Syntax) -> bool:
@@ -96,7 +105,7 @@ class GoalRules:
             return same_head and all(map(matches, pattern.args, term.args))
 
         try:
-            return values if matches(rule.pattern, parse_formula(spell_atom(goal))) else None
+            return values if matches(rule.pattern, term_of(goal)) else None
         except InputError:
             return None
 
@@ -116,6 +125,11 @@ class GoalRules:
                 )
             formulas[key] = formula
         return formulas
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def term_of(name: str) -> Syntax:
+    return parse_formula(spell_atom(name))
 
 
 def _has_goal(statement: Syntax) -> bool:

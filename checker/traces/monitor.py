@@ -72,15 +72,9 @@ class Monitor:
         self.trace = Trace(name, self._replay, closed_world=closed_world)
         """The complete steps so far. They are kept in a temporary file."""
         self.violations: list[Violation] = []
-        self._closed_world = closes_world(self.trace, self._spec)
         self._timeline = Timeline()
         self._reading = Reading(self.trace)
-        self._plan = Plan(self._spec, self._closed_world) if has_checks(self._spec) else None
-        self._audit = (
-            Audit(GoalRules(self._spec), self._closed_world, {}) if wants_audit(self._spec) else None
-        )
-        if self._audit:
-            self._audit.news = []
+        self._start()
         self._open_step: list[Entry] = []
         self._count = 0
         self._told: set[tuple[str, ...]] = set()
@@ -89,6 +83,14 @@ class Monitor:
         self._has_broken_stand_in: set[str] = set()
         self._is_closed = False
         self._lock = threading.RLock()
+
+    def _start(self) -> None:
+        spec = self._spec
+        self._closed_world = closed = closes_world(self.trace, spec)
+        self._plan = Plan(spec, closed) if has_checks(spec) else None
+        self._audit = Audit(GoalRules(spec), closed, self.trace.cannot_show) if wants_audit(spec) else None
+        if self._audit:
+            self._audit.news = []
 
     def feed(self, record: Mapping[str, Any] | None = None, /, **fields: Any) -> list[Violation]:
         """Add one record, as a dictionary or as keywords. It returns the violations now certain."""
@@ -112,6 +114,9 @@ class Monitor:
                 raise InputError("the monitor is closed")
             if not batch.records:
                 return []
+            self.trace.heed_notes(batch, is_first=self._timeline.timestamps is None)
+            if self.trace.closed_world and not self._closed_world:
+                self._start()
             batch = self._timeline.admit(batch)
             if self._plan:
                 self._plan.refuse_units(self._timeline.timestamps)

@@ -15,6 +15,7 @@ from ..budget import tick
 from .claims import OF_OTHER_RUNS
 from .engine import Engine
 from .families import Family, start_families
+from .goal_rules import GoalRules
 from .skeleton import observations
 from .templates import (
     DOMAINS,
@@ -68,7 +69,7 @@ class Plan:
     """If `is_stale` turns true, make another, with a `known` world that has seen every record so far."""
 
     def __init__(self, spec: Spec, closed_world: bool, known: World | None = None) -> None:
-        self.engine = Engine(closed_world)
+        self.engine = Engine(closed_world, GoalRules(spec).is_procedure)
         self.planned: list[Planned] = []
         self.families: dict[Template, Family] = {}
         self.in_seconds: Syntax | None = None

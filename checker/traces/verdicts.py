@@ -9,17 +9,19 @@ from itertools import islice
 from ...logic.errors import did_you_mean
 from ...logic.nodes import ANY_EVENT, Formula, Op, Window, atom, walk
 from ...models.spec import Check
-from ...models.traces.trace import Aspect, Trace
+from ...models.traces.notes import Aspect
+from ...models.traces.trace import Trace
 from ..results import Result, Verdict
 from ..vacuity import Premise
 from .claims import DENIED, claim_of, is_mock
 from .evidence import ClashGatherer, FormulaGatherer, Gatherer, gather
 from .findings import Finding, Judge
+from .goal_rules import term_of
 from .plan import Plan, Planned, holdings
 from .skeleton import observations
 from .templates import AGENT, GOAL, Branch, Template, agents_in, instantiated, templates_in
 from .wording import BASE_NAMES, counted
-from .world import MAX_EVENT_NAMES, MAX_LISTED, MET, World
+from .world import MAX_EVENT_NAMES, MAX_LISTED, MET, Mind, World, names_of
 
 SO_FAR = "so far: the trace has no end record"
 _OPEN_WORLD = "the log never says `believe !p`; if not believing p means that, use --closed-world"
@@ -115,7 +117,20 @@ class Verdicts:
         ]
         for kind in undecided.keys() & {kind for kind, _ in holdings(*planned.formulas)}:
             causes.append(f"what some {BASE_NAMES[kind]} entail was not decided: {undecided[kind]}")
-        return causes
+        return causes + [
+            f"this log cannot show whether {name} is believed: a rule may conclude it,"
+            " and only what rules conclude of goals is recorded"
+            for name in islice(self._concluded(planned), MAX_LISTED)
+        ]
+
+    def _concluded(self, planned: Planned) -> Iterator[str]:
+        if self.trace.rules:
+            beliefs = [part for part in observations(*planned.formulas) if part.op in (Op.BEL, Op.MB)]
+            for part in walk(*beliefs):
+                if part.op is Op.ATOM and part.data != GOAL and part.data not in self.world.goals:
+                    term = term_of(part.data)
+                    if f"{term.data}/{len(term.args)}" in self.trace.rules:
+                        yield part.data
 
     def _clash(self, planned: Planned) -> tuple[Op, str] | None:
         """The first of the bases that it asks about to have been inconsistent."""
@@ -245,10 +260,15 @@ def _unnamed_notes(formulas: Sequence[Formula], world: World) -> Iterator[str]:
     for part in observations(*formulas):
         if part.op is Op.DONE and (event := part.args[0].data).name != ANY_EVENT:
             minds = world.agents.values() if event.agent == AGENT else [world.mind(event.agent)]
-            if all(event.name not in mind.events and len(mind.events) < MAX_EVENT_NAMES for mind in minds):
+            if not any(_may_do(mind, event.name) for mind in minds):
                 known = (name for mind in minds for name in mind.events)
                 who = "no agent ever does" if event.agent == AGENT else f"{event.agent} never does"
                 yield f"warning: {who} {event.name}{hint(event.name, known)}"
+
+
+def _may_do(mind: Mind, name: str) -> bool:
+    is_listed = name in mind.events or any(name in names_of(action) for action in mind.events)
+    return is_listed or len(mind.events) >= MAX_EVENT_NAMES
 
 
 def _folded(name: str) -> str:

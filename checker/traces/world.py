@@ -94,9 +94,15 @@ def standard_name(text: str) -> str:
     return canonical(unicodedata.normalize("NFC", text.strip()))
 
 
+def names_of(action: str) -> set[str]:
+    """The names by which a formula can ask about it: `go(hall)` is also `go`, and `_`."""
+    return {action, action.partition("(")[0], ANY_EVENT}
+
+
 class World:
-    def __init__(self, closed: bool = False) -> None:
+    def __init__(self, closed: bool = False, is_procedure: Callable[[str], bool] | None = None) -> None:
         self.closed = closed
+        self._is_procedure = is_procedure
         self.minds: dict[str, Mind] = {}
         self.agents: dict[str, Mind] = {}
         """Those that have a record."""
@@ -214,7 +220,7 @@ class World:
 
     def _carry(self, mind: Mind, text: str) -> None:
         name = standard_name(text)
-        cells = [mind.listens[key] for key in (name, ANY_EVENT) if key in mind.listens]
+        cells = [mind.listens[key] for key in names_of(name) if key in mind.listens]
         if len(mind.events) < MAX_EVENT_NAMES or name in mind.listens:
             mind.events[name] = None
         for cell in cells:
@@ -234,8 +240,8 @@ class World:
         cell.held, effects = first
         # Agents share one copy of the text, which keeps it in the processor's cache.
         mind.routes[sys.intern(text)] = (cell, effects)
-        if cell.held & AIMED_AT:
-            self.goals[name] = None
+        if cell.held & AIMED_AT and name not in self.goals:
+            self._add_goal(name)
         for notify in self.on_cell:
             notify(cell)
         return cell
@@ -263,7 +269,7 @@ class World:
         else:
             cell.held |= bit | (AIMED_AT if aims and not is_compound else 0)
         if is_new_goal := (cell.held ^ before) & AIMED_AT:
-            self.goals[cell.atom] = None
+            self._add_goal(cell.atom)
         if not adds and cell.held == before:
             self._note_stray(record, batch)
         elif owner is mind and not is_compound:
@@ -274,6 +280,10 @@ class World:
             if before == MET and mind.name:
                 self._firsts[op, written] = (cell.held, effects)
         return cell
+
+    def _add_goal(self, name: str) -> None:
+        if not (self._is_procedure and self._is_procedure(name)):
+            self.goals[name] = None
 
     def _note_stray(self, record: Record, batch: Batch) -> None:
         self.stray_count += 1

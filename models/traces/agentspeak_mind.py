@@ -7,12 +7,15 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from .atoms import argument, atom_text
-from .trace import Aspect
+from .notes import Aspect
 
 LIST, OPEN_LIST = "[]", "[|]"
 IMPOSSIBLE = "impossible"
 
-CANNOT_SHOW: dict[Aspect, str] = {"desires": "AgentSpeak keeps no desires apart from goals; use Goal"}
+CANNOT_SHOW: dict[Aspect, str] = {
+    "desires": "AgentSpeak keeps no desires apart from goals; use Goal",
+    "facts": "it holds only what the agents believe; use Bel",
+}
 
 
 class Variable(NamedTuple):
@@ -58,6 +61,10 @@ def belief_text(belief: Structure) -> str:
     if belief.group == (IMPOSSIBLE, 1) and isinstance(belief.args[0], Structure):
         return "G " + _opposite(literal_text(belief.args[0]))
     return literal_text(belief)
+
+
+def rule_names(ruled: Iterable[tuple[str, int]]) -> list[str]:
+    return sorted(f"{functor.removeprefix('~')}/{arity}" for functor, arity in ruled)
 
 
 def _opposite(text: str) -> str:

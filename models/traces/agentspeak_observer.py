@@ -22,7 +22,10 @@ from .agentspeak_mind import (
     concluded,
     literal_text,
     questions,
+    rule_names,
+    term_text,
 )
+from .notes import Note
 from .recorder import Recorder
 
 OBSERVER = "_intently_observer"
@@ -75,6 +78,8 @@ class Observer:
 
         agent.step, agent.call = recorded_step, recorded_call
         with recorder.step():
+            if ruled := self._ruled():
+                recorder.note(Note(rules=rule_names(ruled)))
             self.catch_up()
 
     def act(self, term: Any, frame: Any) -> None:
@@ -97,7 +102,8 @@ class Observer:
             # Recursion repeats the same goals, so the middle of a deep stack is left unread.
             stack = stack[:_ENDS] + stack[-_ENDS:]
             serves = self._mind.served(dict.fromkeys(goal for _, goal in stack if goal))
-            self._recorder.do(term.functor.removeprefix("."), serves=serves)
+            action = _literal(agentspeak.freeze(term, frame.scope, {}))
+            self._recorder.do(term_text(action).removeprefix("."), serves=serves)
 
     def catch_up(self) -> None:
         touched = dict.fromkeys(self._move_stacks())

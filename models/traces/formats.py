@@ -19,6 +19,19 @@ if TYPE_CHECKING:
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 LOG_SUFFIXES = (".jsonl", ".ndjson", *TABLE_SUFFIXES)
 
+_RECORD_IT = (
+    "intently checks the log of a run, not AgentSpeak source. For Jason, run it with the agent option"
+    ' mindinspector="file(cycle,xml,mind)", then `intently check mind --from jason`. For python-agentspeak,'
+    ' add `intently.Recorder("run.jsonl").attach(environment)`, then `intently check run.jsonl`'
+)
+_NOT_LOGS = {
+    **dict.fromkeys((".asl", ".mas2j", ".jcm"), _RECORD_IT),
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "this is a workbook; save the sheet as CSV"),
+    ".toml": "this is a mapping; give it with --from, beside the log",
+    ".xml": "for Jason's snapshots, name their folder and add --from jason",
+    ".py": "this is a program; `intently run` runs a reference agent, and a Recorder logs any other",
+}
+
 
 def suffix_of(path: str | Path) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
@@ -54,8 +67,8 @@ def open_log(path: str | Path, form: Format = None) -> Trace:
             "cannot read this folder as a log; for Jason's snapshots, name the format, jason",
             Span(str(path)),
         )
-    if suffix_of(path) == ".toml":
-        raise InputError("this is a mapping; give it with --from, beside the log", Span(str(path)))
+    if advice := _NOT_LOGS.get(suffix_of(path)):
+        raise InputError(advice, Span(str(path)))
     file = LogFile(path)
     if form is not None and not isinstance(form, str):
         from .mapped import read_mapped
@@ -65,8 +78,14 @@ def open_log(path: str | Path, form: Format = None) -> Trace:
     if suffix_of(path) in TABLE_SUFFIXES:
         from .columns import read_columns
 
-        return Trace(file.name, functools.partial(read_columns, file), closed_world=form is not None)
-    return read_trace([path], closed_world=form is not None)
+        trace = Trace(file.name, functools.partial(read_columns, file))
+    else:
+        trace = read_trace([path])
+    if form == "agentspeak":
+        from .agentspeak_mind import CANNOT_SHOW
+
+        trace.closed_world, trace.cannot_show = True, dict(CANNOT_SHOW)
+    return trace
 
 
 def open_logs(paths: Sequence[str | Path], form: Format = None) -> Trace:

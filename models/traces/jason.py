@@ -9,11 +9,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from ...logic.errors import InputError, Span
-from .agentspeak_mind import CANNOT_SHOW, LoggedMind, Structure, belief_text, concluded, literal_text
+from .agentspeak_mind import (
+    CANNOT_SHOW,
+    LoggedMind,
+    Structure,
+    belief_text,
+    concluded,
+    literal_text,
+    rule_names,
+)
 from .jason_rules import BeliefBase, CannotTell
 from .jason_snapshot import OPTION, CutOff, Snapshot, SnapshotReader, read_head
 from .records import Batch, Entry, Record, batched
-from .trace import Aspect, Trace, Warn
+from .trace import Trace, Warn
 
 _SNAPSHOT = re.compile(r"[0-9]{6,}\.xml")
 _RUN = re.compile(r"run-([0-9]+)")
@@ -49,8 +57,7 @@ def read_jason(folder: Path) -> Trace:
             "this folder has no snapshots" if folder.is_dir() else "name the folder of snapshots, not a file"
         )
         raise InputError(f"{what}; Jason writes them for agents with the option {OPTION}", Span(str(folder)))
-    cannot_show: dict[Aspect, str] = {**CANNOT_SHOW, "facts": "snapshots hold only beliefs; use Bel"}
-    logs = [_AgentLog(runs, cannot_show) for runs in by_agent.values()]
+    logs = [_AgentLog(runs) for runs in by_agent.values()]
     # Under an execution controller, cycles count from 0 and all agents share them.
     in_step = any(log.first_cycle == 0 for log in logs)
     for log in logs:
@@ -60,8 +67,8 @@ def read_jason(folder: Path) -> Trace:
             "each agent counts its own cycles, so t does not show the order between agents' records."
             " For checks that compare them, run Jason in synchronous mode"
         )
-    trace = Trace.merged([Trace(str(log.run), log.batches) for log in logs])
-    trace.file, trace.closed_world, trace.cannot_show = str(folder), True, cannot_show
+    trace = Trace.merged([log.trace for log in logs])
+    trace.file = str(folder)
     return trace
 
 
@@ -70,9 +77,9 @@ def _number(path: Path) -> int:
 
 
 class _AgentLog:
-    def __init__(self, runs: list[Path], cannot_show: dict[Aspect, str]) -> None:
+    def __init__(self, runs: list[Path]) -> None:
         self.run = max(runs, key=_number)
-        self._cannot_show = cannot_show
+        self.trace = Trace(str(self.run), self._batches, closed_world=True, cannot_show=CANNOT_SHOW)
         self._files = sorted((f for f in self.run.iterdir() if _SNAPSHOT.fullmatch(f.name)), key=_number)
         for earlier, later in pairwise(self._files):
             if _number(later) != _number(earlier) + 1:
@@ -92,7 +99,6 @@ class _AgentLog:
         self._mind = LoggedMind()
         self._goals: list[Structure] = []
         self._concluded: list[Structure] = []
-        self._ruled: dict[tuple[str, int], None] = {}
 
     def set_clock(self, in_step: bool) -> None:
         """t is the number of cycles completed."""
@@ -102,16 +108,11 @@ class _AgentLog:
         if in_step:
             self._start = self.first_cycle
 
-    def batches(self, warn: Warn) -> Iterator[Batch]:
+    def _batches(self, warn: Warn) -> Iterator[Batch]:
         # The records are tiny beside the files, so they are kept for the next pass.
         if self._entries is None:
             self._mind, self._goals, self._concluded = LoggedMind(), [], []
             self._entries = list(self._read())
-            if self._ruled:
-                names = ", ".join(f"{functor}/{arity}" for functor, arity in list(self._ruled)[:5])
-                self.warnings.append(
-                    f"what {self.agent}'s rules conclude ({names}) counts as believed only where it is a goal"
-                )
         for warning in self.warnings:
             warn(warning)
         return batched(self._entries)
@@ -149,12 +150,12 @@ class _AgentLog:
             yield Record(t, "do", self.agent, name, serves), now.file, now.goals_line
 
     def _beliefs(self, base: BeliefBase, goals: list[Structure]) -> list[str]:
-        self._ruled |= dict.fromkeys(sorted(base.ruled))
+        self.trace.rules.update(rule_names(base.ruled))
         try:
             self._concluded = concluded(goals, self._concluded, base.ruled, base.entails)
         except CannotTell as cause:
             why = f"{self.agent}'s rules for its goals {cause}, which only Jason can follow"
-            self._cannot_show.setdefault("beliefs", why)
+            self.trace.cannot_show.setdefault("beliefs", why)
         return [belief_text(belief) for belief in (*base.literals, *self._concluded)]
 
 
@@ -162,6 +163,9 @@ def _just_dropped(before: Snapshot | None, now: Snapshot, after: Snapshot | None
     """Of the intentions that are listed in any case, those that are gone next, if this cycle ran a drop."""
     if before is None or after is None or now.selected is None or now.selected not in before.intentions:
         return set()
-    if now.intentions[now.selected].drops_ahead >= before.intentions[now.selected].drops_ahead:
+    was, is_now = before.intentions[now.selected], now.intentions[now.selected]
+    # A step that ends its own intention is never taken off the list.
+    ended_itself = is_now.stops_next and is_now == was
+    if is_now.drops_ahead >= was.drops_ahead and not ended_itself:
         return set()
     return now.doubtful - after.intentions.keys()

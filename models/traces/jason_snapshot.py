@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from ...logic.errors import InputError, Span
-from .agentspeak_mind import Structure
+from .agentspeak_mind import Structure, term_text
 from .jason_rules import BeliefBase
 from .jason_terms import from_text, from_xml
 
@@ -28,6 +28,9 @@ class Intention(NamedTuple):
     """From the outermost."""
     drops_ahead: int
     """How many of the steps still before it drop goals."""
+    steps_ahead: int
+    stops_next: bool
+    """Its next step is `.fail`, or drops a goal."""
 
 
 class Snapshot(NamedTuple):
@@ -43,7 +46,7 @@ class Snapshot(NamedTuple):
     doubtful: set[str]
     """The intentions that are listed even if the last cycle dropped them."""
     action: tuple[str, str] | None
-    """The name of the last cycle's action, and its intention."""
+    """The last cycle's action, and its intention."""
 
 
 def read_head(path: Path) -> tuple[int, str]:
@@ -122,7 +125,7 @@ def _snapshot(file: str, beliefs: BeliefBase, beliefs_line: int, goals_line: int
     events = _agents_own([from_xml(trigger[0]) for trigger in queued if trigger.get("type") == "!"])
     action = None
     for done in state.iterfind("actions/*[@selected]"):
-        action = re.split(r"[(\[]", done.attrib["term"])[0], done.attrib["intention"]
+        action = term_text(from_text(done.attrib["term"])), done.attrib["intention"]
     listed = {key for key in intentions if key in doubtful}
     return Snapshot(file, beliefs, beliefs_line, goals_line, events, intentions, selected, listed, action)
 
@@ -133,7 +136,8 @@ def _intention(element: Element) -> Intention:
     goals = _agents_own([from_text(trigger[2:]) for trigger in triggers if trigger[:2] in ("+!", "-!")])
     steps = element.iterfind("intended-means/body/body-literal/*")
     functors = [(step[0] if step.tag == "literal" else step).get("functor", "") for step in steps]
-    return Intention(goals, sum(1 for functor in functors if _DROPS.fullmatch(functor)))
+    drops = [bool(_DROPS.fullmatch(functor)) for functor in functors]
+    return Intention(goals, sum(drops), len(drops), bool(drops) and (drops[0] or functors[0] == ".fail"))
 
 
 def _agents_own(goals: list[object]) -> list[Structure]:

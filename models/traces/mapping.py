@@ -9,17 +9,13 @@ from typing import Any, NamedTuple, get_args
 
 from ...logic.errors import InputError, Source, Span, did_you_mean
 from .cells import EPOCH_UNITS, text_of, whole
+from .notes import ASPECTS, Aspect
 from .placeholders import Template
 from .records import OPS, standard_op
 from .tables import folded
-from .trace import Aspect
 
 DROPS = {"believe": "forget", "desire": "drop_desire", "adopt": "drop_goal", "intend": "drop_intention"}
 
-_SHOWN_BY: dict[Aspect, str] = {
-    **{"beliefs": "believe", "desires": "desire", "goals": "adopt", "intentions": "intend"},
-    **{"actions": "do", "facts": "fact"},
-}
 _TEXT, _FLAG, _TABLE = ((str,), "text in quotes"), ((bool,), "true or false"), ((dict,), "a table")
 _FIELDS = {
     "op": ((str, list), "an op or a list of ops"),
@@ -103,7 +99,7 @@ def _lacking(rules: tuple[Rule, ...], file: str) -> Iterator[tuple[Aspect, str]]
     if not ops <= {*OPS}:
         return
     ops |= {DROPS[op] for rule in rules if rule.complete for op in rule.ops if isinstance(op, str)}
-    for aspect, op in _SHOWN_BY.items():
+    for op, aspect in ASPECTS.items():
         # A log that never shows a goal's end would pass every test of commitment.
         for needed in (op, DROPS[op]) if aspect in ("goals", "intentions") else (op,):
             if needed not in ops:

@@ -10,7 +10,9 @@ from weakref import WeakKeyDictionary
 from agentspeak import runtime
 
 from ...logic.errors import InputError
+from .agentspeak_mind import CANNOT_SHOW
 from .agentspeak_observer import OBSERVER, Observer
+from .notes import Note
 from .recorder import Recorder
 
 _names: WeakKeyDictionary[Recorder, set[str]] = WeakKeyDictionary()
@@ -20,6 +22,7 @@ def attach(recorder: Recorder, targets: Sequence[Any]) -> None:
     if not targets or not all(isinstance(t, runtime.Environment) or hasattr(t, "bdi_env") for t in targets):
         raise InputError("attach takes a python-agentspeak Environment, or spade-bdi agents")
     _hear_actions()
+    recorder.note(Note(closed_world=True, cannot_show={**CANNOT_SHOW}))
     with recorder.step():
         for target in targets:
             follow = _follow_environment if isinstance(target, runtime.Environment) else _follow_spade

@@ -18,6 +18,7 @@ import msgspec
 
 from ...logic.errors import InputError, Span
 from .atoms import argument, atom_text
+from .notes import ASPECTS, Aspect, Note
 from .records import Record, batched, read_time, standard_op
 from .trace import Trace, read_trace
 
@@ -49,7 +50,11 @@ class _Log:
         self.kept: list[Record] = []
         self.pursuers: dict[tuple[str, str], int] = {}
         self.lock = threading.RLock()
-        self.closed = self.closed_world = False
+        self.closed = False
+        self.notes = Note()
+        """All that the trace says of itself."""
+        self.unwritten: Note | None = None
+        self._shown: set[Aspect] = set()
         self._clock = clock
         self._sync = sync
         self._last: float | None = None
@@ -71,14 +76,32 @@ class _Log:
         with self.lock:
             if self.closed:
                 raise InputError("this recorder is closed")
+            for record in records:
+                # What a platform cannot show, its user may record.
+                if record.op in ("fact", "desire"):
+                    self._note_shown(ASPECTS[record.op])
             if step := self.open_step():
                 step.records += records
                 step.counts = True
             else:
                 self.write(records)
 
+    def _note_shown(self, aspect: Aspect) -> None:
+        if aspect not in self._shown:
+            self._shown.add(aspect)
+            if aspect in self.notes.cannot_show:
+                self.note(Note(cannot_show={aspect: None}))
+
+    def note(self, note: Note) -> None:
+        with self.lock:
+            note.cannot_show |= dict.fromkeys(self._shown & note.cannot_show.keys())
+            self.notes = self.notes.joined(note)
+            self.unwritten = (self.unwritten or Note()).joined(note)
+
     def write(self, records: list[Record]) -> None:
         t = self._now()
+        if self.unwritten and records:
+            records[0].note, self.unwritten = msgspec.to_builtins(self.unwritten), None
         for record in records:
             record.t = t
         if not self._file:
@@ -163,9 +186,12 @@ class Recorder:
         """Record a python-agentspeak `Environment`, or some spade-bdi agents."""
         from .python_agentspeak import attach
 
-        self._log.closed_world = True
         attach(self, agents)
         return self
+
+    def note(self, note: Note) -> None:
+        """It is written with the next record."""
+        self._log.note(note)
 
     def fact(self, what: str, *args: object) -> None:
         self._log.add([Record(None, "fact", None, _formula(what, args))])
@@ -259,11 +285,11 @@ class Recorder:
     def trace(self) -> Trace:
         """What `intently.check` takes."""
         log = self._log
-        if log.path:
-            return read_trace([log.path], closed_world=log.closed_world)
         with log.lock:
             entries = [(record, "recorder", line) for line, record in enumerate(log.kept, 1)]
-        return Trace("recorder", lambda warn: batched(entries), closed_world=log.closed_world)
+        trace = read_trace([log.path]) if log.path else Trace("recorder", lambda warn: batched(entries))
+        trace.heed(log.notes)
+        return trace
 
     def __enter__(self) -> Self:
         return self

@@ -30,6 +30,7 @@ class Record(msgspec.Struct, gc=False, omit_defaults=True):
     what: str | None = None
     serves: str | None = msgspec.field(default=None, name="for")
     to: str | list[str] | None = None
+    note: Any = msgspec.field(default=None, name="intently")
 
 
 Entry = tuple[Record, str, int]
@@ -81,7 +82,7 @@ def read_record(fields: object, where: Span) -> Record:
             known[key] = str(value)
         elif value is not None and not isinstance(value, str):
             raise InputError(f'"{key}" must be text, not {type(value).__name__}', where)
-    return Record(known["t"], known["op"], *map(known.get, _KEYS[2:]))
+    return Record(known["t"], known["op"], *map(known.get, _KEYS[2:]), known.get("intently"))
 
 
 def standard_op(op: str) -> str:

@@ -9,17 +9,19 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
+
+import msgspec
 
 from ...logic.errors import InputError, Span
 from .jsonl import decode_jsonl
+from .notes import Aspect, Note, read_note
 from .records import Batch, Entry, Record, batched, read_record, read_time, show_time
 
 CHUNK_BYTES = 1 << 17
 STANDARD_INPUT = "<stdin>"
 _EPOCH, _LOCAL_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 
-Aspect = Literal["beliefs", "desires", "goals", "intentions", "actions", "facts"]
 Warn = Callable[[str], None]
 Reader = Callable[[Warn], Iterable[Batch]]
 """Reads a log from its start each time that it is called. `records.batched` makes batches of entries."""
@@ -38,10 +40,14 @@ class Trace:
         self.closed_world = closed_world
         self.cannot_show = dict(cannot_show or {})
         """Why the log says nothing of an aspect. A check that needs it is `unknown`."""
+        self.rules: set[str] = set()
+        """Each `name/arity` that an agent's rules may conclude. The log shows that only of goals."""
         self.warnings: list[str] = []
         self.timeline = Timeline()
         """That of the latest pass."""
         self._reader = reader
+        self._heeded: set[Span] = set()
+        """Where its notes are. A later pass must not undo the last with the first."""
 
     @classmethod
     def from_records(cls, records: Iterable[Mapping[str, Any]], name: str = "trace") -> Trace:
@@ -69,16 +75,20 @@ class Trace:
                     raise InputError(message, Span(kinds[True]))
                 whole.timeline.timestamps = True in kinds
                 whole.timeline.converted = True
+                inherit()
                 yield batch
-            for trace in traces:
-                whole.cannot_show.update(trace.cannot_show)
+            inherit()
 
-        whole = cls(
-            ", ".join(trace.file for trace in traces),
-            reader,
-            closed_world=all(trace.closed_world for trace in traces),
-            cannot_show={key: why for trace in traces for key, why in trace.cannot_show.items()},
-        )
+        def inherit() -> None:
+            whole.closed_world |= all(trace.closed_world for trace in traces)
+            whole.rules.update(*[trace.rules for trace in traces])
+            whole.cannot_show = {key: why for trace in traces for key, why in trace.cannot_show.items()}
+            # Facts are no agent's own, so one log may give them for all.
+            if not all("facts" in trace.cannot_show for trace in traces):
+                whole.cannot_show.pop("facts", None)
+
+        whole = cls(", ".join(trace.file for trace in traces), reader)
+        inherit()
         return whole
 
     def batches(self) -> Iterator[Batch]:
@@ -86,7 +96,33 @@ class Trace:
         self.timeline = timeline = Timeline()
         for batch in self._reader(self._warn):
             if batch.records:
+                self.heed_notes(batch, is_first=timeline.timestamps is None)
                 yield timeline.admit(batch)
+
+    def heed_notes(self, batch: Batch, *, is_first: bool) -> None:
+        """Only a trace whose first record has a note is searched for more."""
+        has_notes = self._heeded or (is_first and batch.records[0].note is not None)
+        for index, record in enumerate(batch.records if has_notes else ()):
+            if record.note is not None and (where := batch.span(index)) not in self._heeded:
+                note = read_note(record.note, where)
+                self._heeded.add(where)
+                note.closed_world &= is_first and not index
+                self.heed(note)
+
+    def heed(self, note: Note) -> None:
+        self.closed_world |= note.closed_world
+        self.rules.update(note.rules)
+        for aspect, why in note.cannot_show.items():
+            if why is None:
+                self.cannot_show.pop(aspect, None)
+            else:
+                self.cannot_show[aspect] = why
+
+    def is_closed(self) -> bool:
+        """Whether its world is, which its first record may say."""
+        if not self.closed_world and self.timeline.timestamps is None:
+            next(self.batches(), None)
+        return self.closed_world
 
     def entries(self) -> Iterator[Entry]:
         for batch in self.batches():
@@ -164,9 +200,11 @@ def _own_part(trace: Trace, warn: Warn) -> Iterator[Entry]:
     """In a merge, a file's `end` speaks only for the agents in that file."""
     agents: dict[str, None] = {}
     for record, file, line in trace.entries():
+        if record.note is not None:
+            record = msgspec.structs.replace(record, note=None)
         if record.agent:
             agents[record.agent] = None
-        elif record.op == "end":
+        elif record.op.strip().lower() == "end":
             yield from [(Record(record.t, "end", agent), file, line) for agent in agents]
             continue
         yield record, file, line

@@ -3,7 +3,7 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from log_tools import PROGRAMS, checked, reference, rows, verdicts
+from log_tools import PROGRAMS, bare_rows, checked, reference, rows, verdicts
 from support import DATA
 
 import intently
@@ -69,13 +69,13 @@ def test_the_recorder_gives_the_reference_trace_and_its_verdict(program, tmp_pat
         environment.run()
 
     def told(trace):
-        return sorted(row for row in rows(trace) if row[2] != "end")
+        return sorted(row for row in bare_rows(trace) if row[2] != "end")
 
     # One agent of the convoy waits by the wall clock, so its step numbers vary.
     start = int(program == "convoy")
     expected = told(intently.load(reference("agentspeak", program)))
     assert sorted(row[start:] for row in told(recorder.trace())) == sorted(row[start:] for row in expected)
-    status, output = checked(recorder.path, "--from", "agentspeak")
+    status, output = checked(recorder.path)
     broken = [result["t"] for result in output["results"] if result["verdict"] != "holds"]
     assert broken == {"fickle": [15], "plan_ends": [11]}.get(program, [])
     assert status == len(broken) and output["files"][0]["closed_world"]
@@ -122,6 +122,36 @@ def test_a_plan_that_fails_leaves_the_run_open(tmp_path):
     with pytest.raises(asl.AggregatedError), intently.Recorder().attach(environment) as recorder:
         environment.run()
     assert [row[2] for row in rows(recorder.trace())] == ["adopt", "intend", "believe"]
+
+
+def test_the_file_says_what_it_cannot_show(tmp_path):
+    environment, actions = runtime.Environment(), asl.Actions(stdlib.actions)
+    actions.add_procedure(".fetch", (asl.Literal,), lambda dish: True)
+    with intently.Recorder(tmp_path / "run.jsonl").attach(environment) as recorder:
+        program = "busy :- has(_). !start. +!start <- D = soup; .fetch(D); +has(D)."
+        environment.build_agent(asl.StringSource("a", program), actions)
+        environment.run()
+    expected = {
+        **dict.fromkeys(["G !has(soup)", "G !Des(a, start)", "G !Bel(a, busy)"], "unknown"),
+        **dict.fromkeys(["F done(a:fetch(soup))", "F done(a:fetch)", "Bel(a, !has(soup))"], "holds"),
+        "F done(a:fetch(cake))": "fails",
+    }
+    for subject in (recorder.trace(), recorder.path, [recorder.path, recorder.path]):
+        for formula, verdict in expected.items():
+            trace = intently.load(subject) if isinstance(subject, list) else subject
+            assert intently.check(trace, formula).verdict == verdict, formula
+
+
+@pytest.mark.parametrize("early", [False, True])
+def test_facts_that_the_user_records_count(early, tmp_path):
+    with intently.Recorder(tmp_path / "run.jsonl") as recorder:
+        if early:
+            recorder.fact("open")
+        recorder.attach(environment := scripted("sound"))
+        environment.run()
+        recorder.fact("open")
+    for subject in (recorder.trace(), recorder.path):
+        assert [intently.check(subject, f).verdict for f in ("G !open", "F open")] == ["fails", "holds"]
 
 
 def test_what_cannot_be_attached_is_refused():

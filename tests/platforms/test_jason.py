@@ -6,7 +6,7 @@ import shutil
 import tarfile
 
 import pytest
-from log_tools import PROGRAMS, SINGLE_MINDED, checked, invoke, reference, rows, verdicts
+from log_tools import PROGRAMS, SINGLE_MINDED, bare_rows, checked, invoke, reference, rows, verdicts
 from support import DATA
 
 import intently
@@ -40,7 +40,7 @@ def edit(paths, old, new):
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_snapshots_give_what_a_listener_inside_jason_saw(runs, program):
     def told(trace):
-        return sorted(row for row in rows(trace) if row[2] not in ("send", "end"))
+        return sorted(row for row in bare_rows(trace) if row[2] not in ("send", "end"))
 
     assert told(jason(runs / program / "mind")) == told(intently.load(reference("jason", program)))
 
@@ -72,9 +72,7 @@ def test_goals_of_every_form_start_and_end_when_jason_says(runs):
     for t, _, op, _ in rows(jason(runs / "rover" / "mind" / "rover")):
         changes[t] = changes.get(t, 0) + {"adopt": 1, "drop_goal": -1}.get(op, 0)
     counts = {t: sum(n for at, n in changes.items() if at <= t) for t, change in changes.items() if change}
-    # A goal that fails with no plan for that, and one that drops itself, are listed for one more cycle.
-    late = {32: 33, 35: 36}
-    assert counts == {late.get(t, t): count for t, count in truth.items()}
+    assert counts == truth
 
 
 def test_rules_variables_negation_and_messages_end_goals_rightly(runs):
@@ -113,6 +111,23 @@ def test_a_rule_that_only_jason_can_follow_leaves_the_verdict_unknown(copy_of):
 @pytest.mark.parametrize("formula", ["F at(door)", "F Des(robot, at(door))"])
 def test_snapshots_show_no_facts_or_desires(runs, formula):
     assert intently.check(jason(runs / "sound" / "mind"), formula).verdict == "unknown"
+
+
+def test_a_belief_that_only_a_rule_concludes_is_known_only_if_it_is_a_goal(runs):
+    trace = jason(runs / "rover" / "mind")
+    assert intently.check(trace, "G !Bel(rover, near(base))").verdict == "unknown"
+    assert intently.check(trace, "F Bel(rover, at(base))").verdict == "holds"
+
+
+def test_an_action_has_its_arguments_and_answers_to_its_name(runs):
+    trace = jason(runs / "rover" / "mind")
+    asked = ["F done(rover:bag(rock))", "F done(rover:bag)", "F done(rover:bag(sand))"]
+    assert [intently.check(trace, formula).verdict for formula in asked] == ["holds", "holds", "fails"]
+
+
+def test_source_gets_advice_on_how_to_record_it(runs):
+    done = invoke("check", runs / "rover" / "rover.asl")
+    assert done.exit_code == 2 and "--from jason" in done.stderr and ".attach(" in done.stderr
 
 
 def test_the_latest_run_is_read(runs, copy_of):

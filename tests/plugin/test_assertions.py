@@ -10,8 +10,8 @@ from support import DATA
 from trace_tools import records
 
 import intently
+from intently import DoubtfulPass, VacuousPass
 from intently.agent import World, at_random, run, single_minded
-from intently.app.assertions import DoubtfulPass, VacuousPass
 from intently.strategies import environments, replay, runs
 
 

@@ -117,6 +117,14 @@ def test_a_procedure_is_not_audited():
     assert endings(log, spec="goal tour(_) { }") == ["open"]
 
 
+def test_a_procedure_is_not_among_the_goals_of_a_check():
+    log = "0 a intend start; 0 a intend p; 1 a believe p; 2 a drop_intention p; 3 a drop_intention start"
+    for prefix in ("forall x in agents: forall g in goals:", "forall g in goals: G exists x in agents:"):
+        specs = ["", "goal start { }"]
+        results = [report_of(log, f"{prefix} SingleMinded(x, g)", spec=spec).results[0] for spec in specs]
+        assert [result.verdict for result in results] == ["fails", "holds"]
+
+
 def test_goal_statements():
     spec = """
     goal sent(Item, _) { achieved: on_step(Item) | signed(Item) impossible: lost(Item) reason: ordered(Item) }

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..checker.results import Report, Result, Table, Verdict
-from ..checker.text import Line, printable, result_lines, table_lines
+from ...checker.results import Report, Result, Table, Verdict
+from ...checker.text import Line, printable, result_lines, table_lines
 
 MAX_ROWS = 20
 

@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from ..models.spec import Overrides
+from ...models.spec import Overrides
 from .cutting import Cutter
 
 
@@ -30,9 +30,7 @@ def as_test(
         arguments.append(
             f"spec=intently.load({path}, constants={dict(constants)!r})" if constants else f"spec={path}"
         )
-    arguments += [f"name={cutter.result.name!r}"] * (not formula) + [
-        "closed_world=True"
-    ] * cutter.closed_world
+    arguments += [f"name={cutter.result.name!r}"] * (not formula)
     name = "_".join(re.findall(r"[a-z0-9]+", cutter.result.name.lower()))[:60].rstrip("_")
     lines = [
         *(["from pathlib import Path", ""] if spec is not None else []),

@@ -7,10 +7,10 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-from ..checker.api import check_all
-from ..checker.results import Report, Result, Verdict
-from ..logic.errors import InputError, did_you_mean
-from ..models.spec import Spec
+from ...checker.api import check_all
+from ...checker.results import Report, Result, Verdict
+from ...logic.errors import InputError, did_you_mean
+from ...models.spec import Spec
 from .cutting import Log, as_subject, asked
 
 _WARNING = "warning: "

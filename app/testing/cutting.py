@@ -8,18 +8,21 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from pathlib import Path
 from typing import Any
 
-from ..checker.api import fill_report
-from ..checker.budget import report_progress, tick
-from ..checker.results import Report, Result, Verdict
-from ..checker.traces.check import closes_world
-from ..checker.traces.claims import read_claim
-from ..checker.traces.world import EFFECTS
-from ..logic.errors import InputError, Source, Span, did_you_mean
-from ..logic.nodes import Op
-from ..models.load import as_spec, load
-from ..models.spec import Spec
-from ..models.traces.records import Entry, batched, show_time, standard_op
-from ..models.traces.trace import Trace
+import msgspec
+
+from ...checker.api import fill_report
+from ...checker.budget import report_progress, tick
+from ...checker.results import Report, Result, Verdict
+from ...checker.traces.check import closes_world
+from ...checker.traces.claims import read_claim
+from ...checker.traces.world import EFFECTS
+from ...logic.errors import InputError, Source, Span, did_you_mean
+from ...logic.nodes import Op
+from ...models.load import as_spec, load
+from ...models.spec import Spec
+from ...models.traces.notes import Note
+from ...models.traces.records import Entry, batched, show_time, standard_op
+from ...models.traces.trace import Trace
 
 Log = Any
 """A trace, its file, a `Recorder`, a run of the reference agent, or a list of records."""
@@ -110,6 +113,9 @@ class Cutter:
             t = show_time(r.t, True) if self._timestamps else r.t
             fields = {"t": t, "agent": r.agent, "op": r.op, "what": r.what, "for": r.serves, "to": r.to}
             records.append({key: value for key, value in fields.items() if value is not None})
+        note = Note(self.closed_world, {**self.trace.cannot_show}, sorted(self.trace.rules))
+        if note != Note():
+            records[0]["intently"] = msgspec.to_builtins(note)
         return records
 
     def _is_in_time(self, entry: Entry) -> bool:
@@ -127,6 +133,7 @@ class Cutter:
         part = Trace(
             self.trace.file, reader, closed_world=self.closed_world, cannot_show=self.trace.cannot_show
         )
+        part.rules = self.trace.rules
         try:
             same = [result for result in self._results(part) if _failure(result) == self._failure]
         except InputError:

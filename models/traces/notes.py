@@ -1,0 +1,41 @@
+"""What a trace says of itself, under the key `intently` of a record."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import msgspec
+
+from ...logic.errors import InputError, Span
+
+Aspect = Literal["beliefs", "desires", "goals", "intentions", "actions", "facts"]
+ASPECTS: dict[str, Aspect] = {
+    **{"believe": "beliefs", "desire": "desires", "adopt": "goals", "intend": "intentions"},
+    **{"do": "actions", "fact": "facts"},
+}
+"""What each op shows."""
+
+
+class Note(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A later release may add keys. One that does not know a key refuses it, and so never misreads."""
+
+    closed_world: bool = False
+    cannot_show: dict[Aspect, str | None] = {}
+    """Why the log says nothing of an aspect. None takes that back."""
+    rules: list[str] = []
+    """Each `name/arity` that an agent's rules may conclude. The log shows that only of goals."""
+
+    def joined(self, later: Note) -> Note:
+        return Note(
+            self.closed_world or later.closed_world,
+            self.cannot_show | later.cannot_show,
+            [*self.rules, *later.rules],
+        )
+
+
+def read_note(written: object, where: Span) -> Note:
+    try:
+        return msgspec.convert(written, Note)
+    except msgspec.ValidationError as error:
+        message = f'cannot read the key "intently": {error}. If a later release wrote this trace, upgrade'
+        raise InputError(message, where) from None
