@@ -24,8 +24,7 @@ class Misspellings:
     """Predicates that are asked about, and that nothing declared or done ever makes true."""
 
     def __init__(self, world: World) -> None:
-        changes = [change for ways in world.actions.values() for change in ways]
-        changes += [event.change for event in world.events]
+        changes = world.changes()
         made = [effect for change in changes for effect in change.effects]
         conditions = [change.when for change in changes]
         asked = []
@@ -34,9 +33,7 @@ class Misspellings:
             made += [what for plan in agent.plans for kind, what in plan.steps if kind == NOTE]
             made += [effect for plan in agent.plans for effect in plan.effects]
             made += [effect for update in agent.updates for effect in update.then]
-            rules = [*agent.sight, *agent.inferences, *agent.impossibilities]
-            rules += [desire.rule for desire in agent.desires]
-            rules += [rule for rule, _ in (*agent.side_effects, *agent.exclusions)]
+            rules = agent.rules()
             asked += [rule.head for rule in rules]
             conditions += [rule.when for rule in rules]
             conditions += [

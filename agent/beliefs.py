@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from .facts import Facts
-from .patterns import opposite
+from .patterns import Pattern, opposite
 from .program import Agent, Rule
 from .state import Mind
 
@@ -15,6 +15,9 @@ def percepts(agent: Agent, seen: Facts, world: Facts, sight: Sequence[Rule] | No
     """The literals that the agent sees to be true, and had not: all the time, or else by these sensors."""
     if agent.sees_all:
         return [*(world - seen), *["!" + atom for atom in seen - world if atom[0] != "!"]]
+    if sight is None and agent.has_fixed_view:
+        now, before = agent.sights.bearing(world), agent.sights.bearing(seen)
+        return [*(now - before), *["!" + atom for atom in before - now]]
     news = []
     for head, when in agent.sight if sight is None else sight:
         for here, there, sign in ((world, seen, ""), (seen, world, "!")):
@@ -72,7 +75,7 @@ def _updated(agent: Agent, mind: Mind, news: list[str]) -> tuple[Mind, list[str]
 
 def revise(agent: Agent, mind: Mind, news: list[str]) -> Mind:
     """Take in the news, and draw the conclusions anew."""
-    if agent.updates or any(each[0] in "G?" for each in news):
+    if agent.updates or [each for each in news if each[0] in "G?"]:
         mind, news = _updated(agent, mind, news)
     seen = mind.seen.revised(news)
     beliefs = seen.revised(mind.notes)
@@ -82,24 +85,26 @@ def revise(agent: Agent, mind: Mind, news: list[str]) -> Mind:
         # An atom that no rule supports any longer is believed false, so that a lost reason is seen as lost.
         lapsed = [opposite(p) for p in mind.beliefs - beliefs if p[0] != "!" and opposite(p) not in beliefs]
         seen, beliefs = seen.revised(lapsed), beliefs.revised(lapsed)
-    ruled_out = [goal for rule in agent.impossibilities for goal in rule.instances(beliefs, agent.me)]
-    impossible = mind.ruled_out.union(ruled_out) - beliefs
-    expected = [
-        (head.ground(found), effect.ground(found))
-        for (head, when), effect in agent.side_effects
-        for found in when.solutions(beliefs, agent.me)
-    ]
-    ahead = [(goal, effect) for goal, effect in expected if goal not in beliefs and effect not in impossible]
-    pairs = [
+    impossible = told = mind.ruled_out - beliefs
+    for rule in agent.impossibilities:
+        if ruled_out := rule.instances(beliefs, agent.me):
+            impossible = impossible.union(ruled_out) - beliefs
+    expected, exclusive = mind.expected, mind.exclusive
+    if agent.side_effects:
+        pairs = _pairs(agent.side_effects, beliefs, agent)
+        expected = frozenset([pair for pair in pairs if pair[0] not in beliefs and pair[1] not in impossible])
+    if agent.exclusions:
+        pairs = _pairs(agent.exclusions, beliefs, agent)
+        exclusive = frozenset([pair for pair in pairs if pair[0] != pair[1] and beliefs.isdisjoint(pair)])
+    return Mind(seen, mind.notes, beliefs, impossible, expected, *mind[5:9], exclusive, told, *mind[11:])
+
+
+def _pairs(rules: Iterable[tuple[Rule, Pattern]], beliefs: Facts, agent: Agent) -> list[tuple[str, str]]:
+    return [
         (head.ground(found), other.ground(found))
-        for (head, when), other in agent.exclusions
+        for (head, when), other in rules
         for found in when.solutions(beliefs, agent.me)
     ]
-    exclusive = frozenset([pair for pair in pairs if pair[0] != pair[1] and beliefs.isdisjoint(pair)])
-    told = mind.ruled_out - beliefs if mind.ruled_out else mind.ruled_out
-    return Mind(
-        seen, mind.notes, beliefs, impossible, frozenset(ahead), *mind[5:9], exclusive, told, *mind[11:]
-    )
 
 
 class Outlook:

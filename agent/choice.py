@@ -9,6 +9,9 @@ from ..logic.errors import InputError
 
 T = TypeVar("T")
 
+_SETS = (set, frozenset)
+_NOT_KNOWN: Any = object()
+
 
 class Chooser(ABC):
     """A run is a function of the answers that `pick` gives, and of nothing else."""
@@ -25,7 +28,7 @@ class Chooser(ABC):
     def __call__(self, options: Iterable[T], weights: Sequence[float] | None = None) -> T:
         """One of the options; equally likely, unless weights are given."""
         # The order of a set changes from one process to the next.
-        listed = sorted(options, key=repr) if isinstance(options, set | frozenset) else list(options)
+        listed = sorted(options, key=repr) if isinstance(options, _SETS) else list(options)
         if weights is None:
             weights = [1] * len(listed)
         elif len(weights) != len(listed) or any(weight < 0 for weight in weights):
@@ -40,19 +43,25 @@ class Chooser(ABC):
         self.questions += 1
         return listed[self.pick(weights)]
 
-    def recalled(self, work: Callable[..., T], *arguments: Hashable) -> T:
-        """The result of work that makes no choice and depends on its arguments alone."""
+    def recalled(self, key: Hashable, work: Callable[..., T], *arguments: Any) -> T:
+        """The result of work that depends on the key and on its choices alone. It is kept if it made none."""
         if self.memo is None:
             return work(*arguments)
-        known: T | None = self.memo.get(key := (work, *arguments))
-        if known is None:
-            known = self.memo[key] = work(*arguments)
-        return known
+        result: T = self.memo.get(key, _NOT_KNOWN)
+        if result is _NOT_KNOWN:
+            before = self.questions
+            result = work(*arguments)
+            if self.questions == before:
+                self.memo[key] = result
+        return result
 
     def chance(self, probability: float) -> bool:
         if not 0 <= probability <= 1:
             raise InputError(f"a chance lies between 0 and 1, and {probability} does not")
-        return self((True, False), (probability, 1 - probability))
+        if probability in (0, 1):
+            return probability == 1
+        self.questions += 1
+        return self.pick([probability, 1 - probability]) == 0
 
 
 class Seeded(Chooser):

@@ -6,16 +6,19 @@ import functools
 import inspect
 import operator
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ..logic.errors import InputError, Span, did_you_mean
 from .choice import Chooser
-from .facts import Facts
+from .facts import FEW_FACTS, Facts, Sieve
 from .patterns import ME, Bindings, Pattern, Value, conjuncts, is_variable, opposite, pattern, read_argument
 
 When = str | Callable[..., object] | Sequence[str | Callable[..., object]] | None
 """Text such as `at(Me, Room) & !locked(Room)`, a function, or a list of these that must all hold."""
+
+_MAX_SOLVED = 1_000
+_UNSOLVED: list[Bindings] = []
 
 _COMPARISON = re.compile(r"([^<>=]*?)(==|!=|<=|>=|<|>|=)(.*)")
 _COMPARE: dict[str, Callable[[Any, Any], bool]] = {
@@ -37,6 +40,8 @@ class View:
         self.bindings = bindings
 
     def __contains__(self, condition: str) -> bool:
+        if condition in self.facts and condition[0] != "!":
+            return True
         return bool(self._condition(condition).solutions(self.facts, self.bindings))
 
     def all(self, condition: str) -> list[Any]:
@@ -160,19 +165,38 @@ class Condition:
         self.tests = [Function(part, self.known) for part in parts if callable(part)]
         self.literals = [each for choice in self._alternatives for each in choice.present + choice.absent]
         self._may_repeat = len(choices) > 1 or any(literal.is_open for literal in self.literals)
+        self._searches = any(each.is_open or not {*each.variables} <= {*known} for each in self.literals)
+        self._sieve = Sieve(self.literals)
+        self._solved: dict[tuple[object, ...], list[Bindings]] = {}
 
     def solutions(
         self, facts: Facts, bindings: Bindings, among: tuple[Pattern, Facts] | None = None
-    ) -> list[Bindings]:
+    ) -> Sequence[Bindings]:
         """`among` is one more atom to match, in other facts. It may give known variables their values."""
+        if among or not self._searches or len(facts) > FEW_FACTS:
+            solutions = self._matched(facts, bindings, among)
+        else:
+            # Most changes do not bear on it, so the same search comes again and again.
+            key = (self._sieve.kept(facts), *bindings.items())
+            if (solutions := self._solved.get(key, _UNSOLVED)) is _UNSOLVED:
+                if len(self._solved) == _MAX_SOLVED:
+                    self._solved.clear()
+                solutions = self._solved[key] = self._matched(facts, bindings, None)
+        for test in self.tests:
+            solutions = [each for each in solutions if test(View(facts, each))]
+        return solutions
+
+    def _matched(
+        self, facts: Facts, bindings: Bindings, among: tuple[Pattern, Facts] | None
+    ) -> list[Bindings]:
         solutions: list[Bindings] = []
         for alternative in self._alternatives:
             found = [bindings]
             for literal in alternative.present:
-                found = [longer for shorter in found for longer in facts.matches(literal, shorter)]
+                found = _extended(found, facts, literal)
             if among:
-                found = [longer for shorter in found for longer in among[1].matches(among[0], shorter)]
-            for literal in alternative.absent:
+                found = _extended(found, among[1], among[0])
+            for literal in alternative.absent if found else ():
                 found = [each for each in found if not facts.matches(literal, each)]
             for comparison in alternative.comparisons:
                 found = [each for each in found if comparison.holds(each)]
@@ -182,9 +206,14 @@ class Condition:
                 tuple(each[name] for name in self.known) for each in solutions
             )
             solutions = [dict(zip(self.known, values, strict=True)) for values in distinct]
-        for test in self.tests:
-            solutions = [each for each in solutions if test(View(facts, each))]
         return solutions
+
+
+def _extended(solutions: list[Bindings], facts: Facts, literal: Pattern) -> list[Bindings]:
+    longer: list[Bindings] = []
+    for solution in solutions:
+        longer += facts.matches(literal, solution)
+    return longer
 
 
 _shared_condition = functools.lru_cache(maxsize=2**14)(Condition)
@@ -194,18 +223,16 @@ class Watch:
     """Tells whether a change can bear on some conditions, so that they need not be asked again."""
 
     def __init__(self, me: Bindings) -> None:
-        self._me = me
-        self._atoms: list[Pattern] = []
+        self._sieve = Sieve((), me)
         self._reads_anything = False
-        self._bears = functools.lru_cache(maxsize=2**12)(self._matches)
 
     def add(self, condition: Condition, *atoms: Pattern) -> None:
-        self._atoms += [pattern(literal.atom) for literal in (*condition.literals, *atoms)]
+        self._sieve.add([*condition.literals, *atoms])
         self._reads_anything |= bool(condition.tests)
-        self._bears.cache_clear()
 
-    def concern(self, changed: Iterable[str]) -> bool:
-        return self._reads_anything or any(map(self._bears, changed))
+    def concern(self, changed: frozenset[str]) -> bool:
+        return self._reads_anything or bool(self._sieve.kept(changed))
 
-    def _matches(self, literal: str) -> bool:
-        return any(atom.match(literal, self._me) is not None for atom in self._atoms)
+    def bearing(self, facts: Facts) -> frozenset[str]:
+        """All of the facts that the conditions can depend on."""
+        return facts if self._reads_anything else self._sieve.kept(facts)

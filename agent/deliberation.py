@@ -34,26 +34,6 @@ def think(
     message: Message | None = None,
 ) -> Mind:
     """With `pause`, it takes on nothing and plans nothing, because it is about to see more."""
-    if choose.memo is None:
-        return _think(agent, mind, news, world, choose, pause, message)
-    key = (agent, mind, frozenset(news), world, pause, message)
-    if (thought := choose.memo.get(key)) is None:
-        before = choose.questions
-        thought = _think(agent, mind, news, world, choose, pause, message)
-        if choose.questions == before:
-            choose.memo[key] = thought
-    return thought
-
-
-def _think(
-    agent: Agent,
-    mind: Mind,
-    news: list[str],
-    world: Facts,
-    choose: Chooser,
-    pause: bool,
-    message: Message | None,
-) -> Mind:
     if message and agent.fault == "deaf" and message.kind in ("tell", "confirm"):
         return mind
     if message:
@@ -118,27 +98,20 @@ class _Cycle:
         if noticed := self.outlook.noticed:
             seen, beliefs = seen.changed(noticed, ()), beliefs.changed(noticed, ())
             impossible -= noticed
-        return Mind(
-            *(
-                seen,
-                notes,
-                beliefs,
-                impossible,
-                expected,
-                self.desires,
-                self.goals,
-                tuple(self.intentions),
-                focus,
-            ),
-            *(revised.exclusive, revised.ruled_out, self.abandoned, teams, outbox, held),
-        )
+        aims = self.desires, self.goals, tuple(self.intentions), focus
+        others = revised.exclusive, revised.ruled_out, self.abandoned, teams, outbox, held
+        return Mind(seen, notes, beliefs, impossible, expected, *aims, *others)
 
     def is_busy(self) -> bool:
         return any(held.frames[0].tasks and self.outlook.is_open(held.goal) for held in self.intentions)
 
     def weigh_desires(self) -> None:
         beliefs, me = self.outlook.beliefs, self.agent.me
-        desires = [goal for desire in self.agent.desires for goal in desire.rule.instances(beliefs, me)]
+        desires = [
+            head.ground(found)
+            for (head, when), _, _ in self.agent.desires
+            for found in when.solutions(beliefs, me)
+        ]
         if self.agent.has_situations:
             lasting = [desire.rule.head for desire in self.agent.desires if desire.lasts]
             arisen = [goal for goal in self.desires if any(h.match(goal, me) is not None for h in lasting)]
@@ -168,7 +141,8 @@ class _Cycle:
             self.goals = goals.difference([g for g in clashing if self.ranks[g] < self.ranks[opposite(g)]])
         intended = [held.frames[0].goal for held in self.intentions]
         waiting = self.goals.difference(intended, self.dropped) if reconsidering else frozenset()
-        self._review(waiting)
+        if self.intentions:
+            self._review(waiting)
         if may_adopt and waiting and (self._has_room() or self.duties):
             self._adopt(waiting)
         if self.outlook.exclusive:

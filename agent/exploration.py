@@ -11,6 +11,7 @@ from ..logic.nodes import Event
 from ..models.explored import Draw, Draws, ExploredModel, Truths
 from .choice import Chooser
 from .facts import Facts
+from .parameters import Parameter
 from .state import Mind, State
 from .steps import Step, first_step, next_step
 from .world import World
@@ -52,7 +53,7 @@ class _Odometer(Chooser):
             return self.draws[at].option
         if at == MAX_CHOICES_IN_A_STEP:
             raise _CutOff(f"one step makes more than {MAX_CHOICES_IN_A_STEP:,} choices")
-        self.draws.append(Draw(0, tuple([getattr(weight, "formula", weight) for weight in weights])))
+        self.draws.append(Draw(0, tuple([w.formula if type(w) is Parameter else w for w in weights])))
         return 0
 
     def turn(self) -> bool:
@@ -96,7 +97,8 @@ class Explorer:
                     model.add_step(source, label, self._number(step.state, source), draws)
                     self._bytes += _BYTES_PER_STEP
                 model.expanded += 1
-            self._retake_some()
+            if self._world.has_functions():
+                self._retake_some()
         except _CutOff as stop:
             model.cut_off = str(stop)
         if random.getstate() != entropy:
@@ -131,27 +133,30 @@ class Explorer:
                 raise _CutOff(f"one step can go more than {MAX_WAYS_OF_A_STEP:,} ways")
 
     def _number(self, state: State, source: int | None) -> int:
+        minds = list(state.minds)
+        earlier: Sequence[Mind | None]
         if source is None:
-            minds = [self._mind(mind) for mind in state.minds]
+            places, earlier = [0] * len(minds), [None] * len(minds)
         else:
-            earlier = zip(state.minds, self._states[source].minds, self.model.minds[source], strict=True)
-            minds = [(old, place) if mind is old else self._mind(mind) for mind, old, place in earlier]
+            places, earlier = list(self.model.minds[source]), self._states[source].minds
+        for index, mind in enumerate(minds):
+            if mind is not earlier[index]:
+                minds[index], places[index] = self._minds.get(mind) or self._new_mind(mind)
         if (shared := self._facts.get(state.facts)) is None:
             shared = self._facts[state.facts] = state.facts, Truths(state.facts)
             self._bytes += _BYTES_PER_LITERAL * len(state.facts)
-        kept, places = zip(*minds, strict=True)
-        key = (shared[0], places, *state[2:])
-        if (number := self._numbers.get(key)) is None:
-            number = self._numbers[key] = self.model.add_state(shared[1], places)
-            self._states.append(State._make((shared[0], kept, *state[2:])))
+        rest, placed = state[2:], tuple(places)
+        number = self._numbers.setdefault((shared[0], placed, rest), len(self._states))
+        if number == len(self._states):
+            self.model.add_state(shared[1], placed)
+            self._states.append(State(shared[0], tuple(minds), *rest))
             self._bytes += _BYTES_PER_STATE
         return number
 
-    def _mind(self, mind: Mind) -> tuple[Mind, int]:
-        fresh = (mind, len(self._minds))
-        if (known := self._minds.setdefault(mind, fresh)) is fresh:
-            self.model.bases.append(bases := mind.bases())
-            self._bytes += _BYTES_PER_MIND + 2 * _BYTES_PER_LITERAL * len(bases.beliefs)
+    def _new_mind(self, mind: Mind) -> tuple[Mind, int]:
+        self._minds[mind] = known = (mind, len(self._minds))
+        self.model.bases.append(bases := mind.bases())
+        self._bytes += _BYTES_PER_MIND + 2 * _BYTES_PER_LITERAL * len(bases.beliefs)
         return known
 
     def _retake_some(self) -> None:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from .patterns import ANYTHING, Bindings, Pattern, Value, opposite, pattern
 
+FEW_FACTS = 100
+"""So few are sifted or sorted anew in less time than it takes to keep an index of them."""
+
 _WORTH_AN_INDEX = 4
+_MAX_MET = 10_000
 
 
 class _Table:
@@ -28,6 +33,23 @@ class _Table:
             self._columns[column] = index
         return self._columns[column].get(value, ())
 
+    def toggled(self, atoms: Iterable[Pattern]) -> _Table:
+        """With those of the atoms that it lacks, and without those that it has."""
+        table = _Table(self.rows)
+        table._columns = {column: index.copy() for column, index in self._columns.items()}
+        for atom in atoms:
+            table.rows = _toggled(table.rows, atom)
+            for column, index in table._columns.items():
+                if column < len(atom.args):
+                    index[atom.args[column]] = _toggled(index.get(atom.args[column], []), atom)
+        return table
+
+
+def _toggled(rows: list[Pattern], atom: Pattern) -> list[Pattern]:
+    at = bisect.bisect_left(rows, atom.text, key=lambda row: row.text)
+    is_there = at < len(rows) and rows[at].text == atom.text
+    return rows[:at] + rows[at + 1 :] if is_there else [*rows[:at], atom, *rows[at:]]
+
 
 class Facts(frozenset[str]):
     """What is true of the world (atoms), or what an agent believes (atoms and negated atoms)."""
@@ -45,14 +67,22 @@ class Facts(frozenset[str]):
         if not added and not removed:
             return self
         result = Facts(self.difference(removed).union(added))
-        result._tables = tables = self._tables.copy()
-        for literal in (*added, *removed):
-            tables.pop(literal.partition("(")[0], None)
+        if self._tables:
+            result._tables = tables = self._tables.copy()
+            touched: dict[str, list[str]] = {}
+            for literal in {*added, *removed}:
+                name, has_args, _ = literal.partition("(")
+                if has_args and name in tables and (literal in self) != (literal in result):
+                    touched.setdefault(name, []).append(literal)
+            for name, atoms in touched.items():
+                table = tables.pop(name)
+                if len(self) > FEW_FACTS > len(atoms):
+                    tables[name] = table.toggled(map(pattern, atoms))
         return result
 
     def revised(self, literals: Collection[str]) -> Facts:
         """With these literals in place of their opposites."""
-        return self.changed(literals, [opposite(literal) for literal in literals])
+        return self.changed(literals, [*map(opposite, literals)]) if literals else self
 
     def matches(self, wanted: Pattern, bindings: Bindings) -> list[Bindings]:
         """Each extension of the bindings that makes the pattern's atom a member."""
@@ -86,3 +116,32 @@ class Facts(frozenset[str]):
             if value != ANYTHING:
                 rows = min(rows, table.having(column, value), key=len)
         return rows
+
+
+class Sieve:
+    """Keeps the atoms that match any of some patterns. Each is matched once; then sets do the work."""
+
+    def __init__(self, patterns: Iterable[Pattern], bindings: Bindings | None = None) -> None:
+        self._bindings = bindings or {}
+        self._patterns: dict[str, list[Pattern]] = {}
+        self.add(patterns)
+
+    def add(self, patterns: Iterable[Pattern]) -> None:
+        for each in patterns:
+            self._patterns.setdefault(each.name, []).append(each)
+        self._names = tuple(self._patterns)
+        self._met: set[str] = set()
+        self._matching: set[str] = set()
+
+    def kept(self, literals: frozenset[str]) -> frozenset[str]:
+        if not literals <= self._met:
+            if len(self._met) > _MAX_MET + 2 * len(literals):
+                self._met, self._matching = set(), set()
+            for literal in (new := literals - self._met):
+                if literal.startswith(self._names):
+                    atom = pattern(literal)
+                    for wanted in self._patterns.get(atom.name, ()):
+                        if wanted.match_args(atom.args, self._bindings) is not None:
+                            self._matching.add(literal)
+            self._met |= new
+        return literals & self._matching

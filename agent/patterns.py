@@ -40,7 +40,18 @@ def read_argument(text: str) -> Value:
 class Pattern:
     """Get one from `pattern`, which shares them."""
 
-    __slots__ = ("_template", "args", "atom", "is_open", "name", "positive", "text", "variables")
+    __slots__ = (
+        "_constants",
+        "_slots",
+        "_template",
+        "args",
+        "atom",
+        "is_open",
+        "name",
+        "positive",
+        "text",
+        "variables",
+    )
 
     def __init__(self, text: str) -> None:
         found = _LITERAL.fullmatch(text)
@@ -50,7 +61,10 @@ class Pattern:
         self.positive = not found["negated"]
         listed = (found["args"] or "").strip()
         self.args = tuple(map(read_argument, listed.split(","))) if listed else ()
-        self.variables = tuple(dict.fromkeys(str(arg) for arg in self.args if is_variable(arg)))
+        named = [(at, arg) for at, arg in enumerate(self.args) if arg != ANYTHING]
+        self._slots = tuple([(at, str(arg)) for at, arg in named if is_variable(arg)])
+        self._constants = tuple([(at, arg) for at, arg in named if not is_variable(arg)])
+        self.variables = tuple(dict.fromkeys(variable for _, variable in self._slots))
         self.is_open = ANYTHING in self.args
         self.atom = self._spelled([str(arg) for arg in self.args])
         self.text = self.atom if self.positive else "!" + self.atom
@@ -73,12 +87,12 @@ class Pattern:
         """The bindings, extended so that the arguments are these values."""
         if len(values) != len(self.args):
             return None
-        extended = dict(bindings)
-        for arg, value in zip(self.args, values, strict=True):
-            if arg in self.variables:
-                if extended.setdefault(str(arg), value) != value:
-                    return None
-            elif arg != value and arg != ANYTHING:
+        for at, constant in self._constants:
+            if values[at] != constant:
+                return None
+        extended = {**bindings}
+        for at, variable in self._slots:
+            if extended.setdefault(variable, values[at]) != values[at]:
                 return None
         return extended
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..logic.errors import InputError, Span, did_you_mean
-from .commitment import Commitment, Reconsider
+from .commitment import Commitment, Reconsider, blind, bold, cautious, open_minded, single_minded
 from .conditions import Condition, Function, Watch, When, require_function
 from .facts import Facts
 from .faults import commitment_under
@@ -143,6 +143,8 @@ class Agent:
         self.reconsider = reconsider
         self.capacity = capacity
         self.sees_all = True
+        self.has_fixed_view = True
+        """What it sees depends on no condition."""
         self.sight: list[Rule] = []
         self.sensors: list[tuple[int, Rule]] = []
         self.updates: list[Update] = []
@@ -179,6 +181,7 @@ class Agent:
                 self.sensors.append((every, rule))
             else:
                 self.sight.append(rule)
+                self.has_fixed_view &= when is None
                 self.sights.add(rule.when, named)
 
     def update(
@@ -289,6 +292,34 @@ class Agent:
             raise InputError(f"a plan for {action} has one step, as in [select('Option')]")
         self.metas.append(Meta(action, plan, of is not None, step))
         return plan.with_body
+
+    def rules(self) -> list[Rule]:
+        return [
+            *self.sight,
+            *[rule for _, rule in self.sensors],
+            *self.inferences,
+            *self.impossibilities,
+            *[desire.rule for desire in self.desires],
+            *[rule for rule, _ in (*self.side_effects, *self.exclusions)],
+        ]
+
+    def all_plans(self) -> list[Plan]:
+        return [*self.plans, *[meta.plan for meta in self.metas]]
+
+    def conditions(self) -> list[Condition]:
+        of_plans = [
+            each for plan in self.all_plans() for each in (plan.when, plan.during, plan.needs) if each
+        ]
+        return [*[rule.when for rule in self.rules()], *[update.when for update in self.updates], *of_plans]
+
+    def has_functions(self) -> bool:
+        """Other than those in its conditions."""
+        return (
+            self.commitment not in (blind, single_minded, open_minded)
+            or self.reconsider not in (cautious, bold)
+            or any(plan.body for plan in self.all_plans())
+            or any(isinstance(desire.priority, Function) for desire in self.desires)
+        )
 
     def selected(self, action: str, goal: str, beliefs: Facts, options: Sequence[str]) -> list[str]:
         """The options that the first of its meta-level plans to select any selects."""

@@ -58,7 +58,7 @@ class Part(NamedTuple):
     doer: str | None = None
 
 
-class Stage(enum.Enum):
+class Stage(enum.IntEnum):
     OUTSIDE = enum.auto()
     """It has declined or left, and may yet join."""
     FORMING = enum.auto()
@@ -147,24 +147,29 @@ class Mind(NamedTuple):
         return any(opposite(goal) not in self.beliefs for goal in (*self.goals, *subgoals))
 
     def bases(self) -> Bases:
-        outlook = [f"G {opposite(goal)}" for goal in self.impossible]
-        outlook += [f"F {goal} -> F {effect}" for goal, effect in self.expected]
-        outlook += [f"!(F {one} & F {other})" for one, other in self.exclusive]
-        outlook += self.avowed.beliefs
-        frames = [intention.frames for intention in self.intentions]
-        goals = self.goals.union([frame.goal for stack in frames for frame in stack[1:]])
-        # To choose a goal is to choose what comes with it, which is not to intend that.
-        accepted = [
-            effect
-            for goal, effect in self.expected
-            if goal in goals and effect not in self.beliefs and opposite(effect) not in goals
-        ]
-        intended = frozenset([frame.goal for stack in frames for frame in stack])
-        beliefs = self.beliefs.union(outlook) if outlook else self.beliefs
+        beliefs: frozenset[str] = self.beliefs
+        if self.impossible or self.expected or self.exclusive or self.avowed.beliefs:
+            beliefs = beliefs.union(
+                [f"G {opposite(goal)}" for goal in self.impossible],
+                [f"F {goal} -> F {effect}" for goal, effect in self.expected],
+                [f"!(F {one} & F {other})" for one, other in self.exclusive],
+                self.avowed.beliefs,
+            )
+        intended = frozenset([frame.goal for held in self.intentions for frame in held.frames])
+        goals = self.goals
+        if subgoals := [frame.goal for held in self.intentions for frame in held.frames[1:]]:
+            goals = goals.union(subgoals)
+        if self.expected:
+            # To choose a goal is to choose what comes with it, which is not to intend that.
+            effects = [
+                effect for goal, effect in self.expected if goal in goals and effect not in self.beliefs
+            ]
+            goals = goals.union([effect for effect in effects if opposite(effect) not in goals])
         _, aims, ahead = self.avowed
+        if not (aims or ahead):
+            return Bases(beliefs, self.desires, goals, intended)
         # A step ahead is desired for as long as the plan needs it, which is its reason.
-        desires = self.desires | ahead if ahead else self.desires
-        return Bases(beliefs, desires, goals.union(accepted, aims), intended | ahead)
+        return Bases(beliefs, self.desires | ahead, goals | aims, intended | ahead)
 
 
 class State(NamedTuple):

@@ -47,17 +47,14 @@ def next_step(world: World, state: State, choose: Chooser) -> Step | None:
 def _move(world: World, state: State, choose: Chooser) -> Step | None:
     if state.looking is not None:
         return _look(world, state, state.looking, choose)
-    resending = {message.sender for message in state.mail if message.lost}
+    resending = state.mail and [message.sender for message in state.mail if message.lost]
     ready = [
         index
         for index, mind in enumerate(state.minds)
         if mind.focus is not None or mind.outbox or (resending and world.agents[index].name in resending)
     ]
-    due = {
-        len(world.agents) + index: choose.recalled(_due, world, index, state.facts, state.spent)
-        for index in range(len(world.events))
-    }
-    ready += [mover for mover, instances in due.items() if instances]
+    due = choose.recalled((_due, state.facts, state.spent), _due, world, state.facts, state.spent)
+    ready += due
     if state.mail and _deliverable(state.mail):
         ready.append(len(world.agents) + len(world.events))
     if not ready:
@@ -147,17 +144,23 @@ def _carry(world: World, state: State, choose: Chooser) -> Step:
 
 def _heard(world: World, state: State, message: Message, choose: Chooser) -> State:
     index = world.index_of(message.to[0])
-    mind = think(world.agents[index], state.minds[index], [], state.facts, choose, message=message)
-    return _with_mind(state, index, mind)
+    agent, mind = world.agents[index], state.minds[index]
+    key = (message, mind, _view(agent, state.facts, choose))
+    return _with_mind(
+        state, index, choose.recalled(key, think, agent, mind, [], state.facts, choose, False, message)
+    )
 
 
-def _due(world: World, index: int, facts: Facts, spent: frozenset[tuple[int, str]]) -> list[Bindings]:
-    event = world.events[index]
-    head = event.change.head
-    if not head.variables and (index, head.text) in spent:
-        return []
-    instances = event.change.when.solutions(facts, event.me)
-    return [each for each in instances if (index, head.ground(each)) not in spent]
+def _due(world: World, facts: Facts, spent: frozenset[tuple[int, str]]) -> dict[int, list[Bindings]]:
+    """The instances of each event that can happen, by its number as a mover."""
+    due = {}
+    for index, event in enumerate(world.events):
+        head = event.change.head
+        if head.variables or (index, head.text) not in spent:
+            found = event.change.when.solutions(facts, event.me)
+            if found and (fresh := [each for each in found if (index, head.ground(each)) not in spent]):
+                due[len(world.agents) + index] = fresh
+    return due
 
 
 def _happen(world: World, state: State, index: int, bindings: Bindings, choose: Chooser) -> Step:
@@ -192,20 +195,33 @@ def _act(world: World, state: State, index: int, choose: Chooser) -> Step:
         thought = think(agent, _after_task(mind, is_last and kind == FORGET), news, state.facts, choose)
         event = Event(agent.name, what) if kind == THINK else None
         return Step(_with_mind(state, index, thought), event, frames[0].goal)
-    outcome = _attempt(world, agent, frames[-1], state.facts, choose)
+    outcome = choose.recalled(
+        (agent, what, state.facts), _attempt, world, agent, frames[-1], state.facts, choose
+    )
     facts = state.facts if outcome is None else outcome
-    # What the action did is perceived with it. What else it brought into view gets a step of its own,
-    # or an agent that walks in on a disaster would seem to have caused it.
-    news = in_view = choose.recalled(percepts, agent, mind.seen, facts)
-    if not agent.sees_all:
-        changed = facts ^ state.facts
-        news = [literal for literal in in_view if literal.removeprefix("!") in changed]
-    sees_more = len(news) < len(in_view)
-    in_vain = outcome is None or (is_last and not in_view)
     minds = _onlookers(world, state, facts, index, choose)
-    minds[index] = think(agent, _after_task(mind, in_vain), news, facts, choose, pause=sees_more)
-    after = State(facts, tuple(minds), state.spent, state.turn, index if sees_more else None, *state[5:])
-    return Step(after, Event(agent.name, what), frames[0].goal, outcome is None)
+    key = (agent, mind, _view(agent, state.facts, choose), _view(agent, facts, choose), outcome is None)
+    minds[index], sees_more = choose.recalled(key, _having_acted, agent, mind, state.facts, outcome, choose)
+    moved = State(facts, tuple(minds), state.spent, state.turn, index if sees_more else None, *state[5:])
+    return Step(moved, Event(agent.name, what), frames[0].goal, outcome is None)
+
+
+def _having_acted(
+    agent: Agent, mind: Mind, before: Facts, outcome: Facts | None, choose: Chooser
+) -> tuple[Mind, bool]:
+    """What the action did is perceived with it. It also says whether more has come into view.
+
+    That gets a step of its own, or an agent that walks in on a disaster would seem to have caused it.
+    """
+    assert mind.focus is not None
+    facts = before if outcome is None else outcome
+    news = visible = percepts(agent, mind.seen, facts)
+    if not agent.sees_all:
+        changed = facts ^ before
+        news = [literal for literal in visible if literal.removeprefix("!") in changed]
+    sees_more, is_last = len(news) < len(visible), len(mind.intentions[mind.focus].frames[-1].tasks) == 1
+    in_vain = outcome is None or (is_last and not visible)
+    return think(agent, _after_task(mind, in_vain), news, facts, choose, pause=sees_more), sees_more
 
 
 def _attempt(world: World, agent: Agent, frame: Frame, facts: Facts, choose: Chooser) -> Facts | None:
@@ -236,17 +252,25 @@ def _onlookers(world: World, state: State, facts: Facts, actor: int | None, choo
     """An agent that sees nothing new has no cause to think again."""
     minds = list(state.minds)
     if changed := facts ^ state.facts:
-        in_plain_sight = [atom if atom in facts else "!" + atom for atom in changed]
         for index, agent in enumerate(world.agents):
             if index != actor and (agent.sees_all or agent.sights.concern(changed)):
-                news = (
-                    in_plain_sight
-                    if agent.sees_all
-                    else choose.recalled(percepts, agent, minds[index].seen, facts)
-                )
-                if news or (agent.sight and (minds[index].teams or minds[index].is_unsure())):
-                    minds[index] = think(agent, minds[index], news, facts, choose)
+                key = (agent, minds[index], changed if agent.sees_all else None, _view(agent, facts, choose))
+                minds[index] = choose.recalled(key, _looking_on, agent, minds[index], changed, facts, choose)
     return minds
+
+
+def _looking_on(agent: Agent, mind: Mind, changed: frozenset[str], facts: Facts, choose: Chooser) -> Mind:
+    if agent.sees_all:
+        news = [atom if atom in facts else "!" + atom for atom in changed]
+    else:
+        news = percepts(agent, mind.seen, facts)
+    has_cause = news or (agent.sight and (mind.teams or mind.is_unsure()))
+    return think(agent, mind, news, facts, choose) if has_cause else mind
+
+
+def _view(agent: Agent, facts: Facts, choose: Chooser) -> frozenset[str]:
+    """For the key of a thought. What is out of sight cannot matter, so many states share one."""
+    return facts if agent.sees_all or choose.memo is None else agent.sights.bearing(facts)
 
 
 def _look(world: World, state: State, index: int, choose: Chooser) -> Step:

@@ -121,6 +121,10 @@ class Activity:
                 raise InputError(f"{name} is neither a member of the team nor a variable with a value{hint}")
         return role
 
+    def conditions(self) -> list[Condition]:
+        of_recipes = [each for recipe in self.recipes for each in (recipe.when, recipe.unless)]
+        return [each for each in (self.when, self.available, *of_recipes) if each]
+
     def actions(self) -> list[tuple[Pattern, Span]]:
         return [
             (pattern(role.action), each.place) for each in self.recipes for role in each.roles if role.action

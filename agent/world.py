@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..logic.errors import InputError, Span, did_you_mean
-from .choice import Chooser, Schedule, in_turn
+from .choice import Chooser, Schedule, at_random, in_turn
 from .commitment import Commitment, Reconsider, cautious, open_minded
 from .conditions import Condition, Function, View, When, require_function
 from .facts import Facts
@@ -182,6 +183,26 @@ class World:
         self.utilities[function.__name__] = Function(function, ["Steps"])
         return function
 
+    def conditions(self) -> Iterator[Condition]:
+        """All that were declared, of the world and of its agents."""
+        yield from [change.when for change in self.changes()]
+        for agent in self.agents:
+            yield from agent.conditions()
+        for activity in self.activities:
+            yield from activity.conditions()
+
+    def changes(self) -> list[Change]:
+        return [*itertools.chain(*self.actions.values()), *[event.change for event in self.events]]
+
+    def has_functions(self) -> bool:
+        """Whether a step can call any code of the user's."""
+        return (
+            self.schedule not in (in_turn, at_random)
+            or any(change.body for change in self.changes())
+            or any(condition.tests for condition in self.conditions())
+            or any(agent.has_functions() for agent in self.agents)
+        )
+
     def index_of(self, name: str) -> int:
         names = [agent.name for agent in self.agents]
         if name not in names:
@@ -217,7 +238,7 @@ class World:
             recipes = [recipe for activity in agent.activities.values() for recipe in activity.recipes]
             names = [name for name in (*[p.name for p in agent.plans], *[r.name for r in recipes]) if name]
             names += [other.name for other in self.agents]
-            for plan in (*agent.plans, *[meta.plan for meta in agent.metas]):
+            for plan in agent.all_plans():
                 for kind, what in plan.steps:
                     if kind == ACT:
                         self.ways_to_do(what, plan.place)

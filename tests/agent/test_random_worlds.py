@@ -71,6 +71,34 @@ def test_passing_over_changes_that_bear_on_nothing_changes_no_run(monkeypatch):
     assert quick == [run(random_world(seed), seed=seed, steps=40).records for seed in range(60)]
 
 
+@pytest.mark.parametrize("few", [0, 2])
+def test_indexes_and_remembered_searches_change_no_run(monkeypatch, few):
+    def crowded(seed):
+        world = random_world(seed)
+        world.event("forget(N)", when="m(N) & r(_) & !g(N)", then="!m(_) & r(N)", chance=0.3)
+        world.agents[0].desire("m(N)", when="r(N) & g(_)")
+        return run(world, seed=seed, steps=40).records
+
+    usual = list(map(crowded, range(30)))
+    monkeypatch.setattr("intently.agent.facts.FEW_FACTS", few)
+    monkeypatch.setattr("intently.agent.facts._WORTH_AN_INDEX", 0)
+    monkeypatch.setattr("intently.agent.conditions.FEW_FACTS", few)
+    assert usual == list(map(crowded, range(30)))
+
+
+def test_remembered_thoughts_change_no_step():
+    for seed in range(30):
+        world, memo = random_world(seed), {}
+        for walk in range(4):
+            state = first_step(world, Seeded(walk)).state
+            for t in range(25):
+                remembering = Seeded(100 * walk + t)
+                remembering.memo = memo
+                step = next_step(world, state, remembering)
+                assert step == next_step(world, state, Seeded(100 * walk + t))
+                state = step.state if step else state
+
+
 @pytest.mark.parametrize("reconsider", [cautious, bold])
 @pytest.mark.parametrize(
     ("commitment", "kept", "broken"),
