@@ -1,21 +1,31 @@
-"""The manual's examples, run as written: each page in a folder of its own, from top to bottom.
+"""The manual: its examples run, its links lead somewhere, and its reference is complete.
 
+Each page runs in a folder of its own, from top to bottom.
 A fence with `title="name"` is saved as that file, and a `python` fence is executed. In a `console` fence,
 each `$` line is run, and the lines under it must appear in its output, in order; `...` matches anything.
 """
 
+import importlib
+import inspect
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
+import intently
+from intently.app.cli import cli
+from intently.logic.library import library_definitions, library_names
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+STUDY_PAGES = sorted((ROOT / "case_studies").glob("*/README.md"))
 FENCE = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 PROGRAMS = {"intently": ["-m", "intently"], "pytest": ["-m", "pytest"], "python": []}
+PUBLIC_MODULES = ["intently", "intently.agent", "intently.strategies", "intently.case_studies"]
 
 
 def run_console(block):
@@ -58,10 +68,78 @@ def test_examples(page, tmp_path, monkeypatch):
             run_console(body)
 
 
-def test_links_lead_somewhere_and_every_page_is_listed():
-    for page in PAGES:
-        prose = FENCE.sub("", page.read_text(encoding="utf-8"))
-        for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", re.sub(r"`[^`\n]*`", "", prose)):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+def prose(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES + STUDY_PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_links_lead_somewhere(page):
+    for path, anchor in links(page):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = {ROOT / path for path, _ in links(ROOT / "README.md")}
+    assert set(PAGES) - listed == {ROOT / "README.md"}
+
+
+def section(page, name):
+    """The text under the heading that is, or lists, the name."""
+    parts = re.split(r"^## (.*)\n", prose(ROOT / "docs" / page), flags=re.MULTILINE)
+    found = dict(zip(parts[1::2], parts[2::2], strict=True))
+    (text,) = [text for heading, text in found.items() if name in heading.replace("`", "").split(", ")]
+    return text
+
+
+def entries(text):
+    """What the first column of the text's tables sets as code."""
+    return re.findall(r"`([^`]+)`", " ".join(re.findall(r"^\| (.*?) \|", text, re.MULTILINE)))
+
+
+def calls(page):
+    """The name and the parameters' names of each entry that has the form of a call."""
+    found = [re.fullmatch(r"(\w+)\((.*)\)", entry) for entry in entries(prose(ROOT / "docs" / page))]
+    return [(call[1], re.findall(r"(?:^|, )\*?(\w+)", call[2])) for call in found if call]
+
+
+@pytest.mark.parametrize("name", cli.list_commands(click.Context(cli)))
+def test_the_reference_has_the_options_of(name):
+    text = section("cli.md", name)
+    own = {entry.split()[0] for entry in entries(text)}
+    shared = set(re.findall(r"`(-[\w-]+)`", "".join(re.findall(r"^Shared: .*", text, re.MULTILINE))))
+    explained = own | {entry.split()[0] for entry in entries(section("cli.md", "Shared options"))}
+    command = cli.get_command(click.Context(cli), name)
+    options = [set(param.opts) for param in command.params if isinstance(param, click.Option)]
+    assert [option for option in options if not option & (own | shared) or option - explained] == []
+    assert (own | shared) - set().union(*options) == set()
+
+
+@pytest.mark.parametrize("module", PUBLIC_MODULES)
+def test_the_reference_has_the_public_names_of(module):
+    top_level = prose(ROOT / "docs" / "api.md").split("## `intently.")[0]
+    text = top_level if module == "intently" else section("api.md", module)
+    assert {entry.split("(")[0] for entry in entries(text)} == set(importlib.import_module(module).__all__)
+
+
+def test_the_reference_has_the_parameters_of_each_function():
+    documented = dict(calls("api.md"))
+    functions = [name for name in intently.__all__ if inspect.isfunction(getattr(intently, name))]
+    signatures = {name: inspect.signature(getattr(intently, name)) for name in [*functions, *documented]}
+    assert documented == {name: list(signature.parameters) for name, signature in signatures.items()}
+
+
+def test_the_reference_has_every_definition_of_the_library():
+    defined = {(name, count) for name in library_names() for count in library_definitions(name)}
+    assert {(name, len(parameters)) for name, parameters in calls("library.md")} == defined
