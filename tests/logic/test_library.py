@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import program
-from trace_tools import verdict_of
+from trace_tools import result_of
 
 import intently
 from intently.logic.library import library_names
@@ -46,8 +46,8 @@ def items_of(step):
 def entries_of(item):
     if item.startswith("MB "):
         item = f"both.Bel MB({{a, b}}, {item[3:]})"
-    if found := re.fullmatch(r"(?:(b|both)\.)?(Bel|Goal|Int|do) (.*)", item):
-        return {(agent, found[2], found[3]) for agent in {None: "a", "b": "b", "both": "ab"}[found[1]]}
+    if found := re.fullmatch(r"(?:(b|c|both)\.)?(Bel|Goal|Int|do) (.*)", item):
+        return {(agent, found[2], found[3]) for agent in (found[1] or "a").replace("both", "ab")}
     return set() if item == "-" else {("", "fact", item)}
 
 
@@ -78,7 +78,8 @@ def test_each_clause_decides_some_story(formula, told):
     spec = f"const RECIPE = {recipe[0]}" if recipe else ""
     formula = formula.replace(recipe[0], "RECIPE") if recipe else formula
     for verdict, story in told:
-        assert verdict_of(records_of(story), formula, spec=spec) == verdict, story
+        result = result_of(records_of(story), formula, spec=spec)
+        assert ("empty" if result.vacuous else result.verdict) == verdict, story
 
 
 def test_every_definition_has_stories():
@@ -140,3 +141,9 @@ def test_intending_a_state_needs_a_plan_of_ones_own():
     agent b { wants F n == 2 }""")
     assert intently.check(model, "Intend2(a, n == 2, 1)").verdict == "holds"
     assert intently.check(model, "Intend2(b, n == 2, 2)").verdict == "fails"
+
+
+def test_everyone_knows_only_what_each_member_sees():
+    model = program("var p: bool var q: bool agent a { } agent b { observes p  assumes q }")
+    assert intently.check(model, "p -> EK({a, b}, p)").verdict == "holds"
+    assert intently.check(model, "Bel(b, q) & !EK({a, b}, q)").verdict == "holds"

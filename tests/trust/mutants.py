@@ -196,7 +196,8 @@ class LibraryFile:
         changed = f"{self.text[: site.start]}({mutant.replacement}){self.text[site.end :]}"
         library.LIBRARY = self.scratch / self.path.name
         library.LIBRARY.write_text(changed, encoding="utf-8")
-        self._forget()
+        for function in vars(library).values():
+            getattr(function, "cache_clear", list)()
 
     def watch(self, mutants, reached):
         read = Definition.from_statement
@@ -207,9 +208,6 @@ class LibraryFile:
             return definition
 
         Definition.from_statement = noted
-        self._forget()
-
-    @staticmethod
-    def _forget():
-        for function in vars(library).values():
-            getattr(function, "cache_clear", list)()
+        # A test that minds the mere text would kill every mutant, so it must fail here and be left out.
+        harmless = next(self.mutants())
+        self.plant(harmless._replace(replacement=harmless.site[1].text))
