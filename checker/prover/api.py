@@ -138,9 +138,9 @@ def fill_result(problem: Problem, result: Result, max_states: int | None = None)
     return result
 
 
-def decide(problem: Problem, result: Result, max_states: int | None = None, shrinks: bool = True) -> None:
+def decide(problem: Problem, result: Result, max_states: int | None = None, brief: bool = False) -> None:
     """Give the result its verdict, and the model if there is one. Raises OutOfBudget."""
-    solver = Solver(problem, max_states, shrinks)
+    solver = Solver(problem, max_states, brief)
     try:
         found = solver.solve()
     except OutOfBudget:
@@ -173,7 +173,7 @@ def _show(problem: Problem, found: Structure, smallest: bool, result: Result) ->
 
 
 def _is_vacuous(problem: Problem, result: Result) -> bool:
-    premises_alone = problem._replace(claim=TRUE, proving=False).question
+    premises_alone = problem._replace(claim=TRUE, proving=False)
     if (problem.premises or problem.global_premises) and is_refuted(premises_alone):
         result.notes.append("vacuous: the premises contradict one another, so anything follows")
         return True

@@ -4,6 +4,7 @@ A literal is a number, and its negative is its negation.
 """
 
 from collections.abc import Iterable, Sequence
+from weakref import WeakKeyDictionary
 
 import z3
 
@@ -17,16 +18,20 @@ _GATE_COST = 100
 _FIRST_SLICE, _LONGEST_SLICE = 1 << 19, 1 << 23
 
 
+_contexts: WeakKeyDictionary[Effort, z3.Context] = WeakKeyDictionary()
+"""One for each search: making one takes longer than a small search does, and threads cannot share one."""
+
+
 class Circuit:
     def __init__(self, effort: Effort) -> None:
         self._effort = effort
-        # A context of its own lets several threads prove at once.
-        self._context = z3.Context()
+        if effort not in _contexts:
+            _contexts[effort] = z3.Context()
+        self._context = _contexts[effort]
         self._solver = z3.SolverFor("QF_FD", ctx=self._context)
         self._solver.set("ctrl_c", False, "phase", "always_false")
         self._text = ["(declare-const v1 Bool)(assert v1)"]
         self._count = 1
-        self._spent = 0
         self._gates: dict[frozenset[int] | tuple[int, int], int] = {}
         self._constants: dict[int, z3.BoolRef] = {}
         self._declarations: dict[int, z3.FuncDecl] = {}
@@ -86,8 +91,7 @@ class Circuit:
             tick()
             self._solver.set("rlimit", allowance)
             answer = self._solver.check(self._constant(assumed))
-            before, self._spent = self._spent, self._solver.statistics().get_key_value("rlimit count")
-            self._effort.spend(self._spent - before)
+            self._effort.spend_up_to(self._solver.statistics().get_key_value("rlimit count"))
             if answer != z3.unknown:
                 return bool(answer == z3.sat)
             allowance = min(2 * allowance, _LONGEST_SLICE)

@@ -1,15 +1,19 @@
 """Handing a model to the model checker, as the `.json` text that a user would load."""
 
+import dataclasses
 import json
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...logic.core import core
 from ...logic.errors import InputError, Source
+from ...logic.frames import NO_INFINITE_DEFERRAL
 from ...logic.library import library_definitions
-from ...logic.nodes import ANY_EVENT, Formula, Op, conjunction, negation, node, walk
+from ...logic.nodes import ANY_EVENT, PATH_QUANTIFIERS, Formula, Op, conjunction, negation, node, walk
 from ...logic.vocabulary import Vocabulary
 from ...models.explicit import ExplicitModel
 from ...models.json_model import read_json_model
+from ...models.minds import links_in
 from ...models.model import Step
 from ..engine import with_engine
 from ..evidence import Narrator
@@ -18,7 +22,9 @@ from ..question import Question
 from ..results import Evidence
 from ..semantics import Semantics
 from .problem import Problem, rewritten
+from .runs import MODAL
 from .structure import Structure
+from .windows import is_wide
 
 _MAX_TOLD = 200
 """A single run is told step by step if it has at most this many states, and its formula this many parts."""
@@ -30,8 +36,33 @@ class Confirmed(NamedTuple):
     evidence: Evidence | None
 
 
-def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
-    """None if the checker refuses the model, or finds that it does not settle the problem."""
+def plainest_confirmed(problem: Problem, found: Structure, tells: bool) -> Confirmed | None:
+    return next(filter(None, (confirmed(problem, model, tells) for model in _plainer(problem, found))), None)
+
+
+def _plainer(problem: Problem, model: Structure) -> Iterator[Structure]:
+    """First without what the question does not speak of, in case the frame allows that."""
+    parts = list(walk(*map(core, problem.formulas)))
+    looks_back = any(part.looks_back for part in parts)
+    if not looks_back and not model.shun:
+        model = model.without_reachable_origins()
+    is_timeless = not looks_back and not any(p.looks_ahead or p.op in PATH_QUANTIFIERS for p in parts)
+    versions = [model]
+    if is_timeless and NO_INFINITE_DEFERRAL not in problem.frame.conditions:
+        versions.insert(0, model.at_rest(bool(problem.global_premises)))
+    asked = links_in(*problem.formulas)
+    kept = {link: pairs for link, pairs in model.relations.items() if link in asked or link[1] is Op.KNOW}
+    for version in versions:
+        if len(kept) < len(model.relations):
+            yield dataclasses.replace(version, relations=kept)
+        yield version
+
+
+def confirmed(problem: Problem, found: Structure, tells: bool = True) -> Confirmed | None:
+    """None if the checker refuses the model, or finds that it does not settle the problem.
+
+    If it `tells`, the run that settles it comes as evidence.
+    """
 
     def spelled_out(formula: Formula) -> Formula:
         return rewritten(formula, lambda part: _any_event_spelled_out(part, problem.vocabulary))
@@ -48,6 +79,8 @@ def confirmed(problem: Problem, found: Structure) -> Confirmed | None:
     def check(semantics: Semantics[Any]) -> Confirmed | None:
         if semantics.has_run(core(negation(premises))) or not semantics.has_run(core(negation(refuted))):
             return None
+        if not tells:
+            return Confirmed(found, document, None)
         goal = _at_any_position(Op.EVENTUALLY, conjunction([*problem.premises, problem.claim]), problem)
         told = refuted if problem.proving else spelled_out(goal)
         return Confirmed(
@@ -101,9 +134,9 @@ def _self_contained(formula: Formula) -> Formula:
 
 def _is_one_long_run(model: ExplicitModel, formulas: list[Formula]) -> bool:
     parts = list(walk(*map(core, formulas)))
-    is_lasso = len(model.sources) == len(model.names) and not model.relations
-    is_linear = not any(part.op in (Op.SOME_RUN, Op.ALL_RUNS) for part in parts)
-    return is_lasso and is_linear and max(len(model.names), len(parts)) > _MAX_TOLD
+    is_lasso = len(model.sources) == len(model.names) and len(model.initial) == 1 and not model.relations
+    is_long = max(len(model.names), len(parts)) > _MAX_TOLD or any(map(is_wide, parts))
+    return is_lasso and is_long and not any(part.op in MODAL for part in parts)
 
 
 def _holds_on_its_run(model: ExplicitModel, formula: Formula) -> bool:

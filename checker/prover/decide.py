@@ -1,14 +1,18 @@
 """Validity and satisfiability as plain answers, with no model. Importing this loads neither z3 nor numpy."""
 
+import functools
 import itertools
+from collections.abc import Iterator
 
 from ...logic.frames import BDI, Frame
 from ...logic.nodes import Formula, negation
 from ..bdd import within_memory
 from ..budget import OutOfBudget
 from .elimination import Elimination
+from .runs import MAX_VARIABLES
 from .space import Room, with_growing_room
 from .tableau import Question, Tableau
+from .windows import RoughTableau, has_wide_window
 
 _GLANCE_VARIABLES = 200
 _GLANCE_NODES = 20_000
@@ -20,12 +24,23 @@ def satisfiable(formula: Formula, frame: Frame = BDI) -> bool:
 
     Raises OutOfBudget if the budget ends, or if the formula is outside what can be decided.
     """
-    tableau = Tableau(Question(formula, frame))
-    if not with_growing_room(lambda room: Elimination(tableau, room).survivors().satisfiable()):
-        return False
+    for tableau in _tableaux(Question(formula, frame)):
+        if not with_growing_room(tableau, functools.partial(_has_survivors, tableau)):
+            return False
     if tableau.gap:
         raise OutOfBudget(f"this is outside the fragment that is decided: {tableau.gap}")
     return True
+
+
+def _tableaux(question: Question, max_variables: int = MAX_VARIABLES) -> Iterator[Tableau]:
+    """If no type of one of them survives, the question has no model. The last is the exact one."""
+    if has_wide_window(question.goal):
+        yield RoughTableau(question, max_variables)
+    yield Tableau(question, max_variables)
+
+
+def _has_survivors(tableau: Tableau, room: Room) -> bool:
+    return Elimination(tableau, room).survivors().satisfiable()
 
 
 def valid(formula: Formula, frame: Frame = BDI) -> bool:
@@ -35,17 +50,22 @@ def valid(formula: Formula, frame: Frame = BDI) -> bool:
 
 def surely_valid(formula: Formula, frame: Frame = BDI) -> bool:
     """A short attempt at `valid`, with the same outcome on every machine. False means "not proved"."""
+    try:
+        with within_memory():
+            return any(
+                map(_is_refuted_at_a_glance, _tableaux(Question(negation(formula), frame), _GLANCE_VARIABLES))
+            )
+    except OutOfBudget:
+        return False
+
+
+def _is_refuted_at_a_glance(tableau: Tableau) -> bool:
     images = itertools.count()
 
     def check_effort() -> None:
         if next(images) > _GLANCE_IMAGES or types.manager.live > _GLANCE_NODES:
             raise OutOfBudget("a glance is not enough")
 
-    try:
-        tableau = Tableau(Question(negation(formula), frame), _GLANCE_VARIABLES)
-        with within_memory():
-            # With this much room nothing is collected, so the nodes that exist measure the work done.
-            types = Elimination(tableau, Room(3 * _GLANCE_NODES), check_effort)
-            return not types.survivors().satisfiable()
-    except OutOfBudget:
-        return False
+    # With this much room nothing is collected, so the nodes that exist measure the work done.
+    types = Elimination(tableau, Room(3 * _GLANCE_NODES), check_effort)
+    return not types.survivors().satisfiable()

@@ -15,6 +15,12 @@ class Exhausted(Exception):
 class Effort:
     def __init__(self, units: int) -> None:
         self.left = units
+        self._counted = 0
+
+    def spend_up_to(self, count: int) -> None:
+        """z3 gives a running total."""
+        before, self._counted = self._counted, count
+        self.spend(count - before)
 
     def spend(self, units: int) -> None:
         self.left -= units

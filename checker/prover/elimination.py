@@ -21,7 +21,7 @@ def on_runs_from_the_goal(types: Types) -> Bdd:
         return first
     allowed = types.where_all(tableau.invariants)
     # Keeping to what is reachable usually pays, but not in a counter, where that is one long run.
-    reachable = spread(first, types.step.after, allowed, math.inf if types.room.other_order else _FAR)
+    reachable = spread(first, types.step.after, allowed, math.inf if types.room.order else _FAR)
     return _sifted(reachable, first, [lambda alive: _with_a_fair_future(types, alive)])
 
 

@@ -73,7 +73,7 @@ def fill_survey(problem: Problem, report: Report) -> None:
 
 def _decide(problem: Problem, result: Result) -> None:
     try:
-        decide(problem, result, shrinks=False)
+        decide(problem, result, brief=True)
     except OutOfBudget as stop:
         tick()
         result.notes.append(str(stop))

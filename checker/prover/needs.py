@@ -10,7 +10,7 @@ from .solve import is_refuted
 
 T = TypeVar("T")
 
-PATIENCE = 30.0
+PATIENCE = 10.0
 """Seconds for each try. With less to go on, a question can be much harder than the one that was asked."""
 
 
@@ -72,4 +72,4 @@ def _fewest_conditions(problem: Problem, conditions: Collection[str]) -> list[st
 
 
 def _settled(problem: Problem) -> bool:
-    return is_refuted(problem.question, PATIENCE)
+    return is_refuted(problem, PATIENCE)

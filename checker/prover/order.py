@@ -1,11 +1,40 @@
 """The order of a tableau's variables in the BDDs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from ...logic.frames import CHAIN
-from ...logic.nodes import OF_GROUPS, Formula, Op, walk
+from ...logic.nodes import OF_GROUPS, Formula, Op, Window, walk
+from .runs import CONNECTIVES, MODAL
 
 _NOBODY, _SEVERAL = -1, -2
+_DEEP = 8
+
+Order = Callable[[Iterable[Formula]], list[Formula]]
+
+
+def usual_order(variables: Collection[Formula]) -> Order:
+    return by_subject if any(variable.op in MODAL for variable in variables) else list
+
+
+def other_orders(variables: Collection[Formula]) -> list[Order]:
+    """To try when the usual one takes too many nodes."""
+    other: Order = list if usual_order(variables) is by_subject else by_subject
+    return [by_depth, other] if max(_depths(variables).values(), default=0) > _DEEP else [other]
+
+
+def by_depth(variables: Iterable[Formula]) -> list[Formula]:
+    """Two long chains of operators say like things at like depths, so they are interleaved."""
+    listed = by_subject(variables)
+    depths = _depths(listed)
+    return sorted(listed, key=lambda variable: depths[_owner(variable)])
+
+
+def _depths(variables: Iterable[Formula]) -> dict[Formula, float]:
+    depths: dict[Formula, float] = {}
+    for part in walk(*map(_owner, variables)):
+        own = 1 + part.data.low if isinstance(part.data, Window) else part.op not in CONNECTIVES
+        depths[part] = own + max([depths[arg] for arg in part.args], default=0)
+    return depths
 
 
 def by_subject(variables: Iterable[Formula]) -> list[Formula]:
@@ -38,4 +67,5 @@ def _owner(variable: Formula) -> Formula:
 
 def _digit(variable: Formula) -> int:
     """Counters are compared digit by digit, so their digits are interleaved, the highest first."""
-    return -variable.data[1] if _owner(variable).op in (Op.EVENTUALLY, Op.ONCE) else 1
+    counts = variable.op is Op.BIT and _owner(variable).op in (Op.EVENTUALLY, Op.ONCE)
+    return -variable.data[1] if counts else 1

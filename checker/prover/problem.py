@@ -56,6 +56,14 @@ class Problem(NamedTuple):
         reading = isinstance(claim, str) and reading_in_doubt(problem.claim, claim)
         return problem._replace(notes=(*problem.notes, f"read as {reading}")) if reading else problem
 
+    def changed(self, change: Callable[[Formula], Formula]) -> Problem:
+        """With each part of each formula changed."""
+        return self._replace(
+            claim=rewritten(self.claim, change),
+            premises=tuple(rewritten(premise, change) for premise in self.premises),
+            global_premises=tuple(rewritten(premise, change) for premise in self.global_premises),
+        )
+
     @property
     def formulas(self) -> list[Formula]:
         return [self.statement, *self.global_premises]

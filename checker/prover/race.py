@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from ..budget import OutOfBudget, current_budget
+from .runs import RunTableau
 from .space import Room, with_growing_room
 
 T = TypeVar("T")
@@ -27,9 +28,9 @@ class Race(Generic[T]):
         self._answer: T | None = None
         self._rivals_turn_at = time.thread_time() + HEAD_START
 
-    def run(self, attempt: Attempt[T]) -> T:
+    def run(self, tableau: RunTableau, attempt: Attempt[T]) -> T:
         try:
-            return with_growing_room(lambda room: self._after_pause(attempt, room))
+            return with_growing_room(tableau, lambda room: self._after_pause(attempt, room))
         except _Overtaken:
             pass
         except OutOfBudget:

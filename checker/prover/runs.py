@@ -72,6 +72,10 @@ class RunTableau:
         self.events: list[Event] = []
         self._max_variables = max_variables
 
+    @property
+    def tester_bits(self) -> int:
+        return sum(variable.op is Op.BIT for variable in self.variables)
+
     def aim_at(self, goal: Formula) -> None:
         self.goal = goal
         self._rely_on_whole(goal)

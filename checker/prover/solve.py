@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
+import functools
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -11,11 +11,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from oxidd.util import DDMemoryError
 
-from ...logic.core import core
-from ...logic.frames import NO_INFINITE_DEFERRAL
-from ...logic.nodes import PATH_QUANTIFIERS, Op, walk
-from ...models.minds import links_in
-from ..budget import OutOfBudget, current_budget, report_progress
+from ..budget import OutOfBudget, current_budget, report_progress, tick
 from .effort import Effort, Exhausted, Search
 from .elimination import Elimination
 from .extraction import extracted
@@ -23,7 +19,8 @@ from .problem import Problem
 from .race import Race
 from .space import Room
 from .structure import Structure
-from .tableau import Question, Tableau
+from .tableau import Tableau
+from .windows import RoughTableau, has_wide_window, narrow_bounds, with_bounds
 
 if TYPE_CHECKING:
     from .confirm import Confirmed
@@ -46,31 +43,65 @@ class Answer(NamedTuple, Generic[T]):
 
 
 class Solver:
-    def __init__(self, problem: Problem, max_states: int | None = None, shrinks: bool = True) -> None:
-        """Unless it `shrinks`, any model will do, and it searches only briefly outside the fragment."""
+    def __init__(self, problem: Problem, max_states: int | None = None, brief: bool = False) -> None:
+        """If `brief`, any model will do, untold, and the search outside the fragment is short."""
         self.problem = problem
-        self.tableau = Tableau(problem.question)
         self.too_few = 0
         """The search has found no model with this many states, or fewer."""
-        self._insists = max_states is not None
+        self._insists = bool(max_states)
         self._max_states = DEFAULT_MAX_STATES if max_states is None else max_states
-        self._shrinks = shrinks
-        usual = _EFFORT_TO_DECIDE if shrinks else _EFFORT_TO_SHRINK
+        self._tells = self._shrinks = not brief
+        usual = _EFFORT_TO_SHRINK if brief else _EFFORT_TO_DECIDE
         self._effort = Effort(_EFFORT_ON_REQUEST if self._insists else usual)
         self._small_models = _until_exhausted(self._search())
+
+    @functools.cached_property
+    def tableau(self) -> Tableau:
+        return Tableau(self.problem.question)
 
     def solve(self) -> Confirmed | None:
         """A model, or None if there is none. Raises OutOfBudget if neither can be shown."""
         report_progress("eliminating types")
+        if answer := self._by_short_cuts():
+            return answer.model
         if not self.tableau.is_one_run:
-            return Race(self._small_models).run(self._by_elimination).model
-        run = Race(_short_lassos(self.tableau)).run(self._run_by_elimination).model
+            return Race(self._small_models).run(self.tableau, self._by_elimination).model
+        run = Race(_short_lassos(self.tableau)).run(self.tableau, self._run_by_elimination).model
         if run is None:
             return None
         self._max_states = min(self._max_states, len(run.valuations) - 1)
-        testers = sum(variable.op is Op.BIT for variable in self.tableau.variables)
-        smaller = self._smallest() if self._insists or testers <= _MAX_TESTERS_TO_SHRINK else None
-        return smaller or self._surely_confirmed(run)
+        is_short = self.tableau.tester_bits <= _MAX_TESTERS_TO_SHRINK
+        return ((self._insists or is_short) and self._smaller()) or self._surely_confirmed(run)
+
+    def is_refuted(self, patience: float = math.inf) -> bool:
+        """It is proved to have no model. Raises OutOfBudget if that is open after `patience` seconds."""
+        if answer := self._by_short_cuts(patience):
+            return answer.model is None
+        return _has_no_survivor(self.tableau, patience)
+
+    def _by_short_cuts(self, patience: float = math.inf) -> Answer[Confirmed] | None:
+        if not has_wide_window(*self.problem.formulas):
+            return None
+        if _has_no_survivor(RoughTableau(self.problem.question), patience):
+            return Answer()
+        found = None if self._insists else self._guess_from_narrow_bounds()
+        return found and Answer(found)
+
+    def _guess_from_narrow_bounds(self) -> Confirmed | None:
+        bounds = narrow_bounds(*self.problem.formulas)
+        narrow = self.problem.changed(lambda part: with_bounds(part, bounds))
+        if has_wide_window(*narrow.formulas):
+            return None
+        solver = Solver(narrow, None if self._max_states else 0, brief=True)
+        solver._shrinks = True
+        try:
+            guess = solver.solve()
+        except OutOfBudget:
+            tick()
+            return None
+        # If the guess fails, the width matters, and no model is likely to be small.
+        self._shrinks = False
+        return guess and self._confirmed(guess.structure)
 
     def _run_by_elimination(self, room: Room, pause: Callable[[], None]) -> Answer[Structure]:
         types = Elimination(self.tableau, room, pause)
@@ -83,12 +114,20 @@ class Solver:
         alive = types.survivors()
         if not alive.satisfiable():
             return Answer()
-        return Answer(self._smallest() or self._surely_confirmed(extracted(types, alive)))
+        if not self.tableau.gap:
+            return Answer(self._smaller() or self._surely_confirmed(extracted(types, alive)))
+        if built := self._confirmed(extracted(types, alive)):
+            self._max_states = min(self._max_states, len(built.structure.valuations) - 1)
+            return Answer(self._smaller() or built)
+        if found := next(filter(None, self._small_models), None):
+            return found
+        raise OutOfBudget(f"this is outside the fragment that is decided: {self.tableau.gap}")
 
-    def _smallest(self) -> Confirmed | None:
-        if not (self._shrinks or self.tableau.gap):
+    def _smaller(self) -> Confirmed | None:
+        """When there is known to be a model."""
+        if not self._shrinks:
             return None
-        if not (self._insists or self.tableau.gap):
+        if not self._insists:
             self._effort.left = min(self._effort.left, _EFFORT_TO_SHRINK)
         # Half of the time that is left is kept for the larger model that is at hand.
         halfway = (time.monotonic() + (current_budget().deadline or math.inf)) / 2
@@ -98,21 +137,14 @@ class Solver:
         return None
 
     def _confirmed(self, model: Structure) -> Confirmed | None:
-        from .confirm import confirmed
+        from .confirm import plainest_confirmed
 
         report_progress("confirming a model")
-        for plainer in _plainer(self.problem, model):
-            if found := confirmed(self.problem, plainer):
-                return found
-        if not self.tableau.starts and not model.shun:
-            model.drop_reachable_origins()
-        return confirmed(self.problem, model)
+        return plainest_confirmed(self.problem, model, self._tells)
 
     def _surely_confirmed(self, model: Structure) -> Confirmed:
         if found := self._confirmed(model):
             return found
-        if self.tableau.gap:
-            raise OutOfBudget(f"this is outside the fragment that is decided: {self.tableau.gap}")
         raise OutOfBudget("the model checker rejects the model that was found, which is a fault in intently")
 
     def _search(self) -> Search[Answer[Confirmed] | None]:
@@ -131,23 +163,12 @@ class Solver:
         return None
 
 
-def _plainer(problem: Problem, model: Structure) -> Iterator[Structure]:
-    """For a question that does not speak of time: no steps and, if the frame allows, no other attitudes."""
-    formulas = [problem.statement, *problem.global_premises]
-    if NO_INFINITE_DEFERRAL in problem.frame.conditions or any(
-        part.looks_ahead or part.looks_back or part.op in PATH_QUANTIFIERS
-        for part in walk(*map(core, formulas))
-    ):
-        return
-    at_rest, asked = model.at_rest(bool(problem.global_premises)), links_in(*formulas)
-    kept = {link: pairs for link, pairs in model.relations.items() if link in asked or link[1] is Op.KNOW}
-    yield dataclasses.replace(at_rest, relations=kept)
-    yield at_rest
+def is_refuted(problem: Problem, patience: float = math.inf) -> bool:
+    return Solver(problem, brief=True).is_refuted(patience)
 
 
-def is_refuted(question: Question, patience: float = math.inf) -> bool:
-    """It is proved to have no model. Raises OutOfBudget if that is still open after `patience` seconds."""
-    tableau, deadline = Tableau(question), time.monotonic() + patience
+def _has_no_survivor(tableau: Tableau, patience: float) -> bool:
+    deadline = time.monotonic() + patience
 
     def eliminate(room: Room, pause: Callable[[], None]) -> Answer[Structure]:
         def pause_or_stop() -> None:
@@ -158,7 +179,8 @@ def is_refuted(question: Question, patience: float = math.inf) -> bool:
         survivors = Elimination(tableau, room, pause_or_stop).survivors()
         return Answer(Structure() if survivors.satisfiable() else None)
 
-    return Race(_short_lassos(tableau) if tableau.is_one_run else iter(())).run(eliminate).model is None
+    rival = _short_lassos(tableau) if tableau.is_one_run else iter(())
+    return Race(rival).run(tableau, eliminate).model is None
 
 
 def _short_lassos(tableau: Tableau) -> Iterator[Answer[Structure] | None]:

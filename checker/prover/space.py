@@ -2,17 +2,16 @@
 
 import contextlib
 import functools
-import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from oxidd.util import DDMemoryError
 
 from ...logic.nodes import Formula, Op
 from ..bdd import Bdd, Manager, and_exists, within_memory
-from .order import by_subject
-from .runs import CONNECTIVES, MODAL, RunTableau, Step
+from .order import Order, other_orders, usual_order
+from .runs import CONNECTIVES, RunTableau, Step
 
 _CLUSTER_NODES = 1000
 _NODE_LIMITS = (1 << 18, 1 << 21, 1 << 23)
@@ -22,17 +21,23 @@ T = TypeVar("T")
 
 class Room(NamedTuple):
     max_nodes: int | None
-    other_order: bool = False
-    """Use the order of variables, and of fixpoints, that is less often the better one."""
+    order: Order | None = None
+    """If not the usual one."""
 
 
-def with_growing_room(attempt: Callable[[Room], T]) -> T:
+def with_growing_room(tableau: RunTableau, attempt: Callable[[Room], T]) -> T:
     """Try with more and more nodes. Running out of them is all that can interrupt one BDD operation."""
-    for room in itertools.starmap(Room, itertools.product(_NODE_LIMITS, (False, True))):
+    for room in _rooms(tableau):
         with contextlib.suppress(DDMemoryError):
             return attempt(room)
     with within_memory():
         return attempt(Room(None))
+
+
+def _rooms(tableau: RunTableau) -> Iterator[Room]:
+    for limit in _NODE_LIMITS:
+        yield Room(limit)
+        yield from (Room(limit, order) for order in other_orders(tableau.variables))
 
 
 class Types:
@@ -41,8 +46,7 @@ class Types:
     def __init__(self, tableau: RunTableau, room: Room, pause: Callable[[], None] = lambda: None) -> None:
         """`pause` is called before each image. It may do other work, or raise to end this one."""
         self.tableau, self.room = tableau, room
-        is_modal = any(variable.op in MODAL for variable in tableau.variables)
-        self.order = (by_subject if is_modal != room.other_order else list)(tableau.variables)
+        self.order = (room.order or usual_order(tableau.variables))(tableau.variables)
         count = len(self.order)
         cache_bits = min(20, 10 + count // 4, (room.max_nodes or 1 << 30).bit_length() - 2)
         self.manager = Manager(2 * count, cache_bits, room.max_nodes)

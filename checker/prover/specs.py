@@ -102,7 +102,7 @@ class _Examination:
         self.checks, self.given, self.frame, self.domains = checks, given, frame, domains
 
     def fill(self, report: Report) -> None:
-        if is_refuted(self._problem().question):
+        if is_refuted(self._problem()):
             raise InputError("no run of any model satisfies all that is `given`", Span(report.file))
         for check, result in zip(self.checks, report.results, strict=True):
             report_progress(f"examining {result.name}")
@@ -116,7 +116,7 @@ class _Examination:
         self._compare(telling)
         if len(telling) > 1:
             report_progress("examining all the checks together")
-            together = not is_refuted(self._problem(*(check for check, _ in telling)).question)
+            together = not is_refuted(self._problem(*(check for check, _ in telling)))
             report.notes += ["no run passes all of the checks that can pass"] * (not together)
 
     def _examine(self, check: Formula, result: Result) -> None:
@@ -139,11 +139,7 @@ class _Examination:
             near = names[check] | linked if names[check] & linked else names[check]
             for other, implied in telling:
                 related = near & names[other] or not names[other]
-                if (
-                    implied is not result
-                    and related
-                    and is_refuted(self._problem(check, negation(other)).question)
-                ):
+                if implied is not result and related and is_refuted(self._problem(check, negation(other))):
                     result.details["implies"].append(implied.name)
         for _, result in telling:
             same = [r.name for _, r in telling if result.name in r.details["implies"]]
@@ -153,7 +149,7 @@ class _Examination:
 
     def _is_possible(self, formula: Formula) -> bool:
         problem = self._problem(formula)
-        has_model = Solver(problem, shrinks=False).solve() is not None
+        has_model = Solver(problem, brief=True).solve() is not None
         if has_model and problem.notes:
             raise OutOfBudget(problem.notes[0])
         return has_model

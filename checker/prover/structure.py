@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...logic.frames import Frame, Pair
@@ -42,19 +42,20 @@ class Structure:
         ]
         return cls([atoms for atoms, _ in word], steps, [0])
 
-    def drop_reachable_origins(self) -> None:
+    def without_reachable_origins(self) -> Structure:
         """Only a formula that looks back can tell whether a run may start in a state."""
         onward: list[list[int]] = [[] for _ in self.valuations]
         for source, target, _ in self.steps:
             onward[source].append(target)
-        listed, self.origins, reached = self.origins, [], set[int]()
-        for origin in listed:
-            self.origins += [origin] * (origin not in reached)
+        origins, reached = list[int](), set[int]()
+        for origin in self.origins:
+            origins += [origin] * (origin not in reached)
             pending = [origin]
             while pending:
                 if (state := pending.pop()) not in reached:
                     reached.add(state)
                     pending += onward[state]
+        return replace(self, origins=origins)
 
     def at_rest(self, all_initial: bool) -> Structure:
         """The Kripke model alone. Steps would only distract from a question that does not speak of time."""

@@ -68,8 +68,42 @@ def test_a_model_beyond_the_search_comes_from_the_types():
 
 
 def test_a_long_run_is_confirmed():
-    result = intently.prove("G(p -> F[0,300] q) -> G(p -> F[0,299] q)")
+    result = intently.prove("G(p -> F[0,300] q) -> G(p -> F[0,299] q)", max_states=0)
     assert (result.verdict, result.details["states"] > 299) == ("fails", True)
+
+
+def test_a_long_run_is_confirmed_when_its_attitudes_cancel_out():
+    assert intently.sat(f"(Bel(a, q) | !Bel(a, q)) & !p & {'X ' * 250} p").verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "F[500000,1000000] p -> F[0,1000000] p",
+        "G[0,900000](p -> q) & F[5,900000] p -> F[0,900000] q",
+        "Bel(a, O[3000,3000] p) -> Bel(a, O p)",
+        "A F[0,4000] p -> F[0,4000] p",
+    ],
+)
+def test_a_proof_need_not_count_out_a_wide_bound(claim):
+    assert intently.prove(claim, timeout=60).verdict == "holds"
+
+
+@pytest.mark.parametrize(("formula", "states"), [("O[2000,2000] p", 1), ("F[5000,6000] p & !p", 2)])
+def test_a_wide_bound_may_have_a_small_model(formula, states):
+    assert intently.sat(formula, timeout=60).details["states"] == states
+
+
+def test_what_holds_of_narrow_bounds_only_is_no_proof():
+    assert intently.prove("G[0,40] p -> G[0,20] G[0,21] p").verdict == "fails"
+    assert intently.sat("X X X p & G[0,40] !p").verdict == "fails"
+
+
+def test_two_long_chains_are_interleaved():
+    left, right = "p & q", "p"
+    for _ in range(15):
+        left, right = f"Bel(a, Goal(b, {left}))", f"Bel(a, Goal(b, {right}))"
+    assert intently.prove(f"{left} -> {right}", frame="free", max_states=0, timeout=60)
 
 
 def test_a_wrong_model_is_never_a_verdict(monkeypatch):
@@ -224,7 +258,10 @@ def test_bad_input(formula, options, message):
         intently.prove(formula, **options)
 
 
-@pytest.mark.parametrize("formula", ["F[2001,2001] p", "A F[0,501] p"])
+@pytest.mark.parametrize(
+    "formula",
+    ["F[2001,2001] p & G[0,2000] !p & G(p -> G p) & G(!p -> X !p | Y p)", "A F[0,501] p & A G[0,500] !p"],
+)
 def test_bounds_past_the_limits_are_unknown(formula):
     result = intently.sat(formula)
     assert (result.verdict, "steps" in result.notes[-1]) == ("unknown", True)
@@ -253,7 +290,8 @@ def test_a_question_that_does_not_speak_of_time_gets_a_model_with_no_steps(premi
     assert intently.prove("Bel(a, p) -> Bel(a, X p)").details["model"]["transitions"]
 
 
-def test_a_saved_model_has_only_the_attitudes_that_it_needs():
-    document = intently.prove("Bel(a, p) -> p").details["model"]
+@pytest.mark.parametrize("claim", ["Bel(a, p) -> p", "Bel(a, F p) -> F p"])
+def test_a_saved_model_has_only_the_attitudes_that_it_needs(claim):
+    document = intently.prove(claim).details["model"]
     assert set(document["agents"]["a"]) <= {"know", "bel"}
     assert intently.check_all(json_model(document)).notes == []

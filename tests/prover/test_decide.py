@@ -99,7 +99,7 @@ def test_outside_the_fragment_only_a_proof_is_an_answer():
 
 
 def test_a_glance_gives_up_where_the_full_procedure_does_not():
-    slow = read_formula("F[0,700] p -> F[0,701] p & F p")
+    slow = read_formula("X F[0,700] p -> F[0,701] p")
     assert valid(slow, COHEN_LEVESQUE)
     assert not surely_valid(slow, COHEN_LEVESQUE)
     assert not surely_valid(read_formula("F[0,5s] p"), BDI)
