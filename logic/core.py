@@ -5,6 +5,8 @@ A core formula has atoms, comparisons, `true`, `false`, `!`, `&`, `|`, `<->`, `X
 Each rule is also right on finite traces and in Kleene's logic, so `X true` and `p & !p` stay as they are.
 """
 
+import itertools
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from .actions import Automaton, repeats
@@ -15,12 +17,14 @@ from .nodes import (
     Formula,
     Op,
     conjunction,
+    constant,
     disjunction,
     implication,
     negation,
     node,
     walk,
 )
+from .terms import OPERATIONS
 
 _OPAQUE = COMPARISONS | {Op.HAPPENS, Op.DONE}
 # None stands for the key itself, which must not keep itself alive.
@@ -49,7 +53,11 @@ def _rewrite(formula: Formula) -> Formula:
     if op in (Op.HAPPENS, Op.DONE):
         return formula if repeats(formula.args[0]) else core(_unrolled(formula))
     if op in COMPARISONS:
-        return formula if formula.is_propositional else core(_by_cases(formula))
+        return (
+            formula
+            if formula.is_propositional
+            else core(by_cases(formula, lambda term: term.is_propositional))
+        )
     args = [_rewritten[arg] or arg for arg in formula.args]
     match op:
         case Op.DEFINED:
@@ -117,21 +125,33 @@ def _unrolled(formula: Formula) -> Formula:
     return automaton.done(links.__getitem__)
 
 
-def _by_cases(comparison: Formula) -> Formula:
-    """Lift a modal or temporal condition out of a term, as in `(count a in agents: Bel(a, p)) > 1`."""
-    test = next(
-        part.args[0]
-        for part in walk(comparison, enter=lambda part: part.op is not Op.IF or part.args[0].is_propositional)
-        if part.op is Op.IF and not part.args[0].is_propositional
-    )
-    return node(Op.IF, test, _assuming(comparison, test, 1), _assuming(comparison, test, 2))
+def by_cases(comparison: Formula, stays: Callable[[Formula], bool]) -> Formula:
+    """Lift the conditions out of each term but those that stay, as in `(count a in g: Bel(a, p)) > 1`.
+
+    Each term gets one condition for each value that it can take, so counting n things takes n² conditions.
+    """
+    cases: dict[Formula, dict[Formula, Formula]] = {}
+    tests = {part.args[0] for part in walk(comparison) if part.op is Op.IF}
+    for term in walk(comparison, enter=lambda part: part is comparison or not (part in tests or stays(part))):
+        ways: list[tuple[Formula, list[Formula]]]
+        if term is not comparison and (term in tests or stays(term) or not term.args):
+            ways = [(term, [])]
+        elif term.op is Op.IF:
+            branches = (term.args[0], term.args[1]), (negation(term.args[0]), term.args[2])
+            ways = [
+                (value, [test, when]) for test, branch in branches for value, when in cases[branch].items()
+            ]
+        else:
+            pairs = itertools.product(*(cases[arg].items() for arg in term.args))
+            ways = [(_folded(term.op, a, b), [when_a, when_b]) for (a, when_a), (b, when_b) in pairs]
+        conditions: dict[Formula, list[Formula]] = {}
+        for value, together in ways:
+            conditions.setdefault(value, []).append(conjunction(together))
+        cases[term] = {value: disjunction(options) for value, options in conditions.items()}
+    return disjunction(conjunction([when, value]) for value, when in cases[comparison].items())
 
 
-def _assuming(term: Formula, test: Formula, branch: int) -> Formula:
-    if term.is_propositional:
-        return term
-    if term.op is Op.IF:
-        if term.args[0] is test:
-            return _assuming(term.args[branch], test, branch)
-        return node(Op.IF, term.args[0], *[_assuming(arg, test, branch) for arg in term.args[1:]])
-    return node(term.op, *[_assuming(arg, test, branch) for arg in term.args])
+def _folded(op: Op, left: Formula, right: Formula) -> Formula:
+    if left.op is Op.VALUE and right.op is Op.VALUE:
+        return constant(OPERATIONS[op](left.data, right.data))
+    return node(op, left, right)

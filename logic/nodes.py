@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple, NoReturn, TypeVar
 from weakref import WeakValueDictionary
@@ -288,6 +288,15 @@ def walk(*roots: Formula, enter: Callable[[Formula], bool] | None = None) -> Ite
             stack.append((formula, True))
             if formula.args and (enter is None or enter(formula)):
                 stack.extend([(arg, False) for arg in reversed(formula.args)])
+
+
+def rewritten(formula: Formula, change: Callable[[Formula], Formula], whole: Collection[Op] = ()) -> Formula:
+    """The formula with each part changed, operands first. Those of the operators in `whole` are left."""
+    done: dict[Formula, Formula] = {}
+    for part in walk(formula, enter=lambda part: part.op not in whole):
+        args = part.args if part.op in whole else [done[arg] for arg in part.args]
+        done[part] = change(node(part.op, *args, data=part.data))
+    return done[formula]
 
 
 def names_in(*formulas: Formula) -> list[str]:

@@ -8,11 +8,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...checker.prover.problem import rewritten
 from ...logic.errors import InputError, Source
 from ...logic.frames import CHAIN
 from ...logic.names import canonical, spell
-from ...logic.nodes import Formula, Op
+from ...logic.nodes import Formula, Op, rewritten
 from ...logic.parser import parse_file
 from ...models.editing import Draft
 from ...models.model import CLAUSE_WORDS, Link

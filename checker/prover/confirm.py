@@ -9,7 +9,17 @@ from ...logic.core import core
 from ...logic.errors import InputError, Source
 from ...logic.frames import NO_INFINITE_DEFERRAL
 from ...logic.library import library_definitions
-from ...logic.nodes import ANY_EVENT, PATH_QUANTIFIERS, Formula, Op, conjunction, negation, node, walk
+from ...logic.nodes import (
+    ANY_EVENT,
+    PATH_QUANTIFIERS,
+    Formula,
+    Op,
+    conjunction,
+    negation,
+    node,
+    rewritten,
+    walk,
+)
 from ...logic.vocabulary import Vocabulary
 from ...models.explicit import ExplicitModel
 from ...models.json_model import read_json_model
@@ -21,7 +31,7 @@ from ..plain.lasso import Lasso, Reading
 from ..question import Question
 from ..results import Evidence
 from ..semantics import Semantics
-from .problem import Problem, rewritten
+from .problem import Problem
 from .runs import MODAL
 from .structure import Structure
 from .windows import is_wide

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...logic.errors import InputError
 from ...logic.frames import BDI, Frame, holders_in
-from ...logic.nodes import ANY_EVENT, Formula, Op, atom, conjunction, names_in, negation, node, walk
+from ...logic.nodes import (
+    ANY_EVENT,
+    Formula,
+    Op,
+    atom,
+    conjunction,
+    names_in,
+    negation,
+    node,
+    rewritten,
+    walk,
+)
 from ...logic.parser import parse_formula
 from ...logic.printer import reading_in_doubt
 from ...logic.syntax import Syntax
@@ -161,12 +172,3 @@ def vocabulary_of(formulas: Sequence[Formula]) -> Vocabulary:
 
 def _with_another(events: Sequence[str]) -> list[str]:
     return [*events, fresh("other", events)]
-
-
-def rewritten(formula: Formula, change: Callable[[Formula], Formula], whole: Collection[Op] = ()) -> Formula:
-    """The formula with each part changed, operands first. Those of the operators in `whole` are left."""
-    done: dict[Formula, Formula] = {}
-    for part in walk(formula, enter=lambda part: part.op not in whole):
-        args = part.args if part.op in whole else [done[arg] for arg in part.args]
-        done[part] = change(node(part.op, *args, data=part.data))
-    return done[formula]

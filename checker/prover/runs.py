@@ -73,6 +73,10 @@ class RunTableau:
         self._max_variables = max_variables
 
     @property
+    def is_timeless(self) -> bool:
+        return not self.steps and not self.starts
+
+    @property
     def tester_bits(self) -> int:
         return sum(variable.op is Op.BIT for variable in self.variables)
 

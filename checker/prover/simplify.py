@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ...logic.core import core
-from ...logic.nodes import COMPARISONS, FALSE, TRUE, Formula, Op, conjunction, negation, node, walk
+from ...logic.core import by_cases, core
+from ...logic.nodes import COMPARISONS, FALSE, TRUE, Formula, Op, conjunction, negation, node, rewritten, walk
 
 _OPAQUE = COMPARISONS | {Op.HAPPENS, Op.DONE, Op.DES}
 
@@ -13,8 +13,19 @@ def simplified(formula: Formula) -> Formula:
     root = core(formula)
     done: dict[Formula, Formula] = {}
     for part in walk(root, enter=lambda part: part.op not in _OPAQUE):
-        done[part] = part if part.op in _OPAQUE else _rebuilt(part, [done[arg] for arg in part.args])
+        if part.op in _OPAQUE:
+            counted = rewritten(part, _counted_out)
+            done[part] = part if counted is part else simplified(counted)
+        else:
+            done[part] = _rebuilt(part, [done[arg] for arg in part.args])
     return done[root]
+
+
+def _counted_out(part: Formula) -> Formula:
+    """A comparison with no variable, such as a `count`, is a Boolean function of its conditions."""
+    if part.op not in COMPARISONS or any(inner.op in (Op.VARIABLE, Op.UNDEFINED) for inner in walk(part)):
+        return part
+    return by_cases(part, lambda term: False)
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:

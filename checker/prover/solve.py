@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from oxidd.util import DDMemoryError
 
 from ..budget import OutOfBudget, current_budget, report_progress, tick
+from .claims import Claims
 from .effort import Effort, Exhausted, Search
 from .elimination import Elimination
 from .extraction import extracted
@@ -150,7 +151,7 @@ class Solver:
     def _search(self) -> Search[Answer[Confirmed] | None]:
         if not self._max_states:
             return None
-        from .search import Claims, ModelSearch
+        from .search import ModelSearch
 
         claims = Claims(self.problem.question)
         while self.too_few < self._max_states:

@@ -19,6 +19,8 @@ from ...logic.nodes import (
     disjunction,
     names_in,
     negation,
+    node,
+    rewritten,
     walk,
 )
 from ...logic.resolve import Resolver
@@ -30,7 +32,7 @@ from ...models.model import Model
 from ...models.spec import BoundSpec, Spec
 from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, limited, report_progress, tick
 from ..results import Report, Result, Verdict
-from .problem import Frames, Problem, read_frame, read_openly, rewritten, vocabulary_of
+from .problem import Frames, Problem, read_frame, read_openly, vocabulary_of
 from .runs import AT_FIRST
 from .solve import Solver, is_refuted
 
@@ -134,13 +136,20 @@ class _Examination:
         """Checks that share no name, and that nothing given links, cannot imply one another."""
         names = {check: _names(check) for check, _ in telling}
         linked = _names(self.given)
+        # A template makes many pairs of checks that differ only in their atoms' names.
+        shapes = {check: _shape(check, linked) for check in names}
+        follows: dict[tuple[Formula, Formula, tuple[int | None, ...]], bool] = {}
         for check, result in telling:
             report_progress(f"comparing {result.name} with the other checks")
             near = names[check] | linked if names[check] & linked else names[check]
             for other, implied in telling:
-                related = near & names[other] or not names[other]
-                if implied is not result and related and is_refuted(self._problem(check, negation(other))):
-                    result.details["implies"].append(implied.name)
+                if implied is not result and (near & names[other] or not names[other]):
+                    (shape, atoms), (other_shape, other_atoms) = shapes[check], shapes[other]
+                    pattern = shape, other_shape, tuple(map(atoms.get, other_atoms))
+                    if pattern not in follows:
+                        follows[pattern] = is_refuted(self._problem(check, negation(other)))
+                    if follows[pattern]:
+                        result.details["implies"].append(implied.name)
         for _, result in telling:
             same = [r.name for _, r in telling if result.name in r.details["implies"]]
             for verb, is_same in (("is equivalent to", True), ("implies", False)):
@@ -202,6 +211,13 @@ def _laws(comparisons: Sequence[Formula], domains: dict[str, Domain]) -> Iterato
             conjunction(a if true else negation(a) for a, true in zip(atoms, way, strict=True))
             for way in ways
         )
+
+
+def _shape(check: Formula, fixed: set[str]) -> tuple[Formula, dict[Formula, int]]:
+    """The check with a number for each atom whose name does not matter, and those numbers."""
+    atoms = [part for part in walk(core(check)) if part.op is Op.ATOM and part.data not in fixed]
+    numbers = {part: number for number, part in enumerate(atoms)}
+    return rewritten(core(check), lambda p: node(Op.BIT, data=numbers[p]) if p in numbers else p), numbers
 
 
 def _names(formula: Formula) -> set[str]:

@@ -148,6 +148,15 @@ def test_the_operators_of_groups(claim, verdict):
     assert intently.prove(claim).verdict == verdict
 
 
+@pytest.mark.parametrize("said", ["Bel(x, p)", "ready(x)"])
+def test_counting(said):
+    def team(size):
+        return f"x in {{{', '.join(f'a{i}' for i in range(size))}}}: {said}"
+
+    assert intently.prove(f"(count {team(24)}) > 12 -> (exists {team(12)})").verdict == "holds"
+    assert intently.prove(f"(count {team(6)}) > 2 -> (exists {team(3)})").verdict == "fails"
+
+
 def test_a_sheet_of_claims(tmp_path):
     sheet = tmp_path / "sheet.bdi"
     sheet.write_text(

@@ -75,6 +75,16 @@ def test_the_frame_and_the_givens_count(tmp_path):
         examined(tmp_path, "given p & !p\ncheck one: q")
 
 
+def test_checks_of_one_shape_are_told_apart_by_the_atoms_that_they_share(tmp_path):
+    report = examined(
+        tmp_path,
+        "check pq: p U q\ncheck qp: q U p\ncheck fp: F p\ncheck fq: F q\n"
+        "given G(r -> s)\ncheck fr: F r\ncheck fs: F s",
+    )
+    implied = {result.name: result.details["implies"] for result in report.results}
+    assert implied == {"pq": ["fq"], "qp": ["fp"], "fp": [], "fq": [], "fr": ["fs"], "fs": []}
+
+
 def test_checks_that_clash(tmp_path):
     assert "no run passes all" in examined(tmp_path, "check one: G p\ncheck two: F !p").notes[0]
 

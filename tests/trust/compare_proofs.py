@@ -7,13 +7,14 @@ import intently
 from intently.checker.budget import OutOfBudget
 from intently.checker.engine import with_engine
 from intently.checker.frame_check import breaches
+from intently.checker.prover.claims import Claims
 from intently.checker.prover.confirm import confirmed
 from intently.checker.prover.decide import valid
 from intently.checker.prover.effort import Effort
 from intently.checker.prover.elimination import Elimination
 from intently.checker.prover.extraction import extracted
 from intently.checker.prover.problem import Problem
-from intently.checker.prover.search import Claims, ModelSearch
+from intently.checker.prover.search import ModelSearch
 from intently.checker.prover.space import Room
 from intently.checker.prover.structure import Structure
 from intently.checker.prover.tableau import Tableau
