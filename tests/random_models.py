@@ -2,6 +2,7 @@
 
 EVENTS = ["a:go", "a:rest", "b:go"]
 ATOMS = ["p", "q"]
+FAIRNESS = ["p", "!p", "done(a:go)", "done(a:rest | b:go)", "done(a:_) | p", "done(b:go) & !p", "!done(a:go)"]
 
 
 def action(rng, depth, test):
@@ -169,7 +170,7 @@ def json_document(rng, size, *, degree=2, past=True):
         ],
         "initial": names[: rng.choice([1, 1, 2])],
         "origins": names if rng.random() < 0.2 else some(names, 2),
-        "fair": some(["p", "!q", "done(a:go)", "done(a:rest | b:go)"], 2) if rng.random() < 0.3 else [],
+        "fair": some([*FAIRNESS, "!q"], 2) if rng.random() < 0.3 else [],
         "agents": {"a": agent(), "b": agent()},
     }
 
@@ -210,6 +211,14 @@ def comparison(rng, depth, variables):
     return f"{term(rng, depth, variables)} {operator} {term(rng, rng.randint(0, depth), variables)}"
 
 
+def long_sum(rng, variables):
+    """The engine compares sums of four or more terms in a way of their own."""
+    terms = [term(rng, rng.choice([0, 0, 1]), variables) for _ in range(rng.randint(4, 7))]
+    signs = [rng.choice(["+", "+", "-"]) for _ in terms[1:]]
+    signs[rng.randrange(len(signs))] = rng.choice(["==", "!=", "<", "<=", ">", ">="])
+    return " ".join(f"{sign} {addend}" for sign, addend in zip(["", *signs], terms, strict=True))
+
+
 PROGRAM_ATOMS = ["p", "n > 0", "door == open", "row[n % 2]"]
 
 
@@ -231,7 +240,7 @@ def program_text(rng):
         "var door: {open, shut, locked} = shut",
         "var row[2]: bool = false",
         rng.choice(["", "", "init p | n == 0"]),
-        rng.choice(["", "", "", "fair p", "fair done(a:go)"]),
+        f"fair {rng.choice(FAIRNESS)}" * (rng.random() < 0.4),
     ]
     for agent, names, own in (("a", ["go", "rest"], ["p", "n"]), ("b", ["go"], ["door", "row"])):
         lines.append(f"agent {agent} {{ observes {', '.join(rng.sample(list(updates), rng.randint(1, 4)))}")

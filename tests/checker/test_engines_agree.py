@@ -3,6 +3,8 @@
 import pytest
 from trust.compare_models import (
     arithmetic,
+    as_if_large,
+    fairness,
     few_runs,
     frame_conditions,
     listed_models,
@@ -13,8 +15,10 @@ from trust.compare_models import (
 from trust.rounds import assert_agreement, in_blocks
 
 ROUNDS = {
-    listed_models: 80,
-    programs: 30,
+    listed_models: 70,
+    programs: 20,
+    as_if_large: 25,
+    fairness: 30,
     plain_semantics: 100,
     few_runs: 60,
     stretched_models: 30,

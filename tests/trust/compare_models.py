@@ -3,8 +3,10 @@
 Each failing check also replays its counterexample, and raises if the plain semantics disagrees.
 """
 
+import contextlib
 import itertools
 import json
+from unittest import mock
 
 import random_models as generate
 from support import json_model, program
@@ -17,6 +19,7 @@ from intently.checker.plain.lasso import Lasso, Reading
 from intently.checker.plain.unfold import unfold
 from intently.checker.plain.worlds import Worlds, is_fair
 from intently.checker.symbolic.space import BddSpace
+from intently.logic.errors import Source
 from intently.logic.frames import SWITCHES
 from intently.logic.resolve import read_formula
 from intently.logic.terms import evaluate
@@ -63,6 +66,52 @@ def listed_models(rng):
 def programs(rng):
     model = program(text := generate.program_text(rng))
     return agreed(text, model, unfold(model), _formulas(rng, 3, generate.PROGRAM_ATOMS))
+
+
+_THRESHOLDS = {
+    "graph._SEARCH_NODES": [0, 30],
+    "graph._JOINT_NODES": [0, 4],
+    "relation._SMALL_NODES": [0, 20],
+    "relation._CLUSTER_NODES": [0, 10],
+    "relation._CONFINED_GROWTH": [0, 1],
+    "encoding._TESTER_VARIABLES": [2],
+    "sifting.LEAST_TROUBLE": [8],
+}
+
+
+def as_if_large(rng):
+    """With its thresholds lowered, the symbolic engine takes on a small program the roads of a large one."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch("intently.checker.symbolic.sifting._CUBIC_SHARE", 1000))
+        for name in rng.sample(list(_THRESHOLDS), 4):
+            stack.enter_context(
+                mock.patch(f"intently.checker.symbolic.{name}", rng.choice(_THRESHOLDS[name]))
+            )
+        return list(programs(rng))
+
+
+def fairness(rng):
+    """`fair c` and `given c` do to a formula about one run what `G F c ->` and `c ->` do."""
+    document = generate.json_document(rng, rng.randint(1, 6), degree=3) | {"agents": {"a": {}, "b": {}}}
+    document["origins"] = list(document["states"])
+    conditions = rng.sample(generate.FAIRNESS, rng.randint(1, 2))
+    given = rng.choice(["true", generate.formula(rng, 2, modal=False)])
+    premise = " & ".join([*[f"G F ({condition})" for condition in conditions], f"({given})"])
+    formulas = [f"{rng.choice(['', 'F', 'G F'])} {generate.formula(rng, 2, modal=False)}" for _ in range(4)]
+    fair, unfair = json_model(document | {"fair": conditions}), json_model(document | {"fair": []})
+    engine = rng.choice([bdds, ArraySpace])
+    spec = Spec.read(Source("given.bdi", f"given {given}")).joined(Spec.of_formulas(formulas))
+    try:
+        fair.engine = validated(engine(fair))
+        results = intently.check_all(fair, spec).results
+    except intently.InputError as error:
+        assert "no fair run" in error.message or "given" in error.message
+        return
+    expected = intently.check_all(unfair, Spec.of_formulas(f"{premise} -> ({text})" for text in formulas))
+    for ours, theirs in zip(results, expected.results, strict=True):
+        is_decided = "unknown" not in (ours.verdict, theirs.verdict)
+        assert ours.verdict == theirs.verdict or not is_decided, (theirs.formula, json.dumps(document))
+        yield ours.verdict if is_decided else None
 
 
 def plain_semantics(rng):
@@ -150,9 +199,12 @@ def arithmetic(rng):
     model = program(text)
     space, states = bdds(model), set(itertools.product(*model.variables.values()))
     for _ in range(5):
-        formula = read_formula(generate.comparison(rng, rng.randint(1, 3), "xyz"), model.vocabulary)
+        claim = rng.choice(
+            [generate.comparison(rng, rng.randint(1, 3), "xyz"), generate.long_sum(rng, "xyz")]
+        )
+        formula = read_formula(claim, model.vocabulary)
         expected = {state for state in states if evaluate(formula, model.valuation(state))}
-        assert set(space.states(space.condition(formula) & space.graph.nodes)) == expected, (formula, text)
+        assert set(space.states(space.condition(formula) & space.graph.nodes)) == expected, (claim, text)
         yield "fails" if not expected else "holds" if expected == states else "in part"
 
 

@@ -24,8 +24,10 @@ from trust.rounds import replay_command, verdicts_of
 from intently.checker.budget import Budget, OutOfBudget
 
 SHARES = {
-    compare_models.listed_models: 25,
-    compare_models.programs: 9,
+    compare_models.listed_models: 19,
+    compare_models.programs: 7,
+    compare_models.as_if_large: 4,
+    compare_models.fairness: 4,
     compare_models.plain_semantics: 6,
     compare_models.few_runs: 12,
     compare_models.stretched_models: 4,
