@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Generic
 
-from ...checker.attitudes import Access
 from ...checker.browsing.viewpoint import Viewpoint
 from ...checker.budget import tick
 from ...checker.graph import S
-from ...checker.semantics import Semantics
+from ...checker.semantics import Product, Semantics
 from ...checker.sentences import quoted
-from ...checker.witness import Trail
 from ...logic.core import core
 from ...logic.frames import CHAIN
-from ...logic.nodes import FALSE, TRUE, Formula, Op, atom, negation, node, walk
-from ...models.model import CLAUSE_WORDS, State, Step
+from ...logic.nodes import FALSE, Formula, Op, atom, negation, node, walk
+from ...models.model import CLAUSE_WORDS, Link, State, Step
 from .documents import Json
 from .states import ShownStates
 
@@ -37,27 +35,22 @@ class Mind(Generic[S]):
         self.view = Viewpoint(semantics)
         self.view.refuse_dead(state)
 
-    def _points(self, attitude: Op) -> tuple[Access[S], S]:
-        access = self.semantics.attitudes.access((self.agent, attitude))
-        return access, self.semantics.attitudes.accessible_from(
-            access, self.state
-        ) & access.product.graph.nodes
-
     def layers(self) -> list[Json]:
         """From Know to Int. A world is listed in the innermost of the nested layers that has it."""
         is_empty, links = self.base.graph.is_empty, [(self.agent, attitude) for attitude in CHAIN]
-        found = [self._points(attitude) for attitude in CHAIN]
-        worlds = [self.base.adopt(access.product, points) for access, points in found]
+        found = [self.view.accessible(link, self.state) for link in links]
+        worlds = [self.base.adopt(product, points) for product, points in found]
+        narrowed = [self.semantics.attitudes.access(link).clauses for link in links]
         # A relation of its own lies within the one before it if that has all the points at those states.
         nested = [False] + [
             self.space.model.starts_from(links[at]) is not None
-            or (not found[at - 1][0].clauses and is_empty(worlds[at] & ~worlds[at - 1]))
+            or (not narrowed[at - 1] and is_empty(worlds[at] & ~worlds[at - 1]))
             for at in range(1, len(CHAIN))
         ]
         layers, known = [], list[str]()
-        for at, (link, (access, points)) in enumerate(zip(links, found, strict=True)):
+        for at, (link, (product, points)) in enumerate(zip(links, found, strict=True)):
             own = worlds[at] & ~worlds[at + 1] if any(nested[at + 1 : at + 2]) else worlds[at]
-            outlook = [] if is_empty(worlds[at]) else list(dict.fromkeys(self._outlook(access, points)))
+            outlook = [] if is_empty(worlds[at]) else list(dict.fromkeys(self._outlook(product, points)))
             clauses = self.semantics.attitudes.standings(link, self.state)
             layers.append(
                 {
@@ -103,10 +96,10 @@ class Mind(Generic[S]):
         found += map(atom, atoms) if len(atoms) <= MAX_PROPOSITIONS else []
         return list(dict.fromkeys(found))[:MAX_PROPOSITIONS]
 
-    def _outlook(self, access: Access[S], points: S) -> Iterator[str]:
+    def _outlook(self, product: Product[S], points: S) -> Iterator[str]:
         def certain(formula: Formula) -> bool:
-            otherwise = self.semantics.somehow(access.product, core(negation(formula)), points)
-            return access.product.graph.is_empty(otherwise)
+            otherwise = self.semantics.somehow(product, core(negation(formula)), points)
+            return product.graph.is_empty(otherwise)
 
         for proposition in self._propositions():
             for literal in (proposition, _opposite(proposition)):
@@ -117,8 +110,9 @@ class Mind(Generic[S]):
 
     def futures(self, attitude: Op) -> Json:
         """The steps that accessible runs take, from the nearest states outwards, and one such run."""
-        access, points = self._points(attitude)
-        product, graph = access.product, access.product.graph
+        link = self.agent, attitude
+        product, points = self.view.accessible(link, self.state)
+        graph = product.graph
         starts = self._all_or_some(self.base.adopt(product, points))
         reached = {state: points & self.view.at(product, state) for state in starts}
         queue, taken = list(starts), dict[tuple[State, Step], None]()
@@ -143,12 +137,10 @@ class Mind(Generic[S]):
                 {"from": self.states.key(state), **self.states.step_json(step)} for state, step in taken
             ],
             "partial": partial,
-            "run": self._run(access, points & self.view.at(product, starts[0])) if starts else None,
+            "run": self._run(link, starts[0]) if starts else None,
         }
 
-    def _run(self, access: Access[S], points: S) -> Json:
-        trail = Trail[S]()
-        trail.satisfy(self.semantics, access.product, TRUE, points)
-        lasso = trail.lasso()
+    def _run(self, link: Link, world: State) -> Json:
+        lasso = self.view.accessible_run(link, self.state, world)
         steps = [Step((), lasso.first), *lasso.steps]
         return {"steps": list(map(self.states.step_json, steps)), "loop": lasso.loop}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import functools
 import json
 import math
 import zlib
@@ -12,7 +13,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ...checker.budget import Budget, OutOfBudget, tick
+import msgspec
+
+from ...checker.budget import Budget, tick
 from ...checker.results import Report
 from ...logic.errors import InputError
 from ...logic.frames import CHAIN
@@ -30,7 +33,14 @@ from .workspace import Workspace
 MAX_SUBJECTS = 20
 """With views. Any others have their verdicts only, and those that went wrong come first."""
 MAX_STATES = 200
-SECONDS_FOR_MODELS = 5.0
+ALLOWANCE = 1_500_000
+"""For the answers about models, in characters. Work goes roughly with length, and unlike time, length is
+the same on every machine."""
+SECONDS_AT_MOST = 60.0
+"""For a model whose answers are far slower than they are long. The report then says that it was cut short."""
+
+_CHARACTERS_PER_VARIABLE = 100
+"""What a question costs besides its answer."""
 
 
 def write_report(
@@ -46,12 +56,15 @@ def write_report(
     viewable = [id(report) for report, subject in ranked if subject and "error" not in report.details]
     viewed = viewable[:MAX_SUBJECTS]
     workspace, documents, answers = Workspace(), [], dict[str, Json]()
+    share, interrupted = len(viewed) ** 0.5, False
     for report, subject in ranked:
         recorder = _Recorder(workspace, Document(report.file, subject, spec or Spec()), report)
-        if id(report) in viewed:
-            seconds = SECONDS_FOR_MODELS / len(viewed) ** 0.5 if isinstance(subject, Model) else math.inf
-            supervise(recorder.record, budget := Budget(min(seconds, (timeout or math.inf) / len(viewed))))
-            viewed = [] if budget.cancelled else viewed
+        if id(report) in viewed and not interrupted:
+            seconds = SECONDS_AT_MOST / share if isinstance(subject, Model) else math.inf
+            budget = Budget(min(seconds, (timeout or math.inf) / len(viewed)))
+            if cause := supervise(functools.partial(recorder.record, ALLOWANCE / share), budget):
+                recorder.verdicts["notes"].append(f"the views in this report are incomplete: {cause}")
+            interrupted = budget.cancelled
         if not recorder.has_views:
             recorder.opened["kind"] = "verdicts"
         documents.append({**recorder.opened, "passes": _passes(report)})
@@ -73,6 +86,10 @@ def _key(question: str, arguments: Json) -> str:
     return "\n".join(map(str, [question, *values]))
 
 
+class _Full(Exception):
+    """The allowance is spent."""
+
+
 class _Recorder:
     """The most useful answers come first, so that it can be stopped at any time."""
 
@@ -82,6 +99,9 @@ class _Recorder:
         states = ShownStates(self.subject) if isinstance(self.subject, Model) else None
         self.verdicts = {**report_json(report, states), "cards": states.cards() if states else {}}
         self.answers = {_key("verdicts", {"document": self.opened["number"]}): {"answer": self.verdicts}}
+        self._cards: Json = {}
+        variables = len(self.subject.vocabulary.variables) if isinstance(self.subject, Model) else 0
+        self._cost, self._left = _CHARACTERS_PER_VARIABLE * max(1, variables), math.inf
 
     @property
     def has_views(self) -> bool:
@@ -92,34 +112,59 @@ class _Recorder:
         tick()
         arguments["document"] = self.opened["number"]
         if (key := _key(question, arguments)) not in self.answers:
-            try:
-                self.answers[key] = {"answer": self.workspace.answer(question, arguments)}
-            except InputError as error:
-                self.answers[key] = {"error": error_json(error)}
+            if self._left <= 0:
+                raise _Full
+            self.answers[key] = self._reply(question, arguments)
+            self._left -= self._cost + len(msgspec.json.encode(self.answers[key]))
         answer: Json = self.answers[key].get("answer", {})
         return answer
 
-    def record(self) -> None:
-        with contextlib.suppress(OutOfBudget):
-            if isinstance(self.subject, Trace):
-                self._ask("timeline")
-                self._ask("audit")
-            else:
-                self._record_model()
+    def _reply(self, question: str, arguments: Json) -> Json:
+        """The page asks `start` first, so that one carries all the cards, each once."""
+        try:
+            answer = self.workspace.answer(question, arguments)
+        except InputError as error:
+            return {"error": error_json(error)}
+        if "cards" in answer:
+            self._cards |= answer["cards"]
+            answer["cards"] = self._cards if question == "start" else {}
+        return {"answer": answer}
+
+    def record(self, allowance: float) -> None:
+        if isinstance(self.subject, Trace):
+            self._ask("timeline")
+            self._ask("audit")
+            return
+        self._left = allowance
+        with contextlib.suppress(_Full):
+            self._record_model()
+
+    def _unfolded(self, states: list[str]) -> list[str]:
+        """Breadth first from these, for a third of the allowance."""
+        known, enough = dict.fromkeys(states), self._left * 2 / 3
+        for state in states:
+            if self._left < enough:
+                break
+            exits = self._ask("unfold", state=state).get("steps", {}).get(state, {})
+            new = [
+                key
+                for key in dict.fromkeys(step["to"] for step in exits.get("steps", ()))
+                if key not in known
+            ]
+            known |= dict.fromkeys(new)
+            states += new[: max(0, MAX_STATES - len(states))]
+        return states
 
     def _record_model(self) -> None:
         start = self._ask("start")
+        self.verdicts["spellings"] = self._ask("spellings").get("spellings", [])
         results = sorted(self.verdicts["results"], key=lambda result: not result["surprises"])
         told = [state for result in results for state in _states_in(result["evidence"])]
         first = list(dict.fromkeys([*start.get("initial", ()), *told]))[:MAX_STATES]
-        states = list(dict.fromkeys([*first, *start.get("cards", ())]))
-        for state in states:
-            new = [key for key in self._ask("unfold", state=state).get("cards", ()) if key not in states]
-            states += new[: max(0, MAX_STATES - len(states))]
+        states = self._unfolded(list(dict.fromkeys([*first, *start.get("cards", ())])))
         agents, formulas = self.opened["agents"], dict[str, list[int]]()
         for state, agent in zip(first[:1], agents, strict=False):
             self._ask("mind", agent=agent, state=state)
-        self.verdicts["spellings"] = self._ask("spellings").get("spellings", [])
         spellings = dict(self.verdicts["spellings"])
         for formula in [spellings.get(result["name"], result["formula"]) for result in results]:
             formulas[formula] = list(range(len(self._ask("parse", formula=formula).get("parts", ()))))

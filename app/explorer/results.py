@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...checker.results import Evidence, Report, Result
-from ...logic.nodes import ANY_EVENT
 from ..output import tally
 from .documents import Json
 from .states import ShownStates
@@ -41,7 +40,7 @@ def evidence_json(evidence: Evidence, states: ShownStates | None) -> Json:
         "moments": [
             {
                 **moment._asdict(),
-                "events": [event for event in moment.events if not event.endswith(f":{ANY_EVENT}")],
+                "events": states.shown_events(moment.events) if states else moment.events,
                 "state": states.key(states.of_moment(moment)) if states else None,
             }
             for moment in evidence.moments

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...checker.bdd import within_memory
 from ...checker.browsing.states import MAX_STEPS, States
+from ...checker.browsing.viewpoint import Viewpoint
 from ...checker.budget import tick
 from ...checker.engine import with_engine
 from ...checker.semantics import Semantics
@@ -119,12 +120,11 @@ def _accessible(model: Model, link: Link, numbers: dict[State, int]) -> list[tup
         return [(at, numbers[to]) for state, at in numbers.items() for to in related(state) if to in numbers]
 
     def pairs(semantics: Semantics[Any]) -> Iterator[tuple[int, int]]:
-        base, space, access = semantics.base, semantics.space, semantics.attitudes.access(link)
+        base, space, view = semantics.base, semantics.space, Viewpoint(semantics)
         shown = base.graph.only(map(space.node, numbers)) & base.graph.nodes
         for state in space.states(shown):
             tick()
-            points = semantics.attitudes.accessible_from(access, state) & access.product.graph.nodes
-            for world in space.states(base.adopt(access.product, points) & shown):
+            for world in space.states(base.adopt(*view.accessible(link, state)) & shown):
                 yield numbers[state], numbers[world]
 
     return with_engine(model, lambda semantics: sorted(pairs(semantics)))

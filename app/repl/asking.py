@@ -119,7 +119,7 @@ def why(turn: Turn, text: str) -> None:
 
 def _show_worlds(turn: Turn, link: Link, indent: str = "") -> None:
     model, here, (agent, attitude) = turn.now.subject.model, turn.now.past[-1].target, link
-    count, runs = turn.now.ask(lambda point: point.worlds(link, MAX_WORLDS))
+    count, worlds = turn.now.ask(lambda point: point.worlds(link, MAX_WORLDS))
     standings = turn.now.ask(lambda point: point.semantics.attitudes.standings(link, point.state))
     if not count:
         turn.say(
@@ -127,12 +127,14 @@ def _show_worlds(turn: Turn, link: Link, indent: str = "") -> None:
         )
         return
     turn.say(f"{indent}The worlds that {agent} {_WORLDS[attitude]}, in {counted(count, 'state')}:", "heading")
-    for run in runs:
-        turn.say(f"{indent}{'▸' if run.first == here else ' '} {_described(model, run.first, here)}")
-        if standings and any(step.events or step.target != run.first for step in run.steps):
-            turn.say(f"{indent}    one future: {', '.join(_sketch(model, run))}", "aside")
-    if count > len(runs):
-        turn.say(f"{indent}  and {count - len(runs):,} more", "aside")
+    for world in worlds:
+        turn.say(f"{indent}{'▸' if world == here else ' '} {_described(model, world, here)}")
+        if standings:
+            run = turn.now.ask(functools.partial(Point.accessible_run, link=link, state=here, world=world))
+            if any(step.events or step.target != run.first for step in run.steps):
+                turn.say(f"{indent}    one future: {', '.join(_sketch(model, run))}", "aside")
+    if count > len(worlds):
+        turn.say(f"{indent}  and {count - len(worlds):,} more", "aside")
     for (_, owner), clause, standing in standings:
         turn.say(f"{indent}  `{CLAUSE_WORDS[owner]} {quoted(clause.formula)}` {standing.value}", "aside")
 

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from ...logic.core import core
 from ...logic.frames import CHAIN
-from ...logic.nodes import TRUE, Formula, Op, conjunction, negation, node
+from ...logic.nodes import Formula, Op, conjunction, negation, node
 from ...models.explicit import ExplicitModel
 from ...models.model import Link, State, Step
 from ...models.program import Program
 from ..blame import blame
 from ..graph import S
-from ..plain.lasso import Lasso
 from ..results import Evidence
 from ..semantics import Product, Semantics
 from ..sentences import binding_notes
@@ -94,18 +93,11 @@ class Point(Viewpoint[S]):
             return sorted(self.space.states(states))
         return [*self.space.states(states & real), *islice(self.space.states(states & ~real), limit)][:limit]
 
-    def worlds(self, link: Link, limit: int) -> tuple[int, list[Lasso]]:
-        """How many states are accessible, and an accessible run from some of them."""
+    def worlds(self, link: Link, limit: int) -> tuple[int, list[State]]:
+        """How many states are accessible, and some of them."""
         self.refuse_dead(self.state)
-        access = self.semantics.attitudes.access(link)
-        product = access.product
-        points = self.semantics.attitudes.accessible_from(access, self.state) & product.graph.nodes
-        states, runs = self.base.adopt(product, points), []
-        for state in self.listed(states, limit):
-            trail = Trail[S]()
-            trail.satisfy(self.semantics, product, TRUE, points & self.at(product, state))
-            runs.append(trail.lasso())
-        return self.space.count(states), runs
+        states = self.base.adopt(*self.accessible(link, self.state))
+        return self.space.count(states), self.listed(states, limit)
 
     def way_to(self, targets: S) -> list[Step] | None:
         """This run, continued by a shortest path; or else another run, from an initial state if it can be."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import json
 from collections.abc import Iterator
 from itertools import islice
 
@@ -23,23 +22,26 @@ _STEPPING_NODES = 1 << 23
 
 
 class States:
-    """A state's key is its name, or in a program its values as JSON."""
+    """A state's key is its name, or in a program the place of each value in its domain."""
 
     def __init__(self, model: Model) -> None:
         assert isinstance(model, ExplicitModel | Program)
         self.model = model
 
     def key(self, state: State) -> str:
-        return self.model.name(state) if isinstance(self.model, ExplicitModel) else json.dumps(state)
+        if isinstance(self.model, ExplicitModel):
+            return self.model.name(state)
+        pairs = zip(state, self.model.variables.values(), strict=True)
+        return ".".join([str(domain.index(value)) for value, domain in pairs])
 
     def state(self, key: str) -> State:
         model = self.model
         try:
             if isinstance(model, ExplicitModel):
                 return self._numbers[key]
-            pairs = zip(json.loads(key), model.variables.values(), strict=True)
-            return tuple([domain[domain.index(value)] for value, domain in pairs])
-        except (KeyError, ValueError, TypeError):
+            pairs = zip(key.split("."), model.variables.values(), strict=True)
+            return tuple([domain[int(place)] for place, domain in pairs])
+        except (LookupError, ValueError):
             raise InputError(f"the model has no state {key[:80]}") from None
 
     @functools.cached_property

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from ...logic.core import core
 from ...logic.errors import InputError
-from ...logic.nodes import Formula, Op, negation
-from ...models.model import State, Step
+from ...logic.nodes import TRUE, Formula, Op, negation
+from ...models.model import Link, State, Step
 from ..blame import blame
 from ..evidence import Narrator
 from ..graph import S
+from ..plain.lasso import Lasso
 from ..results import Evidence
 from ..semantics import Product
 from ..witness import Trail
@@ -18,6 +19,18 @@ class Viewpoint(Narrator[S]):
     def refuse_dead(self, state: State) -> None:
         if not self.base.graph.contains(self.base.graph.nodes, self.space.node(state)):
             raise InputError("no fair run passes through this state, so nothing is true or false in it")
+
+    def accessible(self, link: Link, state: State) -> tuple[Product[S], S]:
+        """The points that the attitude reaches from the state, and the product that they are nodes of."""
+        access = self.semantics.attitudes.access(link)
+        points = self.semantics.attitudes.accessible_from(access, state)
+        return access.product, points & access.product.graph.nodes
+
+    def accessible_run(self, link: Link, state: State, world: State) -> Lasso:
+        """One of the futures that the attitude allows, from a state that it reaches."""
+        (product, points), trail = self.accessible(link, state), Trail[S]()
+        trail.satisfy(self.semantics, product, TRUE, points & self.at(product, world))
+        return trail.lasso()
 
     def after(self, product: Product[S], following: S, step: Step) -> S:
         """Of the successors of some nodes, those to which this step leads."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...logic.errors import InputError
-from ...logic.nodes import ANY_EVENT, TRUE, Formula, Op, atom, conjunction, negation, node
+from ...logic.nodes import TRUE, Formula, Op, atom, conjunction, negation, node
 from ...models.explored import ExploredModel, Snapshot
 from ...models.model import Model, Step
 from ...models.spec import Spec
@@ -25,7 +25,7 @@ from ..sentences import binding_notes, quoted, reasons_by_position
 from ..traces.verdicts import blank_result
 from ..traces.wording import BASE_NAMES, counted
 from .holdings import Clash
-from .inquiry import Inquiry, speaks_of_one_run
+from .inquiry import Inquiry, speaks_of_one_run, without_aliases
 from .watch import STANDING_STILL, Watch
 
 _UNEXPLORED = "@unexplored"
@@ -60,7 +60,7 @@ def check_explored(explored: Model, spec: Spec, report: Report) -> None:
         else:
             result.notes += inquiry.warnings(formula)
         if result.evidence:
-            result.evidence = _without_wildcards(result.evidence)
+            result.evidence = _without_aliases(result.evidence)
             _note_replay(explored, result.evidence, result)
     report_progress("")
 
@@ -157,13 +157,9 @@ def _told(watch: Watch, failure: int, question: Question) -> tuple[Evidence, lis
     return Evidence("", tuple(moments)), binding_notes(found)
 
 
-def _without_wildcards(evidence: Evidence) -> Evidence:
-    """Each step also carries `agent:_`, for the engines' sake."""
-    moments = [
-        moment._replace(events=tuple(e for e in moment.events if not e.endswith(f":{ANY_EVENT}")))
-        for moment in evidence.moments
-    ]
-    return evidence._replace(moments=tuple(moments), worlds=tuple(map(_without_wildcards, evidence.worlds)))
+def _without_aliases(evidence: Evidence) -> Evidence:
+    moments = [moment._replace(events=without_aliases(moment.events)) for moment in evidence.moments]
+    return evidence._replace(moments=tuple(moments), worlds=tuple(map(_without_aliases, evidence.worlds)))
 
 
 def _note_replay(model: ExploredModel, evidence: Evidence, result: Result) -> None:

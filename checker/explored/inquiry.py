@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...logic.errors import InputError, did_you_mean
 from ...logic.nodes import (
@@ -26,6 +26,7 @@ from ..traces.claims import Claim
 from ..traces.plan import holdings
 from ..traces.skeleton import observations
 from ..traces.templates import agents_in
+from ..traces.world import names_of
 from .holdings import Clash, Holdings
 
 MAX_WARNINGS = 4
@@ -58,7 +59,7 @@ class Inquiry:
         if refused := next((part.op for part in walk(*formulas) if part.op in OF_GROUPS), None):
             raise InputError(f"{refused} can be checked on a model, but not on an agent's runs")
         model.vocabulary = self._names._replace(atoms={*self._facts, *names_in(*formulas)})
-        model.labels = [(*label, *[Event(e.agent, ANY_EVENT) for e in label]) for label in model.labels]
+        model.labels = list(map(_with_aliases, model.labels))
         if any(part.op is Op.KNOW for part in walk(*formulas)):
             for agent, minds in zip(model.agents, zip(*model.minds, strict=True), strict=False):
                 model.relations[agent, Op.KNOW] = _alike(minds)
@@ -104,8 +105,20 @@ class Inquiry:
         for part in observations(formula):
             if part.op is Op.DONE and (event := part.args[0].data).name != ANY_EVENT:
                 done = events.get(event.agent, ())
-                if event.name not in done:
+                if not any(event.name in names_of(name) for name in done):
                     yield f"{event.agent} never does {event.name}{did_you_mean(event.name, done)}"
+
+
+def _with_aliases(events: tuple[Event, ...]) -> tuple[Event, ...]:
+    """For the engines' sake, a step carries each name by which a formula can ask about its events."""
+    aliases = [Event(agent, alias) for agent, name in events for alias in sorted(names_of(name))]
+    return tuple(dict.fromkeys([*events, *aliases]))
+
+
+def without_aliases(events: Sequence[str]) -> tuple[str, ...]:
+    parts = [event.partition(":") for event in events]
+    aliases = {f"{agent}:{alias}" for agent, _, name in parts for alias in names_of(name) - {name}}
+    return tuple([event for event in events if event not in aliases])
 
 
 def speaks_of_one_run(formula: Formula) -> bool:

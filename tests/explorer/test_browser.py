@@ -80,7 +80,7 @@ def write_trace(path, records):
 def open_report(page, folder, *files):
     subjects = list(map(intently.load, files))
     # On a busy machine, the usual limit could leave out what a test goes on to ask.
-    with mock.patch("intently.app.explorer.report.SECONDS_FOR_MODELS", 120):
+    with mock.patch("intently.app.explorer.report.SECONDS_AT_MOST", 120):
         write_report(folder / "out.html", list(map(intently.check_all, subjects)), subjects)
     page.goto((folder / "out.html").as_uri())
 

@@ -83,7 +83,7 @@ def test_a_slow_question_holds_up_no_other_and_stops_when_the_page_hangs_up(addr
     slow = asking(address, "verdicts", document=number)
     while not ask(address, "progress")["answer"]:
         time.sleep(0.05)
-    assert ask(address, "start", document=number)["answer"]["initial"] == ["[0]"]
+    assert ask(address, "start", document=number)["answer"]["initial"] == ["0"]
     slow.close()
     small = ask(address, "rewrite", document=number, text="var p: bool = true\ncheck c: G p")["answer"]
     assert ask(address, "verdicts", document=small["number"])["answer"]["results"][0]["verdict"] == "holds"
