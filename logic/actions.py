@@ -21,6 +21,7 @@ class Automaton:
     def __init__(self, action: Formula) -> None:
         self.steps: list[Formula] = []
         self._follow: list[Guards] = []
+        self._precede: list[Guards] = []
         self._empty, self._first, self._last = self._build(action)
 
     def _build(self, action: Formula) -> _Fragment:
@@ -28,6 +29,7 @@ class Automaton:
         if action.op in (Op.EVENT, Op.CHOICE) and all(part.op is Op.EVENT for part in plain):
             self.steps.append(node(Op.DID, data=tuple(sorted({part.data for part in plain}))))
             self._follow.append({})
+            self._precede.append({})
             return _Fragment(FALSE, {len(self.steps) - 1: TRUE}, {len(self.steps) - 1: TRUE})
         if action.op is Op.TEST:
             # `(true)?` must stay a test: before a trace's first step there is no point at which to pass it.
@@ -55,6 +57,7 @@ class Automaton:
             follow = self._follow[source]
             for target, guard in _guarded(targets, leaving).items():
                 follow[target] = disjunction([follow.get(target, FALSE), guard])
+                self._precede[target][source] = follow[target]
 
     def happens(self, next_resumes: Link) -> Formula:
         """The action starts now. `next_resumes(i)` stands for `X resumes(i)`."""
@@ -71,9 +74,7 @@ class Automaton:
 
     def ready(self, position: int, was_ready: Link) -> Formula:
         """All of the action that comes before the step at this position is done."""
-        before = {
-            source: follow[position] for source, follow in enumerate(self._follow) if position in follow
-        }
+        before = dict(sorted(self._precede[position].items()))
         start = self._first.get(position, FALSE)
         return _either(start, before, lambda source: self._reached(source, was_ready))
 

@@ -6,10 +6,12 @@ Each rule is also right on finite traces and in Kleene's logic, so `X true` and 
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
 
 from .actions import Automaton, repeats
+from .errors import InputError
+from .limits import MAX_CASES
 from .nodes import (
     COMPARISONS,
     FALSE,
@@ -53,11 +55,9 @@ def _rewrite(formula: Formula) -> Formula:
     if op in (Op.HAPPENS, Op.DONE):
         return formula if repeats(formula.args[0]) else core(_unrolled(formula))
     if op in COMPARISONS:
-        return (
-            formula
-            if formula.is_propositional
-            else core(by_cases(formula, lambda term: term.is_propositional))
-        )
+        if formula.is_propositional:
+            return formula
+        return core(by_cases(formula, lambda term: term.is_propositional))
     args = [_rewritten[arg] or arg for arg in formula.args]
     match op:
         case Op.DEFINED:
@@ -126,32 +126,35 @@ def _unrolled(formula: Formula) -> Formula:
 
 
 def by_cases(comparison: Formula, stays: Callable[[Formula], bool]) -> Formula:
-    """Lift the conditions out of each term but those that stay, as in `(count a in g: Bel(a, p)) > 1`.
+    """Lift the conditions out of each term but those that stay, as in `(count a in g: Bel(a, p)) > 1`."""
+    known: dict[Formula, dict[Formula, Formula]] = {}
 
-    Each term gets one condition for each value that it can take, so counting n things takes n² conditions.
-    """
-    cases: dict[Formula, dict[Formula, Formula]] = {}
-    tests = {part.args[0] for part in walk(comparison) if part.op is Op.IF}
-    for term in walk(comparison, enter=lambda part: part is comparison or not (part in tests or stays(part))):
-        ways: list[tuple[Formula, list[Formula]]]
-        if term is not comparison and (term in tests or stays(term) or not term.args):
-            ways = [(term, [])]
-        elif term.op is Op.IF:
-            branches = (term.args[0], term.args[1]), (negation(term.args[0]), term.args[2])
-            ways = [
-                (value, [test, when]) for test, branch in branches for value, when in cases[branch].items()
-            ]
+    def outcomes(term: Formula) -> dict[Formula, Formula]:
+        """What it may come to, and when. A count of n conditions has n + 1 outcomes."""
+        if not term.args or stays(term):
+            return {term: TRUE}
+        if term not in known:
+            ways: dict[Formula, list[Formula]] = {}
+            for outcome, *conditions in _combined(term, *map(outcomes, term.args[-2:])):
+                ways.setdefault(outcome, []).append(conjunction(conditions))
+            known[term] = {outcome: disjunction(whens) for outcome, whens in ways.items()}
+        return known[term]
+
+    return disjunction([conjunction([when, outcome]) for outcome, when in outcomes(comparison).items()])
+
+
+def _combined(
+    term: Formula, left: dict[Formula, Formula], right: dict[Formula, Formula]
+) -> Iterator[tuple[Formula, Formula, Formula]]:
+    """The term's outcomes from those of its last two operands, each with two conditions."""
+    if term.op is Op.IF:
+        for guard, branch in ((term.args[0], left), (negation(term.args[0]), right)):
+            yield from ((outcome, guard, when) for outcome, when in branch.items())
+        return
+    if len(left) * len(right) > MAX_CASES:
+        raise InputError(f"the conditions in this term give it more than {MAX_CASES:,} cases")
+    for (one, first), (other, second) in itertools.product(left.items(), right.items()):
+        if one.op is Op.VALUE and other.op is Op.VALUE:
+            yield constant(OPERATIONS[term.op](one.data, other.data)), first, second
         else:
-            pairs = itertools.product(*(cases[arg].items() for arg in term.args))
-            ways = [(_folded(term.op, a, b), [when_a, when_b]) for (a, when_a), (b, when_b) in pairs]
-        conditions: dict[Formula, list[Formula]] = {}
-        for value, together in ways:
-            conditions.setdefault(value, []).append(conjunction(together))
-        cases[term] = {value: disjunction(options) for value, options in conditions.items()}
-    return disjunction(conjunction([when, value]) for value, when in cases[comparison].items())
-
-
-def _folded(op: Op, left: Formula, right: Formula) -> Formula:
-    if left.op is Op.VALUE and right.op is Op.VALUE:
-        return constant(OPERATIONS[op](left.data, right.data))
-    return node(op, left, right)
+            yield node(term.op, one, other), first, second

@@ -1,11 +1,17 @@
 """Errors that say where the input is wrong, and what was probably meant."""
 
+import functools
+import itertools
+from bisect import bisect_right
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-MAX_SOURCE_BYTES = 256 * 2**20
+from .limits import MAX_MEGABYTES, MAX_OTHER_MEGABYTES
+
 _EXCERPT_WIDTH = 100
+_LONGEST_MESSAGE = 2000
+_MAX_CANDIDATES = 2000
 
 
 class Span(NamedTuple):
@@ -39,9 +45,10 @@ class Source(NamedTuple):
 
     @classmethod
     def read(cls, path: str | Path) -> "Source":
+        megabytes = MAX_MEGABYTES.get(Path(path).suffix.lower(), MAX_OTHER_MEGABYTES)
         try:
-            if Path(path).stat().st_size > MAX_SOURCE_BYTES:
-                raise InputError(f"the file is larger than {MAX_SOURCE_BYTES >> 20} MB", Span(str(path)))
+            if Path(path).stat().st_size > megabytes << 20:
+                raise InputError(f"the file is larger than {megabytes} MB", Span(str(path)))
             return cls(str(path), Path(path).read_text(encoding="utf-8-sig"))
         except OSError as error:
             raise InputError(f"cannot read the file: {error.strerror}", Span(str(path))) from None
@@ -50,11 +57,16 @@ class Source(NamedTuple):
             raise InputError("the file is not UTF-8; save it as UTF-8", Span(str(path), line)) from None
 
     def span(self, start: int, end: int) -> Span:
-        line_start = self.text.rfind("\n", 0, start) + 1
-        line_end = self.text.find("\n", start)
-        line_text = self.text[line_start : None if line_end < 0 else line_end]
-        line = self.text.count("\n", 0, start) + self.first_line
-        return Span(self.file, line, start - line_start + 1, end - start, line_text)
+        lines, starts = _lines(self.text)
+        row = bisect_right(starts, start, hi=len(lines)) - 1
+        return Span(self.file, row + self.first_line, start - starts[row] + 1, end - start, lines[row])
+
+
+@functools.lru_cache(maxsize=4)
+def _lines(text: str) -> tuple[list[str], list[int]]:
+    """Each line, and where it starts. A large file may be asked for a span at every statement."""
+    lines = text.split("\n")
+    return lines, list(itertools.accumulate([len(line) + 1 for line in lines], initial=0))
 
 
 class IntentlyError(Exception):
@@ -65,6 +77,9 @@ class InputError(IntentlyError):
     """A formula, model, spec or trace is wrong. The command line exits with status 2."""
 
     def __init__(self, message: str, span: Span | None = None, detail: str = "") -> None:
+        if len(message) > _LONGEST_MESSAGE:
+            # It quotes a huge formula or name, and the cause may stand on either side of that.
+            message = f"{message[: _LONGEST_MESSAGE // 10]} … {message[-_LONGEST_MESSAGE // 10 :]}"
         super().__init__(message, span, detail)
         self.detail = detail
         self.message = message
@@ -79,6 +94,13 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A clause to append to a message, or nothing if no known name is near."""
     import difflib
 
+    folded = name.casefold()[:_EXCERPT_WIDTH]
     by_folded = {candidate.casefold(): candidate for candidate in known if candidate != name}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    candidates = list(by_folded)
+    if len(candidates) > _MAX_CANDIDATES:
+        # Comparing is slow, so among very many, try only the neighbours in alphabetical order.
+        candidates.sort()
+        first = max(0, bisect_right(candidates, folded) - _MAX_CANDIDATES // 2)
+        candidates = candidates[first : first + _MAX_CANDIDATES]
+    nearest = difflib.get_close_matches(folded, candidates, n=1)
     return f"; did you mean {by_folded[nearest[0]]}?" if nearest else ""

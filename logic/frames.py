@@ -98,7 +98,6 @@ SWITCHES = {
     "bel-within-know": _within(Op.BEL, Op.KNOW),
     NO_INFINITE_DEFERRAL: Switch("no achievement goal is kept for ever", "F !Goal(a, later(p))"),
 }
-CONDITIONS = {name: switch.meaning for name, switch in SWITCHES.items()}
 
 # Know is a partition in every model, so its switches are always on.
 _OF_KNOW = _of_one(Op.KNOW)

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from .names import quote
-from .nodes import ATTITUDES, OF_GROUPS, Formula, Op, node
+from .nodes import BUILT_IN, Formula, Op, node
 from .parser import parse_formula
 from .printer import COMPARE, EVENT, OPEN, PREFIX, PRIMARY, SUM, Printer
 from .syntax import Syntax
@@ -17,7 +17,7 @@ _SIGNS = {
     **{"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq", "*": r"\cdot", "%": r"\bmod"},
     **{"forall": r"\forall", "exists": r"\exists", "sum": r"\Sigma", "count": r"\#"},
     **{letter: rf"\mathbin{{\mathbf{{{letter}}}}}" for letter in "UWRS"},
-    **{"if": r"\mathbf{if}\;", "then": r"\;\mathbf{then}\;", "else": r"\;\mathbf{else}\;"},
+    **{"…": r"\ldots", "if": r"\mathbf{if}\;", "then": r"\;\mathbf{then}\;", "else": r"\;\mathbf{else}\;"},
 }
 _IN_NAMES = {
     **{mark: "\\" + mark for mark in "#$%&_{} "},
@@ -26,7 +26,6 @@ _IN_NAMES = {
     '"': r'\texttt{"}',
 }
 _WORD_OR_MARK = re.compile(r"([A-Za-z]\w*)|([^\x00-\x7f]+)|.", re.ASCII | re.DOTALL)
-_BUILT_IN = {*ATTITUDES, *OF_GROUPS, Op.HAPPENS, Op.DONE}
 
 
 def latex(formula: str | Formula) -> str:
@@ -98,7 +97,7 @@ class _Typesetter(Printer):
             case "number" | "duration":
                 return re.sub("[a-z]+", r"\\,\\mathrm{\g<0>}", syntax.text.strip("( )")), PRIMARY
             case "call":
-                head = self.sign(name) if name in _BUILT_IN else self.name(name)
+                head = self.sign(name) if name in BUILT_IN else self.name(name)
                 return f"{head}({self._list(tuple(args), least=-1)})", PRIMARY
             case "index":
                 return f"{text(args[0])}[{text(args[1])}]", PRIMARY

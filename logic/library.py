@@ -6,11 +6,20 @@ from pathlib import Path
 
 from .errors import Source
 from .parser import parse_file
+from .syntax import Syntax
 from .vocabulary import Definition
 
 LIBRARY = Path(__file__).with_name("library.bdi")
 
 _DEFINITION = re.compile(r"^def (\w+).*(?:\n +\S.*)*", re.MULTILINE)
+
+
+class _LibraryText(Source):
+    """Known by its type, since a user's file may have the same name."""
+
+
+def in_library(syntax: Syntax) -> bool:
+    return type(syntax.source) is _LibraryText
 
 
 @functools.cache
@@ -32,5 +41,5 @@ def library_definitions(name: str) -> dict[int, Definition]:
 
 @functools.cache
 def _parsed(name: str) -> dict[int, Definition]:
-    statements = parse_file(Source(LIBRARY.name, _texts()[name]))
+    statements = parse_file(_LibraryText(LIBRARY.name, _texts()[name]))
     return {len(found.parameters): found for found in map(Definition.from_statement, statements)}

@@ -1,6 +1,6 @@
 """One spelling for each name, so that `at(a,b)` in a file and `at(a, b)` in a formula are the same atom."""
 
-import json
+import functools
 import re
 
 from .nodes import Event
@@ -23,6 +23,8 @@ _NOT_ATOMS = RESERVED | {"_"}
 
 
 def quote(text: str) -> str:
+    import json
+
     return json.dumps(text, ensure_ascii=False)
 
 
@@ -31,6 +33,7 @@ def canonical(name: str) -> str:
     return name if name.isidentifier() else _respell(name) or name
 
 
+@functools.lru_cache(maxsize=2**14)
 def spell(name: str) -> str:
     """How to write an agent, a value or an argument."""
     if _WORD.fullmatch(name):

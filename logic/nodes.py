@@ -9,11 +9,12 @@ from enum import StrEnum
 from typing import Any, NamedTuple, NoReturn, TypeVar
 from weakref import WeakValueDictionary
 
+from .limits import MAX_DEPTH
+
 T = TypeVar("T")
 
-MAX_DEPTH = 1000
 # Walkers that recurse take a few frames for each level of a formula, which rewriting may deepen.
-sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 16 * MAX_DEPTH))
 
 
 class Op(StrEnum):
@@ -136,6 +137,8 @@ PAST = frozenset({Op.PREVIOUSLY, Op.ONCE, Op.SO_FAR, Op.SINCE, Op.DONE, Op.DID})
 ACTIONS = frozenset({Op.EVENT, Op.SEQUENCE, Op.CHOICE, Op.STAR, Op.TEST})
 ARITHMETIC = frozenset({Op.PLUS, Op.MINUS, Op.TIMES, Op.DIVIDE, Op.MODULO})
 COMPARISONS = frozenset({Op.EQUAL, Op.UNEQUAL, Op.LESS, Op.AT_MOST, Op.GREATER, Op.AT_LEAST})
+BUILT_IN = {str(op): op for op in (*ATTITUDES, *OF_GROUPS, Op.HAPPENS, Op.DONE)}
+"""The operators that are written like uses of definitions."""
 
 _FUTURE, _PAST, _MODAL = 1, 2, 4
 _OWN_TRAITS = (
@@ -193,6 +196,10 @@ class Formula:
 
 _shared: WeakValueDictionary[tuple[Op, tuple[Formula, ...], Any], Formula] = WeakValueDictionary()
 _creating = threading.Lock()
+# Formula refuses assignment, and its slots' own setters are the fastest way round that.
+_set_op, _set_args, _set_data, _set_depth, _set_traits = (
+    vars(Formula)[slot].__set__ for slot in ("op", "args", "data", "depth", "_traits")
+)
 
 
 def node(op: Op, *args: Formula, data: Any = None) -> Formula:
@@ -203,14 +210,14 @@ def node(op: Op, *args: Formula, data: Any = None) -> Formula:
     traits = depth = 0
     for arg in args:
         traits |= arg._traits
-        depth = max(depth, arg.depth)
+        if arg.depth > depth:
+            depth = arg.depth
     made = object.__new__(Formula)
-    fill = object.__setattr__
-    fill(made, "op", op)
-    fill(made, "args", args)
-    fill(made, "data", data)
-    fill(made, "depth", depth + 1)
-    fill(made, "_traits", traits & _INHERITED_TRAITS.get(op, -1) | _OWN_TRAITS.get(op, 0))
+    _set_op(made, op)
+    _set_args(made, args)
+    _set_data(made, data)
+    _set_depth(made, depth + 1)
+    _set_traits(made, traits & _INHERITED_TRAITS.get(op, -1) | _OWN_TRAITS.get(op, 0))
     with _creating:
         return _shared.setdefault(key, made)
 

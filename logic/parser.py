@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import json
+import re
 import sys
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .errors import InputError, Source, did_you_mean
+from .errors import InputError, Source, Span, did_you_mean
+from .limits import MAX_DEPTH, MAX_DIGITS, TOO_DEEP
 from .names import OPERATOR_WORDS, canonical
 from .syntax import Syntax
 
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from lark import Lark, Token, UnexpectedInput
 
 GRAMMAR = Path(__file__).with_name("grammar.lark")
-MAX_DIGITS = 30
+FORMAT_VERSION = 1
+"""Of `.bdi` and `.json` files. A file that names none has version 1."""
 
 _SPELLINGS = {
     "!": "¬ ~ ∼",
@@ -49,6 +51,12 @@ _STANDARD = OPERATOR_WORDS | {other: op for op, others in _SPELLINGS.items() for
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _MEANT = {"believes": "assumes", "desires": "wants", "sees": "observes", "knows": "observes"}
 _CLOSERS = {"RPAREN": ")", "RBRACKET": "]", "RBRACE": "}"}
+_NOT_NAMES = {*OPERATOR_WORDS, "forall", "exists", "if", "true", "false", "True", "False", "TRUE", "FALSE"}
+_NAMING_RULES = frozenset({"const", "group", "def", "var", "agent", "for"})
+_STATED_VERSION = re.compile(r"(?:\s|#[^\n]*)*+version\s+([0-9]\S{0,20}?)(?=[\s#]|$)")
+_ASSIGNED = re.compile(r"\s*:=|\[(?!\])|\.[^\W\d]")
+_STACK_PER_LEVEL = 7
+"""The most entries that one level of nesting leaves on the parser's stack."""
 
 
 def parse_formula(text: str, file: str = "formula") -> Syntax:
@@ -62,7 +70,23 @@ def parse_embedded_formula(text: str, container: Source, offset: int) -> Syntax:
 
 def parse_file(source: Source) -> list[Syntax]:
     """The statements of a `.bdi` program or spec."""
+    # What follows a later version need not parse.
+    if stated := _STATED_VERSION.match(source.text):
+        refuse_other_version(stated[1], source.span(*stated.span(1)))
     return _parse(source, "file").args
+
+
+def refuse_other_version(version: str, where: Span) -> None:
+    if version != str(FORMAT_VERSION):
+        raise InputError(
+            f"this file has version {version} of the format, and this intently reads version {FORMAT_VERSION}"
+            "; upgrade intently",
+            where,
+        )
+
+
+def _is_operator(word: str) -> str:
+    return f"{word} is an operator, so it cannot be a name"
 
 
 def _standard(token: Token) -> str:
@@ -92,12 +116,19 @@ class _Builder:
 
             # Lark splices the children of its helper rules into their parent.
             return Tree(rule, children)
+        if rule in _NAMING_RULES:
+            # Such a name would be read as the operator in some places, as in `H - 1 == x`.
+            for name in children[:-1] if rule == "def" else children[:1]:
+                if isinstance(name, Syntax) and name.kind == "name" and name.data in _NOT_NAMES:
+                    raise name.error(_is_operator(name.data))
         return self._make(str(rule), children)
 
     def name(self, children: list[Token]) -> Syntax:
         text = children[0].value
         if children[0].type == "NAME":
             return self._make("name", children, text)
+        import json
+
         try:
             text = text[1:-1] if text[0] == "“" else json.loads(text, strict=False)
             text.encode()
@@ -132,6 +163,8 @@ class _Builder:
         return self._make("clause", children, children[0].value)
 
     def quantified(self, children: list[Any]) -> Syntax:
+        if children[1].value in _NOT_NAMES:
+            raise self._make("name", children[1:2]).error(_is_operator(children[1].value))
         return self._make(_standard(children[0]), children, children[1].value)
 
     def postfix(self, children: list[Any]) -> Syntax:
@@ -199,13 +232,26 @@ def _parse(source: Source, start: str) -> Syntax:
     from lark import UnexpectedInput
 
     with _parsing:
-        _builder.source = source
+        _builder.source, last = source, None
+        parser = _parser().parse_interactive(source.text, start=start)
+        stack = parser.parser_state.value_stack
         try:
-            tree: Any = _parser().parse(source.text, start=start)
+            for last in parser.iter_parse():
+                # Nothing is reduced, and so measured, until the innermost level is reached.
+                if len(stack) > _STACK_PER_LEVEL * MAX_DEPTH:
+                    raise InputError(TOO_DEEP, source.span(last.start_pos or 0, last.end_pos or 0))
+                if last.type not in ("NAME", "PREFIX") and _is_assigned(last, source.text):
+                    last.type = "NAME"
+            tree = parser.feed_eof(last)
         except UnexpectedInput as error:
             raise _syntax_error(source, error) from None
     assert isinstance(tree, Syntax)
     return tree
+
+
+def _is_assigned(token: Token, text: str) -> bool:
+    """A keyword may name a variable, but after a formula only what follows it tells the two apart."""
+    return token.isidentifier() and _ASSIGNED.match(text, token.end_pos or 0) is not None
 
 
 def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
@@ -225,11 +271,9 @@ def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
         ("/*", "--"), start
     ):
         return InputError("a comment starts with #", source.span(start, start + 2))
-    operator = source.text[:start].rstrip()[-2:].lstrip(" ({,")
-    if token.value in (",", ")") and operator in OPERATOR_WORDS:
-        message = (
-            f'{operator} is an operator, so it cannot be a name; write it in lower case, or as "{operator}"'
-        )
+    operator = source.text[:start].rstrip()[-2:].lstrip(" ([{,")
+    if token.value in (",", ")", "]", "}") and operator in OPERATOR_WORDS:
+        message = f'{_is_operator(operator)}; write it in lower case, or as "{operator}"'
         return InputError(message, source.span(start, start + 1))
     message = f"unexpected {token.value!r}{_expected(expected, token.value)}"
     return InputError(message, source.span(start, start + len(token)))

@@ -18,6 +18,8 @@ _INFIX = {
     **dict.fromkeys((Op.TIMES, Op.DIVIDE, Op.MODULO), (PRODUCT, PRODUCT, PRIMARY)),
 }
 _TEMPORAL_PREFIXES = frozenset("XFGYOHAE")
+_LONGEST_ECHO = 2000
+_FREE_REPEATS, _REPEATS_PER_PART = 200_000, 20
 
 
 def show(formula: Formula, *, explicit: bool = False) -> str:
@@ -45,6 +47,8 @@ class Printer:
 
     def __init__(self, explicit: bool = False) -> None:
         self.explicit = explicit
+        self._seen: set[Formula] = set()
+        self._repeats_left = _FREE_REPEATS
 
     def sign(self, text: str) -> str:
         """An operator, a keyword or a brace."""
@@ -54,6 +58,14 @@ class Printer:
         return spelled
 
     def text(self, formula: Formula, least: int = OPEN) -> str:
+        """Shared parts can make a text exponentially long. Past any readable length, repeats are left out."""
+        if formula not in self._seen:
+            self._seen.add(formula)
+            self._repeats_left += _REPEATS_PER_PART
+        elif self._repeats_left > 0:
+            self._repeats_left -= 1
+        elif formula.args:
+            return self.sign("…")
         text, level = self._render(formula)
         return text if level >= least else f"({text})"
 
@@ -147,13 +159,15 @@ def reading_in_doubt(formula: Formula, written: str) -> str | None:
 
     That is so for `G p -> q`, where G may be meant to cover both, and for `p U q & r`.
     """
+    if len(written) > _LONGEST_ECHO:
+        return None
+    squeezed = written.replace(" ", "")
     for part in walk(formula, enter=lambda part: part.op is not Op.DEFINED):
         if part.op in (Op.IMPLIES, Op.IFF, Op.AND, Op.OR) or part.op in _UNTILS:
             first, last = part.args[0], part.args[-1]
             covers_less = first.op in (Op.ALWAYS, Op.ALL_RUNS, Op.SOME_RUN) and not first.args[0].args[1:]
             doubtful = [first] * (covers_less and last.is_state_formula and last.op is not first.op)
             doubtful += [arg for arg in part.args if arg.op in _UNTILS and part.op in (Op.AND, Op.OR)]
-            squeezed = written.replace(" ", "")
             for text in [show(arg).replace(" ", "") for arg in doubtful]:
                 if text in squeezed and f"({text})" not in squeezed:
                     return show(formula, explicit=True)

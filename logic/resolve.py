@@ -1,45 +1,43 @@
 """From syntax to formulas: names are looked up, and definitions and quantifiers are expanded."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from .core import core
 from .errors import InputError, did_you_mean
-from .library import LIBRARY, library_definitions, library_names
+from .events import Events, as_action
+from .extent import Extent
+from .library import in_library, library_definitions, library_names
+from .limits import MAX_CALL_DEPTH, MAX_DEPTH, MAX_NESTED_USES, MAX_PARTS, TOO_DEEP, TOO_LARGE
 from .nodes import (
     ACTIONS,
     ARITHMETIC,
-    ATTITUDES,
+    BUILT_IN,
     COMPARISONS,
     FALSE,
-    MAX_DEPTH,
     OF_GROUPS,
     TRUE,
     Binding,
     Call,
-    Event,
     Formula,
     Op,
     Window,
-    conjunction,
     constant,
-    disjunction,
     in_pairs,
     node,
 )
 from .parser import parse_formula
-from .sorts import SortError, Sorts, as_action, as_number, is_collection, members, name_node, name_of
-from .syntax import Syntax
+from .selection import Selector
+from .sorts import SortError, Sorts, as_number, is_collection, members, name_node, name_of, with_branches
+from .syntax import QUANTIFIERS, Syntax
+from .terms import evaluate
+from .vocabulary import Bound as Bound
 from .vocabulary import Definition, Scope, Vocabulary
 
-MAX_EXPANSION = 1_000_000
-MAX_CALL_DEPTH = 100
-
-Bound = Mapping[str, Formula]
-"""The values of parameters and quantified variables."""
 T = TypeVar("T")
 
-_BUILT_IN = {str(op): op for op in (*ATTITUDES, *OF_GROUPS, Op.HAPPENS, Op.DONE)}
 _OF_DATA: dict[str, Callable[[Formula], int]] = {
     "Size": lambda value: len(members(value)) if is_collection(value) else 0,
     "IsAction": lambda value: value.op in ACTIONS,
@@ -54,7 +52,7 @@ _MEANT = {
     }.items()
     for spelling in spellings.split()
 }
-_INFIX = ARITHMETIC | COMPARISONS
+_OPS = {str(op): op for op in Op}
 _NONE: Bound = {}
 
 
@@ -70,43 +68,66 @@ class Resolver:
         for value in self.scope.constants.values():
             self.sorts.declare_symbols(value)
         self.sorts.suggestions = [*self.scope.constants, *self.scope.definitions]
+        self.events = Events(self.vocabulary)
+        self._selector = Selector(self.sorts, self.spend)
         self._expanded: dict[tuple[int, tuple[Formula, ...]], tuple[Formula, Definition]] = {}
         """Each entry holds on to its definition, so that no other can come to have the same id."""
-        self._calls = 0
-        self._depth = 0
-        self._work = 0
+        self._foreseen: set[Syntax] = set()
+        self._calls: list[Syntax] = []
+        """The bodies of the definitions that are being expanded."""
+        self._depth = self._parts = 0
+        self._rounds = 1
+        """The product of the lengths of the quantifiers that are being expanded."""
+        self._uses = 0.0
 
     def formula(self, syntax: Syntax, bound: Bound = _NONE) -> Formula:
-        formula = self.read(self.sorts.formula, syntax, bound)
+        return self._as_formula(self.value(syntax, bound), syntax, bound)
+
+    def _as_formula(self, value: Formula, syntax: Syntax, bound: Bound) -> Formula:
+        formula = _sorted(self.sorts.formula, value, syntax)
         if formula.op is Op.ATOM and syntax.kind in ("name", "call") and not self.vocabulary.closed:
             self._refuse_capital(syntax, bound)
         return formula
 
     def read(self, sort: Callable[[Formula], T], syntax: Syntax, bound: Bound = _NONE) -> T:
         """The value, read as one of the `sorts`."""
-        value = self.value(syntax, bound)
-        try:
-            return sort(value)
-        except SortError as error:
-            error.span = error.span or syntax.span
-            raise
+        return _sorted(sort, self.value(syntax, bound), syntax)
 
     def value(self, syntax: Syntax, bound: Bound = _NONE) -> Formula:
         """The value, with its sort left open if it is a bare name."""
-        self._work = self._work + 1 if self._depth else 0
+        # A trace brings ever more goals to read formulas for, so only a model has one count for all.
+        self._parts = self._parts + 1 if self._depth or self.vocabulary.closed else 0
         self._depth += 1
         try:
-            if self._work > MAX_EXPANSION:
-                raise SortError(f"this expands to more than {MAX_EXPANSION:,} parts")
-            value = self._value(syntax, bound) if self._depth <= 2 * MAX_DEPTH else None
-            if value is None or value.depth > MAX_DEPTH:
-                raise SortError(f"this expands to more than {MAX_DEPTH} levels")
+            if self._parts > MAX_PARTS:
+                self.spend(0)
+            if self._depth > 2 * MAX_DEPTH:
+                raise SortError(TOO_DEEP)
+            value = _RULES.get(syntax.kind, Resolver._operator)(self, syntax, bound)
+            if value.depth > MAX_DEPTH:
+                raise SortError(TOO_DEEP)
             return value
-        except SortError as error:
+        except InputError as error:
             error.span = error.span or syntax.span
             raise
         finally:
             self._depth -= 1
+
+    def spend(self, parts: int, where: Syntax | None = None) -> None:
+        """Count work as it is done, for what `foresee` cannot see."""
+        self._parts += parts
+        if self._parts > MAX_PARTS:
+            self._parts = 0
+            raise InputError(TOO_LARGE, where.span if where else None)
+
+    def foresee(self, roots: Iterable[Syntax], bound: Bound = _NONE) -> None:
+        """Refuse at once what would be refused after long work."""
+        # Names that are declared later may change what a definition comes to.
+        kept, self._expanded = self._expanded, {}
+        try:
+            Extent(self).refuse_excess(roots, bound)
+        finally:
+            self._expanded = kept
 
     def domain(self, syntax: Syntax, bound: Bound = _NONE) -> Sequence[Formula]:
         """What a quantifier or a loop goes through."""
@@ -126,75 +147,69 @@ class Resolver:
             raise SortError(f"unknown set or group {value.data}{hint}", value)
         return members(value)
 
-    def _value(self, syntax: Syntax, bound: Bound) -> Formula:
-        kind, args = syntax.kind, syntax.args
-        match kind:
-            case "name":
-                return self._name(syntax, bound)
-            case "string":
-                return name_node(syntax.data)
-            case "resolved":
-                # Another language's reader has done the work.
-                assert isinstance(syntax.data, Formula)
-                return syntax.data
-            case "number":
-                return constant(syntax.data)
-            case "duration":
-                raise syntax.error("a unit of time belongs in bounds, as in F[0,5s]")
-            case "call":
-                return self._call(syntax, bound)
-            case "index" | "field":
-                return self._select(self._owner(args[0], bound), syntax, bound)
-            case "set":
-                return node(Op.SET, *dict.fromkeys([self.value(arg, bound) for arg in args]))
-            case "list":
-                return node(Op.LIST, *[self._element(arg, bound) for arg in args])
-            case "..":
-                low, high = [self.read(as_number, arg, bound) for arg in args]
-                return node(Op.RANGE, data=range(low, high + 1))
-            case "negative":
-                operand = self.value(args[0], bound)
-                if operand.op is Op.VALUE and isinstance(operand.data, float):
-                    return constant(-operand.data)
-                return self.sorts.arithmetic(Op.MINUS, constant(0), operand)
-            case "membership":
-                return self.membership(self.value(args[0], bound), self.value(args[1], bound))
-            case "conditional":
-                return self._conditional(syntax, bound)
-            case "forall" | "exists" | "count" | "sum":
-                return self._quantified(syntax, bound)
-            case "event":
-                agent = self.read(self.sorts.agent, args[0], bound)
-                return self.sorts.event(agent, self._label(args[1], bound))
-            case ";" | "star":
-                return node(Op(kind), *[self.read(as_action, arg, bound) for arg in args])
-            case "&" | "|" | "->":
-                return self._connective(syntax, bound)
-            case "F" | "G" | "O" | "H":
-                return node(Op(kind), self.formula(args[0], bound), data=self._window(args[1:], bound))
-        if kind in _INFIX:
-            return self._infix(syntax, bound)
-        return node(Op(kind), *[self.formula(arg, bound) for arg in args])
+    def _operator(self, syntax: Syntax, bound: Bound) -> Formula:
+        return node(_OPS[syntax.kind], *[self.formula(arg, bound) for arg in syntax.args])
 
-    def _element(self, syntax: Syntax, bound: Bound) -> Formula:
-        """Constants are read before a program's actions, so a list's events are looked up only on use."""
-        if syntax.kind != "event":
-            return self.value(syntax, bound)
-        agent = self.read(self.sorts.agent, syntax.args[0], bound)
-        return node(Op.EVENT, data=Event(agent, str(self._label(syntax.args[1], bound).data)))
+    def _literal(self, syntax: Syntax, bound: Bound) -> Formula:
+        if syntax.kind == "duration":
+            raise syntax.error("a unit of time belongs in bounds, as in F[0,5s]")
+        if syntax.kind == "resolved":
+            # Another language's reader has done the work.
+            assert isinstance(syntax.data, Formula)
+            return syntax.data
+        return name_node(syntax.data) if syntax.kind == "string" else constant(syntax.data)
+
+    def _collection(self, syntax: Syntax, bound: Bound) -> Formula:
+        if syntax.kind == "..":
+            low, high = [self.read(as_number, arg, bound) for arg in syntax.args]
+            return node(Op.RANGE, data=range(low, high + 1))
+        elements = [self.value(arg, bound) for arg in syntax.args]
+        return node(Op.SET, *dict.fromkeys(elements)) if syntax.kind == "set" else node(Op.LIST, *elements)
+
+    def _negative(self, syntax: Syntax, bound: Bound) -> Formula:
+        operand = self.value(syntax.args[0], bound)
+        if operand.op is Op.VALUE and isinstance(operand.data, float):
+            return constant(-operand.data)
+        return self.sorts.arithmetic(Op.MINUS, constant(0), operand)
+
+    def _membership(self, syntax: Syntax, bound: Bound) -> Formula:
+        value, collection = [self.value(arg, bound) for arg in syntax.args]
+        return _by_cases_now(with_branches(collection, functools.partial(self._selector.membership, value)))
+
+    def _action(self, syntax: Syntax, bound: Bound) -> Formula:
+        if syntax.kind == "event":
+            agent = self.read(self.sorts.agent, syntax.args[0], bound)
+            return self.events.event(agent, self._label(syntax.args[1], bound))
+        return node(_OPS[syntax.kind], *[self.read(as_action, arg, bound) for arg in syntax.args])
 
     def _name(self, syntax: Syntax, bound: Bound) -> Formula:
         name = syntax.data
         if name in bound:
             return self._local(bound[name], syntax, bound)
-        if syntax.source.file != LIBRARY.name:
+        if not in_library(syntax):
             if name in self.scope.constants:
                 return self.scope.constants[name]
             if 0 in self.scope.definitions.get(name, ()):
                 return self._expand(self.scope.definitions[name][0], syntax, bound)
         if name == "agents":
+            self.spend(len(self.vocabulary.agents) // 4)
             return node(Op.SET, *map(name_node, self.vocabulary.agents))
         return name_node(name)
+
+    def definition(self, use: Syntax, bound: Bound) -> Definition | None:
+        """The one that a name, or a name with arguments, refers to."""
+        if use.kind == "call":
+            return self._overloads(use, bound).get(len(use.args))
+        is_free = use.kind == "name" and use.data not in bound and not in_library(use)
+        return self.scope.definitions.get(use.data, {}).get(0) if is_free else None
+
+    def _overloads(self, call: Syntax, bound: Bound) -> dict[int, Definition]:
+        name, definitions = call.data, self.scope.definitions
+        # The library keeps its meaning whatever names a user's file defines.
+        if in_library(call):
+            return library_definitions(name)
+        own = bound[name].data if name in bound and bound[name].op is Op.NAME else name
+        return library_definitions(name) | (definitions.get(own) or definitions.get(name, {}))
 
     def _local(self, value: Formula, syntax: Syntax, bound: Bound) -> Formula:
         """A bound name may stand for one of the agent's own definitions."""
@@ -221,40 +236,40 @@ class Resolver:
 
     def _call(self, syntax: Syntax, bound: Bound) -> Formula:
         name, args = syntax.data, syntax.args
-        if name in _BUILT_IN:
-            return self._built_in(_BUILT_IN[name], syntax, bound)
-        overloads = library_definitions(name)
-        # The library keeps its meaning whatever names a user's file defines.
-        if syntax.source.file != LIBRARY.name:
-            own = bound[name].data if name in bound and bound[name].op is Op.NAME else name
-            overloads = overloads | (self.scope.definitions.get(own) or self.scope.definitions.get(name, {}))
+        if name in BUILT_IN:
+            return self._built_in(BUILT_IN[name], syntax, bound)
+        overloads = self._overloads(syntax, bound)
         if len(args) in overloads:
             return self._expand(overloads[len(args)], syntax, bound)
         if name == "sequences" and len(args) == 2:
             agent = self.read(self.sorts.agent, args[0], bound)
-            return self.sorts.sequences(agent, self.read(as_number, args[1], bound))
+            return self.events.sequences(agent, self.read(as_number, args[1], bound))
+        if name == "enabled" and len(args) == 1 and (action := self.value(args[0], bound)).op in ACTIONS:
+            return node(Op.DEFINED, self.events.enabled(action), data=Call(name, (action,)))
         if name in _OF_DATA and len(args) == 1:
             return constant(_OF_DATA[name](self.value(args[0], bound)))
         if overloads:
             forms = " or ".join(f"{name}({', '.join(d.parameters)})" for d in overloads.values())
             raise syntax.error(f"wrong number of arguments; write {forms}")
-        known = [*_BUILT_IN, *library_names(), *self.scope.definitions]
         if name[0].isupper() and not any(atom.startswith(f"{name}(") for atom in self.vocabulary.atoms):
-            hint = f"; did you mean {_MEANT[name]}?" if name in _MEANT else did_you_mean(name, known)
-            raise syntax.error(f"unknown definition {name}{hint}")
+            raise syntax.error(f"unknown definition {name}{self._nearest_definition(name)}")
         try:
             return self._label(syntax, bound)
         except SortError as error:
-            if hint := did_you_mean(name, known):
+            if hint := self._nearest_definition(name):
                 raise syntax.error(f"unknown definition {name}{hint}") from error
             raise
+
+    def _nearest_definition(self, name: str) -> str:
+        known = [*BUILT_IN, *library_names(), *self.scope.definitions]
+        return f"; did you mean {_MEANT[name]}?" if name in _MEANT else did_you_mean(name, known)
 
     def _built_in(self, op: Op, syntax: Syntax, bound: Bound) -> Formula:
         args = syntax.args
         if op in (Op.HAPPENS, Op.DONE):
             if len(args) != 1:
                 raise syntax.error(f"{op} takes one action, as in {op}(agent:event)")
-            return node(op, self.read(as_action, args[0], bound))
+            return node(op, self.read(self.events.action, args[0], bound))
         of_group = op is Op.MB or op in OF_GROUPS
         if len(args) != 2:
             raise syntax.error(f"wrong number of arguments; write {op}({'{a, b}' if of_group else 'a'}, p)")
@@ -267,11 +282,8 @@ class Resolver:
         key = (id(definition), arguments)
         if key in self._expanded:
             return self._expanded[key][0]
-        if self._calls >= MAX_CALL_DEPTH:
-            raise call.error(
-                f"{definition.name} is defined in terms of itself, or over {MAX_CALL_DEPTH} deep"
-            )
-        self._calls += 1
+        self._count_use(definition, call)
+        self._calls.append(definition.body)
         try:
             inner = {**definition.bound, **dict(zip(definition.parameters, arguments, strict=True))}
             body = self.value(definition.body, inner)
@@ -280,15 +292,26 @@ class Resolver:
             culprit = error.value if isinstance(error, SortError) else None
             if culprit in arguments:
                 error.span = written[arguments.index(culprit)].span
-            elif definition.body.source.file == LIBRARY.name:
+            elif in_library(definition.body):
                 error.span = call.span
             raise
         finally:
-            self._calls -= 1
+            self._calls.pop()
         if self._is_compound_formula(body):
             body = node(Op.DEFINED, body, data=Call(definition.name, arguments))
         self._expanded[key] = body, definition
         return body
+
+    def _count_use(self, definition: Definition, call: Syntax) -> None:
+        """Definitions that each use the next twice multiply with no loop that could be foreseen."""
+        if len(self._calls) >= MAX_CALL_DEPTH:
+            raise call.error(
+                f"{definition.name} is defined in terms of itself, or over {MAX_CALL_DEPTH} deep"
+            )
+        share = 1 if definition.body in self._calls else 1 / self._rounds
+        self._uses = self._uses + share if self._calls else 0
+        if self._uses > MAX_NESTED_USES:
+            raise call.error(f"one use of a definition leads to more than {MAX_NESTED_USES:,} others")
 
     @staticmethod
     def _is_compound_formula(value: Formula) -> bool:
@@ -301,97 +324,53 @@ class Resolver:
             return name_node(syntax.data)
         return self.value(syntax, bound)
 
-    def _select(self, owner: Formula, syntax: Syntax, bound: Bound) -> Formula:
-        if owner.op is Op.IF:
-            branches = [self._select(branch, syntax, bound) for branch in owner.args[1:]]
-            return node(Op.IF, owner.args[0], *branches)
-        if owner.op is Op.UNDEFINED:
-            return owner
+    def _selection(self, syntax: Syntax, bound: Bound) -> Formula:
+        owner = self._owner(syntax.args[0], bound)
         if syntax.kind == "field":
-            return self._local(name_node(f"{name_of(owner)}.{syntax.data}"), syntax, bound)
+            return with_branches(
+                owner, lambda each: self._local(name_node(f"{name_of(each)}.{syntax.data}"), syntax, bound)
+            )
         index = self.value(syntax.args[1], bound)
-        if owner.op is Op.LIST:
-            elements = {constant(number): element for number, element in enumerate(owner.args)}
-        elif owner.data in self.vocabulary.arrays and owner.op is Op.NAME:
-            indices = self.vocabulary.arrays[owner.data]
-            if index in indices:
-                return name_node(f"{owner.data}[{name_of(index)}]")
-            elements = {key: name_node(f"{owner.data}[{name_of(key)}]") for key in indices}
-        else:
-            return name_node(f"{name_of(owner)}[{name_of(index)}]")
-        if index in elements and elements[index].op is Op.EVENT:
-            return self.sorts.event(elements[index].data.agent, name_node(elements[index].data.name))
-        if index in elements:
-            return elements[index]
-        if self.sorts.term(index).op is Op.VALUE:
-            raise syntax.args[1].error(f"{syntax.args[0].text} has no index {index}")
-        missing = node(Op.UNDEFINED, data=f"the index of {syntax.text} is out of range")
-        return self._pick(index, list(elements.items()), missing)
-
-    def _pick(self, index: Formula, elements: list[tuple[Formula, Formula]], missing: Formula) -> Formula:
-        """The element at an index that depends on the state, as a balanced tree of conditions."""
-        if len(elements) <= 4:
-            for key, element in reversed(elements):
-                missing = node(Op.IF, self.sorts.equality(Op.EQUAL, index, key), element, missing)
-            return missing
-        first, second = elements[: len(elements) // 2], elements[len(elements) // 2 :]
-        in_first = self._among(index, [key for key, _ in first])
-        return node(Op.IF, in_first, self._pick(index, first, missing), self._pick(index, second, missing))
-
-    def membership(self, value: Formula, collection: Formula) -> Formula:
-        if collection.op is Op.IF:
-            test, *branches = collection.args
-            return node(Op.IF, test, *[self.membership(value, branch) for branch in branches])
-        if collection.op is Op.UNDEFINED:
-            return collection
-        if collection.op is Op.RANGE:
-            low, high = constant(collection.data.start), constant(collection.data.stop - 1)
-            pairs = ((low, value), (value, high))
-            return conjunction([self.sorts.arithmetic(Op.AT_MOST, *pair) for pair in pairs])
-        for member in members(collection):
-            self.sorts.refuse_foreign_value(value, member)
-        return self._among(value, members(collection))
-
-    def _among(self, value: Formula, options: Sequence[Formula]) -> Formula:
-        return disjunction([self.sorts.equality(Op.EQUAL, value, option) for option in options])
+        return with_branches(owner, lambda each: self._selector.element(each, index, syntax))
 
     def _infix(self, syntax: Syntax, bound: Bound) -> Formula:
-        op = Op(syntax.kind)
+        op = _OPS[syntax.kind]
         left, right = [self.value(arg, bound) for arg in syntax.args]
         try:
+            if op in ARITHMETIC:
+                result = self.sorts.arithmetic(op, left, right)
+                self.spend(len(result.args) // 4)
+                return result
             if op not in (Op.EQUAL, Op.UNEQUAL):
-                return self.sorts.arithmetic(op, left, right)
+                return _by_cases_now(self.sorts.arithmetic(op, left, right))
             for written, value, other in zip(syntax.args, (left, right), (right, left), strict=True):
-                if written.data not in bound:
+                if value.op is Op.NAME and written.data not in bound:
                     self.sorts.refuse_foreign_value(other, value)
-            return self.sorts.equality(op, left, right)
+            return _by_cases_now(self.sorts.equality(op, left, right))
         except SortError as error:
             if error.value in (left, right):
                 error.span = syntax.args[error.value is not left].span
             raise
 
     def _connective(self, syntax: Syntax, bound: Bound) -> Formula:
-        op, args = Op(syntax.kind), syntax.args
-        if op is Op.OR and (first := self.value(args[0], bound)).op in ACTIONS:
+        op, args = _OPS[syntax.kind], syntax.args
+        first = self.value(args[0], bound)
+        if op is Op.OR and first.op in ACTIONS:
             return node(Op.CHOICE, first, *[self.read(as_action, arg, bound) for arg in args[1:]])
-        operands: list[Formula] = []
-        for arg in args:
-            if op is Op.OR and not operands and self._is_compound_formula(first):
-                operand = first
-            elif op is Op.OR and not operands and first.op is Op.IF:
-                operand = self.sorts.formula(first)
-            else:
-                operand = self.formula(arg, bound)
+        operands = [self._as_formula(first, args[0], bound)]
+        decisive = TRUE if op is Op.OR else FALSE
+        for before, arg in itertools.pairwise(args):
             # A test on constants guards what follows it, as in `i < N & busy[i + 1]`.
-            decides = operand is (TRUE if op is Op.OR else FALSE) and arg.kind != operand.op
-            if decides and arg is not args[-1]:
+            if operands[-1] is decisive and before.kind != decisive.op and op is not Op.IFF:
                 return FALSE if op is Op.AND else TRUE
-            operands.append(operand)
-        return node(op, *operands)
+            operands.append(self.formula(arg, bound))
+        formula = node(op, *operands)
+        is_constant = all(operand is TRUE or operand is FALSE for operand in operands)
+        if is_constant and any(arg.kind not in ("true", "false") for arg in args):
+            return constant(evaluate(formula, {}))
+        return formula
 
     def _conditional(self, syntax: Syntax, bound: Bound) -> Formula:
-        from .core import core
-
         test = self.formula(syntax.args[0], bound)
         if core(test) in (TRUE, FALSE):
             return self.value(syntax.args[1 if core(test) is TRUE else 2], bound)
@@ -399,16 +378,25 @@ class Resolver:
 
     def _quantified(self, syntax: Syntax, bound: Bound) -> Formula:
         domain, body = syntax.args
+        if self._rounds == 1 and syntax not in self._foreseen:
+            self._foreseen.add(syntax)
+            self.foresee([syntax], bound)
         values = tuple(self.domain(domain, bound))
-        cases = [{**bound, syntax.data: value} for value in values]
+        read = functools.partial(self.read, self.sorts.integer) if syntax.kind == "sum" else self.formula
+        outer, self._rounds = self._rounds, self._rounds * len(values)
+        try:
+            parts = [read(body, {**bound, syntax.data: value}) for value in values]
+        finally:
+            self._rounds = outer
         if syntax.kind in ("forall", "exists"):
-            instances = [self.formula(body, case) for case in cases]
-            return node(Op(syntax.kind), *instances, data=Binding(syntax.data, values))
-        if syntax.kind == "sum":
-            terms = [self.read(self.sorts.integer, body, case) for case in cases]
-        else:
-            terms = [node(Op.IF, self.formula(body, case), constant(1), constant(0)) for case in cases]
-        return in_pairs(functools.partial(self.sorts.arithmetic, Op.PLUS), terms or [constant(0)])
+            return node(_OPS[syntax.kind], *parts, data=Binding(syntax.data, values))
+        if syntax.kind == "count":
+            parts = [_one_if(part) for part in parts]
+        return in_pairs(functools.partial(self.sorts.arithmetic, Op.PLUS), parts or [constant(0)])
+
+    def _windowed(self, syntax: Syntax, bound: Bound) -> Formula:
+        operand, *bounds = syntax.args
+        return node(_OPS[syntax.kind], self.formula(operand, bound), data=self._window(bounds, bound))
 
     def _window(self, bounds: list[Syntax], bound: Bound) -> Window | None:
         if not bounds:
@@ -425,3 +413,46 @@ class Resolver:
         if values[0] > values[1]:
             raise SortError(f"the bounds are the wrong way round: {values[0]} is more than {values[1]}")
         return Window(values[0], values[1], in_seconds)
+
+
+_RULES: dict[str, Callable[[Resolver, Syntax, Bound], Formula]] = {
+    kind: rule
+    for kinds, rule in [
+        (["name"], Resolver._name),
+        (["call"], Resolver._call),
+        (["string", "number", "duration", "resolved"], Resolver._literal),
+        (["index", "field"], Resolver._selection),
+        (["set", "list", ".."], Resolver._collection),
+        (["negative"], Resolver._negative),
+        ([*ARITHMETIC, *COMPARISONS], Resolver._infix),
+        (["membership"], Resolver._membership),
+        (["conditional"], Resolver._conditional),
+        (["event", ";", "star"], Resolver._action),
+        (["!", "&", "|", "->", "<->"], Resolver._connective),
+        (["F", "G", "O", "H"], Resolver._windowed),
+        ([*QUANTIFIERS], Resolver._quantified),
+    ]
+    for kind in kinds
+}
+"""How each kind of syntax is read. Any other is the operator of that name, on formulas."""
+
+
+def _sorted(sort: Callable[[Formula], T], value: Formula, written: Syntax) -> T:
+    try:
+        return sort(value)
+    except SortError as error:
+        error.span = error.span or written.span
+        raise
+
+
+def _one_if(condition: Formula) -> Formula:
+    if condition is TRUE or condition is FALSE:
+        return constant(int(condition is TRUE))
+    return node(Op.IF, condition, constant(1), constant(0))
+
+
+def _by_cases_now(comparison: Formula) -> Formula:
+    """Rewriting refuses a comparison with too many cases, and here the refusal can name its place."""
+    if not comparison.is_propositional:
+        core(comparison)
+    return comparison

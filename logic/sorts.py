@@ -1,16 +1,13 @@
-"""Reading a value as the sort that its place demands: formula, term, agent, group, action or set."""
+"""Reading a value as the sort that its place demands: formula, term, agent, group or set."""
 
-import itertools
 from collections.abc import Callable, Collection, Sequence
 
 from .errors import InputError, did_you_mean
+from .limits import MAX_CONSTANT_BITS, MAX_MEMBERS, MAX_NAME_LENGTH
 from .names import spell
 from .nodes import (
     ACTIONS,
-    ANY_EVENT,
     ARITHMETIC,
-    FALSE,
-    Event,
     Formula,
     Op,
     constant,
@@ -18,9 +15,7 @@ from .nodes import (
     node,
 )
 from .terms import OPERATIONS
-from .vocabulary import Vocabulary
-
-MAX_MEMBERS = 100_000
+from .vocabulary import Vocabulary, types_in
 
 _COLLECTIONS = frozenset({Op.SET, Op.RANGE, Op.LIST})
 _TERMS = ARITHMETIC | {Op.VALUE, Op.VARIABLE}
@@ -40,7 +35,11 @@ def name_node(name: str) -> Formula:
 
 def name_of(value: Formula) -> str:
     """The text of a constant that serves as an index or as an atom's argument."""
+    if type(value.data) is int:
+        return str(value.data)
     if value.op in (Op.NAME, Op.ATOM) or (value.op is Op.VALUE and isinstance(value.data, str)):
+        if len(value.data) > MAX_NAME_LENGTH:
+            raise SortError(f"a name may have at most {MAX_NAME_LENGTH:,} characters", value)
         return spell(value.data)
     if value.op in (Op.VALUE, Op.TRUE, Op.FALSE):
         return str(value)
@@ -67,12 +66,6 @@ def as_number(value: Formula) -> int:
     return value.data
 
 
-def as_action(value: Formula) -> Formula:
-    if value.op not in ACTIONS:
-        raise SortError(f"expected an action, such as agent:event or (p)?, not {value}", value)
-    return value
-
-
 def _branches(value: Formula) -> list[Formula]:
     """What a term may come to, once its conditions are decided."""
     found, stack, seen = [], [value], set()
@@ -86,15 +79,16 @@ def _branches(value: Formula) -> list[Formula]:
     return found
 
 
-def _with_branches(
-    value: Formula, read: Callable[[Formula], Formula], done: dict[Formula, Formula]
+def with_branches(
+    value: Formula, read: Callable[[Formula], Formula], done: dict[Formula, Formula] | None = None
 ) -> Formula:
-    """Each branch is read once, however many conditions share it."""
+    """Each branch of a conditional is read once, however many conditions share it."""
     if value.op is not Op.IF:
-        return read(value)
+        return value if value.op is Op.UNDEFINED else read(value)
+    done = {} if done is None else done
     if value not in done:
         test, *branches = value.args
-        done[value] = node(Op.IF, test, *[_with_branches(branch, read, done) for branch in branches])
+        done[value] = node(Op.IF, test, *[with_branches(branch, read, done) for branch in branches])
     return done[value]
 
 
@@ -103,7 +97,7 @@ class Sorts:
         self.vocabulary = vocabulary
         self.symbols = {*vocabulary.agents}
         """The names that stand for themselves: values, agents, and members of sets gone through."""
-        for domain in vocabulary.variables.values():
+        for domain in {id(domain): domain for domain in vocabulary.variables.values()}.values():
             if not isinstance(domain, range):
                 self.symbols.update(value for value in domain if isinstance(value, str))
         for indices in vocabulary.arrays.values():
@@ -119,7 +113,7 @@ class Sorts:
         if value.op is Op.NAME:
             return self._atom(value)
         if value.op is Op.IF:
-            return _with_branches(value, self.formula, {})
+            return with_branches(value, self.formula)
         if value.op in ACTIONS:
             raise SortError(f"{value} is an action; write happens({value}) or done({value})", value)
         if value.op in _TERMS or is_collection(value):
@@ -149,7 +143,7 @@ class Sorts:
     def term(self, value: Formula) -> Formula:
         """A number, an enumerated value, or a formula."""
         if value.op is Op.IF:
-            return _with_branches(value, self.term, {})
+            return with_branches(value, self.term)
         if value.op is not Op.NAME:
             return value if value.op in _TERMS else self.formula(value)
         if value.data in self.vocabulary.variables:
@@ -175,8 +169,7 @@ class Sorts:
         kinds: set[type] = set()
         for branch in _branches(term):
             if branch.op is Op.VARIABLE:
-                domain = self.vocabulary.variables[branch.data]
-                kinds |= {int} if isinstance(domain, range) else set(map(type, domain))
+                kinds |= types_in(self.vocabulary.variables[branch.data])
             elif branch.op is Op.VALUE:
                 kinds.add(type(branch.data))
             else:
@@ -184,6 +177,8 @@ class Sorts:
         return kinds
 
     def integer(self, value: Formula) -> Formula:
+        if type(value.data) is int:
+            return value
         term = self.term(value)
         if self.kinds(term) - {int}:
             raise SortError(f"{value} is not a whole number", value)
@@ -201,8 +196,8 @@ class Sorts:
             raise SortError("division by zero", right)
         if left.op is Op.VALUE and right.op is Op.VALUE:
             result = OPERATIONS[op](left.data, right.data)
-            if int(result).bit_length() > 128:
-                raise SortError("this number does not fit in 128 bits")
+            if int(result).bit_length() > MAX_CONSTANT_BITS:
+                raise SortError(f"this number does not fit in {MAX_CONSTANT_BITS} bits")
             return constant(result)
         return node(op, left, right)
 
@@ -222,9 +217,9 @@ class Sorts:
 
     def equality(self, op: Op, left: Formula, right: Formula) -> Formula:
         left, right = self.term_beside(left, right), self.term_beside(right, left)
-        first, second = self.kinds(left), self.kinds(right)
         if left.op is Op.VALUE and right.op is Op.VALUE:
             return constant(OPERATIONS[op](left.data, right.data))
+        first, second = self.kinds(left), self.kinds(right)
         if (bool in first | second and first | second != {bool}) or (first and second and not first & second):
             raise SortError(f"{left} and {right} are of different types")
         if bool in first | second:
@@ -246,7 +241,7 @@ class Sorts:
         if value.op not in (Op.NAME, Op.VALUE):
             raise SortError(f"expected an agent, not {value}", value)
         name, known = str(value.data), self.vocabulary
-        if known.closed and name not in known.agents:
+        if known.closed and name not in known.events and name not in known.agents:
             hint = did_you_mean(name, known.agents) or f"; the agents are {', '.join(known.agents[:12])}"
             raise SortError(f"unknown agent {name}{hint if known.agents else ''}", value)
         return name
@@ -257,24 +252,3 @@ class Sorts:
         if not agents:
             raise SortError("the group is empty", value)
         return agents
-
-    def event(self, agent: str, value: Formula) -> Formula:
-        """In a model, `a:_` is any event of a, and `a:move` is any of `a:move(1)`, `a:move(2)`."""
-        if value.op is not Op.NAME:
-            raise SortError(f"expected the name of an event, not {value}", value)
-        name, known = value.data, self.vocabulary.events.get(agent, ())
-        if not self.vocabulary.closed or name in known:
-            return node(Op.EVENT, data=Event(agent, name))
-        family = [other for other in known if name == ANY_EVENT or other.startswith(f"{name}(")]
-        if not family and name != ANY_EVENT:
-            raise SortError(f"{agent} has no action {name}{did_you_mean(name, known)}", value)
-        events = [node(Op.EVENT, data=Event(agent, other)) for other in family]
-        return events[0] if len(events) == 1 else node(Op.CHOICE, *events) if events else node(Op.TEST, FALSE)
-
-    def sequences(self, agent: str, longest: int) -> Formula:
-        """Every sequence of one to `longest` events of the agent."""
-        events = [node(Op.EVENT, data=Event(agent, name)) for name in self.vocabulary.events.get(agent, ())]
-        if longest > 64 or sum(len(events) ** length for length in range(1, longest + 1)) > 2000:
-            raise SortError(f"{agent} has too many sequences of up to {longest} events; the limit is 2,000")
-        rows = (row for length in range(1, longest + 1) for row in itertools.product(events, repeat=length))
-        return node(Op.SET, *[node(Op.SEQUENCE, *row) if row[1:] else row[0] for row in rows])

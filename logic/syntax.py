@@ -6,7 +6,9 @@ import re
 from typing import Any
 
 from .errors import InputError, Source, Span
-from .nodes import MAX_DEPTH
+from .limits import MAX_DEPTH, TOO_DEEP
+
+QUANTIFIERS = frozenset({"forall", "exists", "count", "sum"})
 
 _STRING_OR_BLANK = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?:\s|#[^\n]*)+')
 
@@ -26,9 +28,9 @@ class Syntax:
         self.start = start
         self.end = end
         self.parenthesised = False
-        self.depth: int = 1 + max([arg.depth for arg in args], default=0)
+        self.depth: int = 1 + max([arg.depth for arg in args]) if args else 1
         if self.depth > MAX_DEPTH:
-            raise self.error(f"this is nested more than {MAX_DEPTH} levels deep")
+            raise self.error(TOO_DEEP)
 
     @property
     def span(self) -> Span:
@@ -41,3 +43,20 @@ class Syntax:
 
     def error(self, message: str) -> InputError:
         return InputError(message, self.span)
+
+    def names(self) -> list[str]:
+        """Those that stand in it, bare or before arguments. An event also uses `agents`."""
+        found, stack = [], [self]
+        while stack:
+            part = stack.pop()
+            if part.kind in ("name", "call", "event"):
+                found.append(part.data or "agents")
+            stack += reversed(part.args)
+        return found
+
+
+def read_binder(binder: Syntax) -> tuple[str, Syntax]:
+    """The variable and the domain of an index or a parameter: `i in S`, or with no variable, `S`."""
+    if binder.kind == "membership" and binder.args[0].kind == "name":
+        return binder.args[0].data, binder.args[1]
+    return "", binder

@@ -2,9 +2,21 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from .nodes import FALSE, TRUE, Formula, Op, conjunction, constant, disjunction, negation, node, walk
+from .nodes import (
+    FALSE,
+    TRUE,
+    Formula,
+    Op,
+    conjunction,
+    constant,
+    disjunction,
+    in_pairs,
+    negation,
+    node,
+    walk,
+)
 from .vocabulary import Value
 
 # Division by zero gives 0 here; `hazards` finds where a model would reach it.
@@ -58,35 +70,80 @@ def evaluate_all(
     return values
 
 
-def hazards(formula: Formula) -> dict[str, Formula]:
+def cases(value: Formula, when: Formula = TRUE) -> dict[Formula, Formula]:
+    """What a conditional value may be, and when."""
+    if value.op is not Op.IF:
+        return {} if value.op is Op.UNDEFINED else {value: when}
+    ways: dict[Formula, list[Formula]] = {value: [when]}
+    for part in reversed(list(walk(value, enter=lambda part: part.op is Op.IF))):
+        if part.op is Op.IF and part in ways:
+            test, then, otherwise = part.args
+            reached = disjunction(ways.pop(part))
+            ways.setdefault(then, []).append(conjunction([reached, test]))
+            ways.setdefault(otherwise, []).append(conjunction([reached, negation(test)]))
+    return {case: disjunction(whens) for case, whens in ways.items() if case.op is not Op.UNDEFINED}
+
+
+Hazards = dict[str, Formula]
+
+
+def hazards(formula: Formula) -> Hazards:
     """For each way in which the formula can be undefined, the condition on the state under which it is.
 
     Connectives guard what stands to their right, so `n > 0 & 6 / n == 2` is always defined.
     """
-    found: dict[Formula, dict[str, Formula]] = {}
+    found: dict[Formula, Hazards] = {}
     for part in walk(formula):
-        own: dict[str, Formula] = {}
         if part.op is Op.UNDEFINED:
-            own[part.data] = TRUE
-        elif part.op in (Op.DIVIDE, Op.MODULO) and part.args[1].op is not Op.VALUE:
-            own[f"{part} divides by zero"] = node(Op.EQUAL, part.args[1], constant(0))
-        for index, arg in enumerate(part.args):
-            for cause, condition in found[arg].items():
-                reached = conjunction([_evaluated_when(part, index), condition])
-                own[cause] = disjunction([own.get(cause, FALSE), reached])
-        found[part] = own
-    return found[formula]
+            found[part] = {part.data: TRUE}
+        elif found and not found.keys().isdisjoint(part.args):
+            found[part] = _of_operands(part, [found.get(arg, {}) for arg in part.args])
+        if part.op in (Op.DIVIDE, Op.MODULO) and part.args[1].op is not Op.VALUE:
+            own = {f"{part} divides by zero": node(Op.EQUAL, part.args[1], constant(0))}
+            found[part] = _either(own, found.get(part, {}))
+    return found.get(formula, {})
 
 
-def _evaluated_when(parent: Formula, index: int) -> Formula:
-    if not parent.args[index].is_propositional:
-        # It is read in other states than the one in which its neighbours are.
-        return TRUE
-    earlier = [arg for arg in parent.args[:index] if arg.is_propositional]
-    if parent.op in (Op.AND, Op.IMPLIES, Op.FORALL):
-        return conjunction(earlier)
-    if parent.op in (Op.OR, Op.EXISTS):
-        return negation(disjunction(earlier))
-    if parent.op is Op.IF and index and parent.args[0].is_propositional:
-        return parent.args[0] if index == 1 else negation(parent.args[0])
-    return TRUE
+class _Stretch(NamedTuple):
+    """Neighbouring operands of a connective."""
+
+    hazards: Hazards
+    passed: Formula
+    """The reading goes on to those after them."""
+
+    def followed_by(self, rest: "_Stretch") -> "_Stretch":
+        guarded = _guarded(rest.hazards, self.passed)
+        return _Stretch(_either(self.hazards, guarded), _both(self.passed, rest.passed))
+
+
+def _of_operands(parent: Formula, found: list[Hazards]) -> Hazards:
+    pairs = list(zip(parent.args, found, strict=True))
+    # What is not propositional is read in other states than its neighbours, so they do not guard it.
+    unguarded = [own for arg, own in pairs if not arg.is_propositional]
+    here = [(arg, own) for arg, own in pairs if arg.is_propositional]
+    test = parent.args[0]
+    if here and parent.op in (Op.AND, Op.IMPLIES, Op.FORALL, Op.OR, Op.EXISTS):
+        stops_if_true = parent.op in (Op.OR, Op.EXISTS)
+        stretches = [_Stretch(own, negation(arg) if stops_if_true else arg) for arg, own in here]
+        found = [in_pairs(_Stretch.followed_by, stretches).hazards, *unguarded]
+    elif parent.op is Op.IF and test.is_propositional:
+        guards = zip(pairs, (TRUE, test, negation(test)), strict=True)
+        found = [_guarded(own, guard if arg.is_propositional else TRUE) for (arg, own), guard in guards]
+    return in_pairs(_either, found)
+
+
+def _both(one: Formula, other: Formula) -> Formula:
+    """Not flattened, so that a long guard is shared and not copied."""
+    is_trivial = one is TRUE or one is FALSE or other is TRUE or other is FALSE
+    return conjunction([one, other]) if is_trivial else node(Op.AND, one, other)
+
+
+def _guarded(found: Hazards, guard: Formula) -> Hazards:
+    return {cause: _both(guard, condition) for cause, condition in found.items()}
+
+
+def _either(one: Hazards, other: Hazards) -> Hazards:
+    return one | {
+        cause: disjunction([one[cause], condition]) if cause in one else condition
+        for cause, condition in other.items()
+    }

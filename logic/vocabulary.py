@@ -2,16 +2,42 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from .nodes import Formula
+from .nodes import BUILT_IN, Event, Formula
 from .syntax import Syntax
+
+T = TypeVar("T")
 
 Value = bool | int | str
 Domain = Sequence[Value]
 """The values of a variable: a `range`, or a tuple."""
 BOOLEAN: Domain = (False, True)
+Bound = Mapping[str, Formula]
+"""The values of parameters and quantified variables."""
+
+
+class Distinct(tuple[T, ...]):
+    """A tuple that is as quick to search as a set: a type's values, an array's indices, an agent's events."""
+
+    @functools.cached_property
+    def _members(self) -> frozenset[T]:
+        return frozenset(self)
+
+    @functools.cached_property
+    def types(self) -> frozenset[type]:
+        return frozenset(map(type, self))
+
+    def __contains__(self, member: object) -> bool:
+        return member in self._members
+
+
+def types_in(domain: Domain) -> frozenset[type]:
+    if isinstance(domain, Distinct):
+        return domain.types
+    return frozenset({int} if isinstance(domain, range) else map(type, domain))
 
 
 class Vocabulary(NamedTuple):
@@ -26,13 +52,15 @@ class Vocabulary(NamedTuple):
     agents: Sequence[str] = ()
     events: Mapping[str, Sequence[str]] = {}
     goals: Sequence[Formula] | None = None
+    guards: Mapping[Event, Formula] = {}
+    """When each action of a `.bdi` program is enabled."""
 
 
 class Definition(NamedTuple):
     name: str
     parameters: tuple[str, ...]
     body: Syntax
-    bound: Mapping[str, Formula] = {}
+    bound: Bound = {}
     """What was bound where it stands: an agent template's index, and the agent's own variables."""
 
     @classmethod
@@ -41,6 +69,8 @@ class Definition(NamedTuple):
         names = tuple(parameter.data for parameter in parameters)
         if len(set(names)) < len(names):
             raise name.error(f"two parameters of {name.data} have the same name")
+        if parameters and name.data in BUILT_IN:
+            raise name.error(f"{name.data} is an operator, so it cannot be defined again")
         return cls(name.data, names, body)
 
 

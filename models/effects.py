@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..logic.core import core
@@ -25,20 +25,17 @@ from ..logic.nodes import (
 from ..logic.resolve import Bound, Resolver
 from ..logic.sorts import SortError, is_collection, name_node
 from ..logic.syntax import Syntax
-from ..logic.terms import hazards
-from ..logic.vocabulary import BOOLEAN, Domain
+from ..logic.terms import cases, hazards
+from ..logic.vocabulary import BOOLEAN, Domain, types_in
+from .conflicts import Write, conflicts
 from .program import Fault, Move, Program, choice_of, primed, takes, variable_node
-from .spec import MAX_REPETITIONS, each
+from .spec import each
 
 _IDLE = ""
+_ANY = name_node("any")
+_MAX_SHOWN_VALUES = 12
 
-
-class Write(NamedTuple):
-    variable: str
-    when: Formula
-    options: tuple[Formula, ...]
-    """Terms and ranges. The variable takes the value of any one."""
-    where: Syntax
+_Rows = Sequence[tuple[Event, Write]]
 
 
 class Action(NamedTuple):
@@ -51,7 +48,7 @@ class Effects:
     def __init__(self, program: Program, resolver: Resolver) -> None:
         self.program = program
         self.resolver = resolver
-        self._repetitions = 0
+        self._outside: dict[tuple[int, tuple[Formula, ...]], Formula] = {}
 
     def condition(self, syntax: Syntax, bound: Bound, reached: Formula = TRUE) -> Formula:
         formula = self.resolver.formula(syntax, bound)
@@ -72,34 +69,24 @@ class Effects:
         writes = tuple(self._block(block, bound, guard, TRUE))
         for write in writes:
             domain = self.program.variables[write.variable]
-            outside = disjunction([_outside(option, domain, self.program) for option in write.options])
-            message = f"{event} gives {write.variable} a value outside {show_domain(domain)}"
-            self._fault(conjunction([guard, write.when, outside]), message, write.where)
-        for variable_writes in _by_variable([(event, write) for write in writes]).values():
-            for first, second in itertools.combinations(_merged(variable_writes), 2):
-                self._conflict(guard, first, second, f"{event} gives {first.variable} two different values")
+            if (outside := self._any_outside(write)) is not FALSE:
+                message = f"{event} gives {write.variable} a value outside {_show_domain(domain)}"
+                self._fault(conjunction([guard, write.when, outside]), message, write.where)
+        for variable, rows in _by_variable([(event, write) for write in writes]).items():
+            groups = [[(event, write)] for write in _merged(rows)] if rows[1:] else []
+            for found in conflicts(groups, self.program.variables[variable]):
+                message = f"{event} gives {variable} two different values"
+                self._fault(conjunction([guard, found.condition]), message, found.where)
         return Action(event, guard, writes)
-
-    def _conflict(self, enabled: Formula, first: Write, second: Write, message: str) -> None:
-        domain = self.program.variables[first.variable]
-        differ = disjunction(
-            [_differ(*pair, domain) for pair in itertools.product(first.options, second.options)]
-        )
-        self._fault(conjunction([enabled, first.when, second.when, differ]), message, second.where)
 
     def _block(self, block: Syntax, bound: Bound, guard: Formula, when: Formula) -> Iterator[Write]:
         statements = block.args if block.kind == "block" else [block]
-        unrolled = list(each(self.resolver, statements, ["assignment", "branch"], bound))
-        self._repetitions += max(0, len(unrolled) - len(statements))
-        if self._repetitions > MAX_REPETITIONS:
-            raise block.error(f"the loops in actions repeat more than {MAX_REPETITIONS:,} statements")
-        for statement, inner in unrolled:
+        for statement, inner in each(self.resolver, statements, ["assignment", "branch"], bound):
             reached = conjunction([guard, when])
             if statement.kind == "assignment":
                 target = self.resolver.value(statement.args[0], inner)
                 self._vet(target, statement.args[0], reached)
-                for chosen, variable in _cases(target, when):
-                    yield from self.writes(variable, statement, inner, guard, chosen)
+                yield from self.writes(target, statement, inner, guard, when)
                 continue
             test = self.condition(statement.args[0], inner, reached)
             for branch, taken in zip(statement.args[1:], (test, negation(test)), strict=False):
@@ -110,24 +97,42 @@ class Effects:
         self, target: Formula, statement: Syntax, bound: Bound, guard: Formula = TRUE, when: Formula = TRUE
     ) -> Iterator[Write]:
         """The value is the statement's last part: a term, a set or range to choose from, or `any`."""
-        variables, written = self.program.variables, statement.args[-1]
-        if target.op is not Op.NAME or target.data not in variables:
-            raise statement.args[0].error(f"{target} is not a variable{did_you_mean(str(target), variables)}")
+        variables, written, targets = self.program.variables, statement.args[-1], cases(target, when)
+        for stray in [name for name in targets if name.op is not Op.NAME or name.data not in variables]:
+            raise statement.args[0].error(f"{stray} is not a variable{did_you_mean(str(stray), variables)}")
         value = self.resolver.value(written, bound)
-        if value is name_node("any") and "any" not in variables and "any" not in self.resolver.sorts.symbols:
-            yield Write(target.data, when, _everything(variables[target.data]), statement)
-            return
         self._vet(value, written, conjunction([guard, when]))
-        offers_choice = any(is_collection(case) for _, case in _cases(value, TRUE))
-        for chosen, case in _cases(value, when) if offers_choice else [(when, value)]:
-            options = case.args if case.op in (Op.SET, Op.LIST) else (case,)
-            if not options or (case.op is Op.RANGE and not case.data):
-                raise written.error("there is no value to choose from")
-            try:
-                terms = tuple([self._term(target, option) for option in options])
-            except SortError as error:
-                raise written.error(error.message) from None
-            yield Write(target.data, chosen, terms, statement)
+        outcomes = cases(value)
+        outcomes = outcomes if _ANY in outcomes or any(map(is_collection, outcomes)) else {value: TRUE}
+        # The elements of an array mostly share their type, and then what they may be given.
+        known: dict[tuple[int, Formula], tuple[Formula, ...]] = {}
+        for (variable, chosen), (case, arises) in itertools.product(targets.items(), outcomes.items()):
+            key = id(variables[variable.data]), case
+            if key not in known:
+                known[key] = self._options(variable, case, written)
+            self.resolver.spend(len(known[key]), written)
+            yield Write(variable.data, conjunction([chosen, arises]), known[key], statement)
+
+    def _options(self, target: Formula, value: Formula, written: Syntax) -> tuple[Formula, ...]:
+        variables = self.program.variables
+        if value is _ANY and "any" not in variables and "any" not in self.resolver.sorts.symbols:
+            return _everything(variables[target.data])
+        options = value.args if value.op in (Op.SET, Op.LIST) else (value,)
+        if not options or (value.op is Op.RANGE and not value.data):
+            raise written.error("there is no value to choose from")
+        try:
+            return tuple([self._term(target, option) for option in options])
+        except SortError as error:
+            raise written.error(error.message) from None
+
+    def _any_outside(self, write: Write) -> Formula:
+        domain = self.program.variables[write.variable]
+        key = id(domain), write.options
+        if key not in self._outside:
+            self._outside[key] = disjunction(
+                [_outside(option, domain, self.program) for option in write.options]
+            )
+        return self._outside[key]
 
     def _term(self, target: Formula, option: Formula) -> Formula:
         sorts = self.resolver.sorts
@@ -143,11 +148,11 @@ class Effects:
         domain = self.program.variables[write.variable]
         for option in write.options:
             if _outside(option, domain, self.program) is TRUE:
-                raise write.where.args[-1].error(f"{option} is outside {show_domain(domain)}")
+                raise write.where.args[-1].error(f"{option} is outside {_show_domain(domain)}")
         # A start that does not fit is kept, to be reported: ruling it out would narrow other variables.
-        outside = disjunction([_outside(option, domain, self.program) for option in write.options])
-        message = f"{write.variable} starts with a value outside {show_domain(domain)}"
-        self._fault(conjunction([write.when, outside]), message, write.where.args[-1])
+        if (outside := self._any_outside(write)) is not FALSE:
+            message = f"{write.variable} starts with a value outside {_show_domain(domain)}"
+            self._fault(conjunction([write.when, outside]), message, write.where.args[-1])
         fits = conjunction([write.when, negation(outside)])
         return implication(fits, _is_one_of(write.variable, domain, write.options))
 
@@ -166,18 +171,24 @@ class Effects:
             self.program.inputs[choice_of(agent)] = (*[event.name for event in events], _IDLE)
             taken |= {event: takes(*event) for event in events}
             stuck = negation(disjunction([guards[event] for event in events]))
-            cases = [conjunction([taken[event], guards[event]]) for event in events]
-            self.program.protocols[agent] = disjunction([*cases, conjunction([takes(agent, _IDLE), stuck])])
+            ways = [conjunction([taken[event], guards[event]]) for event in events]
+            self.program.protocols[agent] = disjunction([*ways, conjunction([takes(agent, _IDLE), stuck])])
         constraints = list(self.program.protocols.values())
         writes = _by_variable([(action.event, write) for action in actions for write in action.writes])
         for variable, rows in writes.items():
             timed = [write._replace(when=conjunction([taken[event], write.when])) for event, write in rows]
             constraints.append(self._update(timed))
-            for (one, first), (other, second) in itertools.combinations(rows, 2):
-                if one.agent != other.agent:
-                    message = f"{one} and {other} give {variable} different values in the same step"
-                    self._conflict(conjunction([guards[one], guards[other]]), first, second, message)
+            self._refuse_clashes(variable, rows, guards)
         self.program.moves.append(Move(tuple(constraints), tuple(writes), taken))
+
+    def _refuse_clashes(self, variable: str, rows: _Rows, guards: Mapping[Event, Formula]) -> None:
+        possible = [(event, w._replace(when=conjunction([guards[event], w.when]))) for event, w in rows]
+        groups = [list(own) for _, own in itertools.groupby(possible, lambda row: row[0].agent)]
+        for found in conflicts(groups if groups[1:] else [], self.program.variables[variable]):
+            both = f"{found.rival} and {found.event}" if found.rival else f"{found.event} and another agent"
+            self._fault(
+                found.condition, f"{both} give {variable} different values in the same step", found.where
+            )
 
     def _update(self, writes: Sequence[Write]) -> Formula:
         """All the writes to one variable. If none applies, it keeps its value."""
@@ -188,35 +199,27 @@ class Effects:
         return conjunction([*rules, disjunction([*[write.when for write in writes], kept])])
 
 
-def show_domain(domain: Domain) -> str:
+def _show_domain(domain: Domain) -> str:
     if isinstance(domain, range):
         return f"{domain.start}..{domain.stop - 1}"
-    return "{" + ", ".join(map(str, domain)) + "}"
+    more = ", ..." * (len(domain) > _MAX_SHOWN_VALUES)
+    return "{" + ", ".join(map(str, domain[:_MAX_SHOWN_VALUES])) + more + "}"
 
 
-def _by_variable(rows: Sequence[tuple[Event, Write]]) -> dict[str, list[tuple[Event, Write]]]:
+def _by_variable(rows: _Rows) -> dict[str, list[tuple[Event, Write]]]:
     grouped: dict[str, list[tuple[Event, Write]]] = {}
     for event, write in rows:
         grouped.setdefault(write.variable, []).append((event, write))
     return grouped
 
 
-def _merged(rows: Sequence[tuple[Event, Write]]) -> list[Write]:
+def _merged(rows: _Rows) -> list[Write]:
     """Writes of the same term cannot conflict, so they count as one. Two free choices can."""
     alike: dict[object, list[Write]] = {}
     for number, (_, write) in enumerate(rows):
         is_term = len(write.options) == 1 and write.options[0].op is not Op.RANGE
         alike.setdefault(write.options if is_term else number, []).append(write)
     return [same[-1]._replace(when=disjunction([write.when for write in same])) for same in alike.values()]
-
-
-def _cases(value: Formula, when: Formula) -> Iterator[tuple[Formula, Formula]]:
-    """What a conditional value may be, and when."""
-    if value.op is Op.IF:
-        yield from _cases(value.args[1], conjunction([when, value.args[0]]))
-        yield from _cases(value.args[2], conjunction([when, negation(value.args[0])]))
-    elif value.op is not Op.UNDEFINED:
-        yield when, value
 
 
 def _everything(domain: Domain) -> tuple[Formula, ...]:
@@ -238,7 +241,7 @@ def _is_one_of(name: str, domain: Domain, options: Sequence[Formula]) -> Formula
 
 def _outside(option: Formula, domain: Domain, program: Program) -> Formula:
     """When the option is no value of the domain."""
-    if domain is BOOLEAN or (option.op is Op.VARIABLE and program.variables[option.data] == domain):
+    if domain is BOOLEAN or (option.op is Op.VARIABLE and program.variables[option.data] is domain):
         return FALSE
     if option.op is Op.VALUE:
         # A range would go through all its members in search of a name.
@@ -247,10 +250,12 @@ def _outside(option: Formula, domain: Domain, program: Program) -> Formula:
     if option.op is Op.RANGE:
         values = (option.data[0], option.data[-1]) if isinstance(domain, range) else option.data
         return constant(any(value not in domain for value in values))
+    if option.op is Op.IF and (
+        not isinstance(domain, range) or any(_may_be_name(c, program) for c in cases(option))
+    ):
+        ways = cases(option).items()
+        return disjunction([conjunction([when, _outside(case, domain, program)]) for case, when in ways])
     if isinstance(domain, range):
-        if option.op is Op.IF and any(_may_be_name(case, program) for _, case in _cases(option, TRUE)):
-            cases = _cases(option, TRUE)
-            return disjunction([conjunction([when, _outside(case, domain, program)]) for when, case in cases])
         if _may_be_name(option, program):
             strays = [v for v in program.variables[option.data] if isinstance(v, str) or v not in domain]
             return disjunction([node(Op.EQUAL, option, constant(value)) for value in strays])
@@ -261,14 +266,4 @@ def _outside(option: Formula, domain: Domain, program: Program) -> Formula:
 
 def _may_be_name(term: Formula, program: Program) -> bool:
     """A type such as `{none, 0, 1}` mixes names with numbers, and names have no order."""
-    values = program.variables[term.data] if term.op is Op.VARIABLE else (term.data,)
-    return not isinstance(values, range) and any(isinstance(value, str) for value in values)
-
-
-def _differ(one: Formula, other: Formula, domain: Domain) -> Formula:
-    """When two options may give different values."""
-    if Op.RANGE in (one.op, other.op):
-        if any(option.op is Op.RANGE and option.data[0] != option.data[-1] for option in (one, other)):
-            return TRUE
-        one, other = [constant(o.data[0]) if o.op is Op.RANGE else o for o in (one, other)]
-    return FALSE if one is other else negation(node(Op.IFF if domain is BOOLEAN else Op.EQUAL, one, other))
+    return str in types_in(program.variables[term.data] if term.op is Op.VARIABLE else (term.data,))

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import compress
-from operator import attrgetter, ne
+from operator import attrgetter, countOf, ne
 
 import msgspec
 
 from ..logic.errors import InputError, Source, did_you_mean
 from ..logic.frames import Frame
 from ..logic.names import canonical, read_event
-from ..logic.nodes import Event, Op
-from ..logic.parser import parse_embedded_formula
+from ..logic.nodes import ANY_EVENT, Event, Op
+from ..logic.parser import FORMAT_VERSION, parse_embedded_formula
 from ..logic.resolve import Resolver
 from ..logic.syntax import Syntax
-from ..logic.vocabulary import Value, Vocabulary
+from ..logic.vocabulary import Distinct, Value, Vocabulary
 from .explicit import ExplicitModel, Relation
 from .json_source import JsonSource
 from .minds import add_clause, read_fairness, refuse_cycles
@@ -28,7 +28,7 @@ _RELATION_KEYS = {Op.BEL: "bel", Op.GOAL: "goal", Op.INT: "int"}
 class _Transition(msgspec.Struct, forbid_unknown_fields=True, gc=False, rename={"source": "from"}):
     source: str
     to: str
-    events: tuple[str, ...] = ()
+    events: tuple[str, ...] | None = None
 
 
 class _Clause(msgspec.Struct, forbid_unknown_fields=True):
@@ -58,6 +58,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     agents: dict[str, _Agent] = {}
     checks: dict[str, str] = {}
     description: str = ""
+    version: float = FORMAT_VERSION
 
 
 def read_json_model(source: Source) -> ExplicitModel:
@@ -67,20 +68,14 @@ def read_json_model(source: Source) -> ExplicitModel:
 class _Reader:
     def __init__(self, text: JsonSource) -> None:
         self.text = text
+        text.refuse_other_version()
         self.data = text.decode(_File)
         self.numbers = {name: number for number, name in enumerate(self.data.states)}
         self.model = ExplicitModel(text.source.file, Vocabulary())
 
     def read(self) -> ExplicitModel:
         data, model = self.data, self.model
-        self.text.refuse_repeated_keys()
-        # Each state has a list, so if there are no more brackets than states, none was lost.
-        doubtful = self.text.outermost["states"].count("[") > len(data.states)
-        for key in ("checks", *["states"] * doubtful):
-            self.text.refuse_repeated_keys(key)
-        self.text.refuse_repeated_keys_within("agents")
-        if self.text.outermost.get("transitions", "").count('"to"') > len(data.transitions):
-            self.text.refuse_repeated_keys_within("transitions")
+        self._refuse_repeated_keys()
         model.names = list(data.states)
         shared: dict[tuple[str, ...], dict[str, Value]] = {
             label: dict.fromkeys(map(canonical, label), True) for label in dict.fromkeys(data.states.values())
@@ -101,13 +96,27 @@ class _Reader:
         for event in dict.fromkeys([*declared, *[event for label in model.labels for event in label]]):
             events.setdefault(event.agent, []).append(event.name)
         atoms = dict.fromkeys([*map(canonical, data.atoms), *[a for atoms in shared.values() for a in atoms]])
-        model.vocabulary = Vocabulary(True, atoms, agents=list(events), events=events)
+        model.vocabulary = Vocabulary(
+            True, atoms, agents=list(events), events={agent: Distinct(own) for agent, own in events.items()}
+        )
         try:
             model.frame = Frame.read(data.frame.split(","))
         except InputError as error:
             raise self.text.error(error.message, "frame") from None
         self._read_formulas()
         return model
+
+    def _refuse_repeated_keys(self) -> None:
+        """The long parts are searched only if they have more brackets or keys than were decoded."""
+        text, steps = self.text, self.data.transitions
+        text.refuse_repeated_keys()
+        text.refuse_repeated_keys("checks")
+        text.refuse_repeated_keys_within("agents")
+        if text.outermost["states"].count("[") > len(self.data.states):
+            text.refuse_repeated_keys("states")
+        keys = 3 * len(steps) - countOf(map(attrgetter("events"), steps), None)
+        if sum(map(text.outermost.get("transitions", "").count, ('"from"', '"to"', '"events"'))) != keys:
+            text.refuse_repeated_keys_within("transitions")
 
     def _states(self, names: Iterable[str], *path: str | int) -> list[int]:
         try:
@@ -120,6 +129,8 @@ class _Reader:
         event = read_event(text)
         if event is None:
             raise self.text.error(f'an event is written "agent:name", not "{text}"', *path)
+        if event.name == ANY_EVENT:
+            raise self.text.error(f"{event} stands for any event, so it cannot be the name of one", *path)
         return event
 
     def _read_steps(self) -> None:
@@ -130,12 +141,15 @@ class _Reader:
         except KeyError:
             for index, step in enumerate(steps):
                 self._states((step.source, step.to), "transitions", index)
-        written = list(map(attrgetter("events"), steps))
+        written = [label or () for label in map(attrgetter("events"), steps)]
         labels = {label: number for number, label in enumerate(dict.fromkeys(written))}
         model.label_of = list(map(labels.__getitem__, written))
         for number, label in enumerate(labels):
-            first = model.label_of.index(number) if not all(map(read_event, label)) else 0
-            model.labels.append(tuple(sorted({self._event(text, "transitions", first) for text in label})))
+            # Only a bad label is worth the search for its first step.
+            is_bad = any(not event or event.name == ANY_EVENT for event in map(read_event, label))
+            first = model.label_of.index(number) if is_bad else 0
+            events = {self._event(text, "transitions", first) for text in label}
+            model.labels.append(tuple(sorted(events)))
 
     def _formula(self, text: str, *path: str | int) -> Syntax:
         return parse_embedded_formula(text, self.text.source, self.text.offset(*path) + 1)

@@ -3,16 +3,20 @@
 import functools
 import json
 import re
+from types import NoneType
 from typing import Any, TypeVar
 
 import msgspec
 
 from ..logic.errors import InputError, Source, Span, did_you_mean
+from ..logic.parser import refuse_other_version
 
 T = TypeVar("T")
 Path = tuple[str | int, ...]
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}]')
+_TOO_DEEP = 100
 
 
 class JsonSource:
@@ -29,13 +33,29 @@ class JsonSource:
 
     def _plain(self) -> Any:
         try:
-            return json.loads(self.source.text)
+            return json.loads(self.source.text, parse_int=float)
         except json.JSONDecodeError as error:
             raise InputError(
                 f"this is not JSON: {error.msg}", self.source.span(error.pos, error.pos)
             ) from None
-        except (RecursionError, ValueError):
-            raise InputError("this JSON is nested too deeply", Span(self.source.file)) from None
+        except RecursionError:
+            raise InputError("this JSON is nested too deeply", self._deep_place()) from None
+
+    def _deep_place(self) -> Span:
+        depth = 0
+        for found in _STRING_OR_BRACKET.finditer(self.source.text):
+            depth += (found[0] in "[{") - (found[0] in "]}")
+            if depth > _TOO_DEEP:
+                return self.source.span(*found.span())
+        return Span(self.source.file)
+
+    def refuse_other_version(self) -> None:
+        """Before anything else, since a later version may have keys that this one does not know."""
+        if (version := self.outermost.get("version", "")).isdigit():
+            start = self.offset("version")
+            refuse_other_version(version, self.source.span(start, start + len(version)))
+        elif version:
+            raise self.error("the version is that of the format, a whole number", "version")
 
     def _mismatch(self, value: Any, shape: msgspec.inspect.Type, path: Path) -> InputError:
         """Descend to the innermost part that does not fit its shape."""
@@ -71,7 +91,7 @@ class JsonSource:
         """The text of each top-level value, so that a long list of steps can be passed without parsing."""
         try:
             members = msgspec.json.decode(self.source.text, type=dict[str, msgspec.Raw])
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             return {}
         return {key: bytes(raw).decode() for key, raw in members.items()}
 
@@ -110,8 +130,9 @@ def _fault(value: Any, shape: msgspec.inspect.Type, path: Path) -> tuple[str, Pa
         return wrong_kind_last[0] if all(faults) else None
     if isinstance(shape, kinds.StructType) and isinstance(value, dict):
         fields = {field.encode_name: field for field in shape.fields}
-        for key in value.keys() - fields.keys():
-            return f'unknown key "{key}"{did_you_mean(key, fields)}', (*path, key)
+        for key in [key for key in value if key not in fields]:
+            hint = did_you_mean(key, fields) or f"; the keys here are {', '.join(fields)}"
+            return f'unknown key "{key}"{hint}', (*path, key)
         for name in [name for name, field in fields.items() if field.required and name not in value]:
             return f'"{name}" is missing', path
         parts = [(key, part, fields[key].type) for key, part in value.items()]
@@ -120,7 +141,7 @@ def _fault(value: Any, shape: msgspec.inspect.Type, path: Path) -> tuple[str, Pa
     elif isinstance(shape, kinds.CollectionType) and isinstance(value, list):
         parts = [(index, part, shape.item_type) for index, part in enumerate(value)]
     elif isinstance(
-        shape, kinds.StrType if isinstance(value, str) else kinds.NoneType if value is None else ()
+        shape, {str: kinds.StrType, float: kinds.FloatType, NoneType: kinds.NoneType}.get(type(value), ())
     ):
         return None
     else:

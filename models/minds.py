@@ -10,10 +10,11 @@ from typing import TypeVar
 
 from ..logic.core import core, is_simple_path
 from ..logic.errors import InputError, Span
+from ..logic.limits import MAX_MEMBERS
 from ..logic.nodes import ATTITUDES, OF_GROUPS, PAST, PATH_QUANTIFIERS, TRUE, Formula, Op, node, walk
 from ..logic.resolve import Bound, Resolver
-from ..logic.sorts import MAX_MEMBERS, SortError, members, name_node, name_of
-from ..logic.syntax import Syntax
+from ..logic.sorts import SortError, members, name_node, name_of
+from ..logic.syntax import Syntax, read_binder
 from ..logic.vocabulary import Definition
 from .model import CLAUSE_WORDS, Clause, Condition, Link, Model
 from .spec import BoundSpec, Declarations, Spec, each
@@ -26,7 +27,7 @@ _ATTITUDE_OF = {word: attitude for attitude, word in CLAUSE_WORDS.items()}
 def model_formula(resolver: Resolver, syntax: Syntax, bound: Bound) -> Formula:
     """A formula that is to be checked on a model."""
     formula = resolver.formula(syntax, bound)
-    for part in walk(formula):
+    for part in walk(formula, enter=lambda part: not part.is_propositional):
         if part.op is Op.DES and resolver.vocabulary.goals is None:
             raise syntax.error("only traces have desires; in a model, use Goal")
         if part.op in (Op.EVENTUALLY, Op.ALWAYS, Op.ONCE, Op.SO_FAR) and part.data is not None:
@@ -47,12 +48,11 @@ def instances(
     """Each choice of indices or parameters, written `i in S`, `S`, or a size N for 0..N-1."""
     rows: list[tuple[tuple[Formula, ...], Bound]] = [((), bound)]
     for binder in binders:
-        named = binder.kind == "membership" and binder.args[0].kind == "name"
-        domain = binder.args[1] if named else binder
+        variable, domain = read_binder(binder)
         longer = []
         for values, inner in rows:
             for value in _indices(resolver, domain, inner):
-                longer.append(((*values, value), {**inner, binder.args[0].data: value} if named else inner))
+                longer.append(((*values, value), {**inner, variable: value} if variable else inner))
             if len(longer) > MAX_MEMBERS:
                 raise binder.error(f"{name} has more than {MAX_MEMBERS:,} instances")
         rows = longer

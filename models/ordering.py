@@ -22,7 +22,10 @@ def declaration_order(statements: Sequence[Syntax]) -> Iterator[Syntax]:
             yield statement
         elif statement not in begun:
             begun.add(statement)
-            needed = [other for name in dict.fromkeys(_used(statement)) for other in declaring.get(name, ())]
+            needed = []
+            for name in dict.fromkeys(_used(statement)):
+                declaring[name] = [other for other in declaring.get(name, ()) if other not in begun]
+                needed += declaring[name]
             stack += [(statement, True), *[(other, False) for other in reversed(needed)]]
 
 
@@ -40,19 +43,12 @@ def _used(statement: Syntax) -> list[str]:
     match statement.kind:
         case "for" if _declared(statement):
             inside = [name for inner in statement.args[2:] for name in _used(inner)]
-            return [*_names(statement.args[1]), *inside]
+            return [*statement.args[1].names(), *inside]
         case "agent" | "const":
-            return _names(statement.args[1])
+            return statement.args[1].names()
         case "group":
-            return ["agents", *_names(statement.args[1])]
+            return ["agents", *statement.args[1].names()]
         case "def":
             parameters = {parameter.data for parameter in statement.args[1:-1]}
-            return [name for name in _names(statement.args[-1]) if name not in parameters]
+            return [name for name in statement.args[-1].names() if name not in parameters]
     return []
-
-
-def _names(expression: Syntax) -> list[str]:
-    own = [expression.data] if expression.kind in ("name", "call") else []
-    if expression.kind == "event":
-        own = ["agents"]
-    return own + [name for part in expression.args for name in _names(part)]

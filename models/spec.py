@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..logic.errors import InputError, Source, Span
+from ..logic.extent import refuse_too_many
 from ..logic.frames import Frame
+from ..logic.limits import MAX_IMPORT_DEPTH
 from ..logic.nodes import FALSE, TRUE, Formula, Op, conjunction, names_in, node
 from ..logic.parser import parse_file, parse_formula
 from ..logic.resolve import Bound, Resolver
@@ -18,8 +20,6 @@ from ..logic.syntax import Syntax
 from ..logic.terms import evaluate
 from ..logic.vocabulary import Definition, Scope, Value, Vocabulary
 from .ordering import declaration_order
-
-MAX_REPETITIONS = 200_000
 
 Overrides = Mapping[str, Value]
 """Values for constants, as `-D` gives them. A string is read as an expression."""
@@ -91,6 +91,7 @@ class Spec(NamedTuple):
                 raise label.error(
                     f"the model has {label.data} = {outer.constants[label.data]}; change it with -D"
                 )
+        resolver.foresee(self.statements)
         return BoundSpec(self, resolver)
 
 
@@ -116,11 +117,12 @@ class BoundSpec:
             if (label.source.file, name) in seen:
                 raise label.error(f"there are two checks named {name}")
             seen.add((label.source.file, name))
+            refuse_too_many("checks", len(seen), label)
             conditions = [self.resolver.read(self._truth, c, bound) for e in expectation for c in e.args]
             yield Check(name, body, bound, bool(expectation) and all(conditions))
 
     def _truth(self, value: Formula) -> bool:
-        return constant_truth(self.resolver.sorts.formula(value))
+        return _constant_truth(self.resolver.sorts.formula(value))
 
 
 class Declarations:
@@ -172,7 +174,7 @@ class Declarations:
     def _settled(self, body: Syntax) -> Formula:
         value = self.resolver.value(body)
         if value.op in (Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.FORALL, Op.EXISTS, Op.DEFINED):
-            return TRUE if self.resolver.read(constant_truth, body) else FALSE
+            return TRUE if self.resolver.read(_constant_truth, body) else FALSE
         return value
 
 
@@ -183,7 +185,7 @@ def _parse_value(text: str, option: str) -> Syntax:
     return parse_formula(text, option)
 
 
-def constant_truth(formula: Formula) -> bool:
+def _constant_truth(formula: Formula) -> bool:
     if not formula.is_propositional or names_in(formula):
         raise SortError(f"expected a constant, but {formula} depends on the state", formula)
     return bool(evaluate(formula, {}))
@@ -199,20 +201,16 @@ def each(
     resolver: Resolver, statements: Iterable[Syntax], kinds: Collection[str], bound: Bound | None = None
 ) -> Iterator[tuple[Syntax, Bound]]:
     """The statements of these kinds, with `for` loops unrolled."""
-    stack = [(statement, bound or {}) for statement in reversed(list(statements))]
-    repetitions = 0
-    while stack:
-        statement, bound = stack.pop()
+    bound = bound or {}
+    for statement in statements:
         if statement.kind in kinds:
             yield statement, bound
         elif statement.kind == "for" and _first(statement.args[2:], kinds, inside_agents=False):
             variable, domain, *body = statement.args
             values = resolver.domain(domain, bound)
-            repetitions += len(values) * len(body)
-            if repetitions > MAX_REPETITIONS:
-                raise domain.error(f"these loops repeat more than {MAX_REPETITIONS:,} statements")
-            for value in reversed(values):
-                stack += [(inner, {**bound, variable.data: value}) for inner in reversed(body)]
+            resolver.spend(len(values), domain)
+            for value in values:
+                yield from each(resolver, body, kinds, {**bound, variable.data: value})
 
 
 def _first(statements: Iterable[Syntax], kinds: Collection[str], inside_agents: bool = True) -> Syntax | None:
@@ -244,9 +242,12 @@ def _with_imports(source: Source, chain: list[Path], seen: set[Path]) -> Iterato
     for statement in parse_file(source):
         if statement.kind == "for" and (misplaced := _first(statement.args[2:], once_only, False)):
             raise misplaced.error(f"{misplaced.kind} cannot stand inside a for loop")
-        if statement.kind != "import":
+        if statement.kind not in ("import", "version"):
             yield statement
+        if statement.kind != "import":
             continue
+        if len(chain) > MAX_IMPORT_DEPTH:
+            raise statement.error(f"imports are nested more than {MAX_IMPORT_DEPTH} deep")
         path = Path(source.file).parent / statement.args[0].data
         if not os.path.isfile(path):
             raise statement.args[0].error(f"there is no file {path}")

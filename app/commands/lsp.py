@@ -1,5 +1,6 @@
 """`intently lsp`"""
 
+import sys
 from pathlib import Path
 
 import click
@@ -19,4 +20,6 @@ def command(grammar: bool) -> None:
     with required("lsp", "the language server"):
         from ..editor.server import server
 
-    server.start_io()
+    # The server closes its stream when it is done, and standard output must outlive it.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+        server.start_io(stdout=output)

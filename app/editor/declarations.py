@@ -26,6 +26,7 @@ OPERATORS = {
     "Can": "Can(g, p): g has a strategy that makes p true, whatever the others do.",
     "happens": "happens(act): the action starts now.",
     "done": "done(act): the action has just ended.",
+    "enabled": "enabled(a:e): the guard of the action is true. enabled(a:_): a has something to do.",
     "forall": "forall x in S: p. It reaches as far right as it can.",
     "exists": "exists x in S: p. It reaches as far right as it can.",
     "X": "X p: p holds at the next step.",

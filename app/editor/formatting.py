@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ...logic.errors import InputError, Source, Span
@@ -37,14 +37,24 @@ def _shape(trees: Sequence[Syntax]) -> list[object]:
 class _Line:
     code: str = ""
     comment: str = ""
-    indent: int = 0
+    depth: int = 0
+    """The number of blocks around it."""
+    margin: int | None = None
+    """The author's, if it carries a statement on."""
+    margins: Collection[int] = ()
+    """Those of all the lines that carry that statement on. Only their order is kept."""
+
+    @property
+    def indent(self) -> str:
+        hang = 0 if self.margin is None else sum(other <= self.margin for other in self.margins)
+        return INDENT * (self.depth + hang)
 
 
 def _joined(lines: list[_Line]) -> str:
     """The comments at the ends of neighbouring lines are aligned."""
     texts = []
     for is_remarked, group in groupby(lines, key=lambda line: bool(line.code and line.comment)):
-        rows = [(INDENT * line.indent + line.code, line.comment) for line in group]
+        rows = [(line.indent + line.code, line.comment) for line in group]
         width = max(len(code) for code, _ in rows) + 2 if is_remarked else 0
         texts += [(code.ljust(width) + comment).rstrip() + "\n" for code, comment in rows]
     return "".join(texts)
@@ -148,9 +158,9 @@ class _Layout:
     def lines(self) -> list[_Line]:
         lines: list[_Line] = []
         depth, at, end = 0, 0, 0
-        # The indent of the line of each bracket that is open, and the author's margins in this statement.
-        opened: list[int] = []
-        margins: list[int] = []
+        # For each bracket that is open, the line that its closing one is aligned with.
+        opened: list[_Line] = []
+        margins: set[int] = set()
         for token in self.everything:
             newlines, end = self.text.count("\n", end, token.start), token.end
             if token.is_comment and lines and not newlines:
@@ -160,12 +170,17 @@ class _Layout:
             is_afresh = at == len(self.code) or at in self.statements or bool({at, at - 1} & self.braces)
             closes = not token.is_comment and token.text in _CLOSING
             if is_afresh:
-                margins.clear()
+                margins = set()
             if token.is_comment or not lines or lines[-1].comment or self.breaks.get(at, bool(newlines)):
                 if newlines > 1 and lines and not closes and not self._opens_block(at - 1, lines[-1]):
                     lines.append(_Line())
-                indent = opened[-1] if closes else depth if is_afresh else depth + self._hang(token, margins)
-                lines.append(_Line(indent=indent))
+                if closes:
+                    lines.append(replace(opened[-1], code="", comment=""))
+                elif is_afresh:
+                    lines.append(_Line(depth=depth))
+                else:
+                    margins.add(margin := self._margin(token))
+                    lines.append(_Line(depth=depth, margin=margin, margins=margins))
             if token.is_comment:
                 lines[-1].comment = token.text
                 continue
@@ -174,7 +189,7 @@ class _Layout:
                 opened.pop()
                 depth -= at in self.braces
             elif token.text in _OPENING:
-                opened.append(depth if at in self.braces else lines[-1].indent)
+                opened.append(_Line(depth=depth) if at in self.braces else lines[-1])
                 depth += at in self.braces
             at += 1
         return lines
@@ -182,8 +197,5 @@ class _Layout:
     def _opens_block(self, at: int, line: _Line) -> bool:
         return at in self.braces and line.code.endswith("{")
 
-    def _hang(self, token: Token, margins: list[int]) -> int:
-        """How deep a statement's further line is. It keeps its depth relative to those before it."""
-        margin = len(self.text[self.text.rfind("\n", 0, token.start) + 1 : token.start].expandtabs())
-        margins[bisect_left(margins, margin) :] = [margin]
-        return len(margins)
+    def _margin(self, token: Token) -> int:
+        return len(self.text[self.text.rfind("\n", 0, token.start) + 1 : token.start].expandtabs())

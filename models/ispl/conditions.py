@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
+from ...logic.limits import MAX_DEPTH, TOO_DEEP
 from ...logic.nodes import (
     ARITHMETIC,
-    MAX_DEPTH,
     Formula,
     Op,
     conjunction,
@@ -70,7 +70,7 @@ class Conditions:
             else:
                 left = self._join(word, left, self.expression(level), at)
             if left.depth > MAX_DEPTH:
-                raise tokens.error(f"this is nested more than {MAX_DEPTH} levels deep", at)
+                raise tokens.error(TOO_DEEP, at)
         return left
 
     def _join(self, word: str, left: Formula, right: Formula, at: int) -> Formula:
@@ -98,7 +98,7 @@ class Conditions:
                 count += 1
             self._negations += 1
             if self._negations > MAX_DEPTH:
-                raise tokens.error(f"this is nested more than {MAX_DEPTH} levels deep", at)
+                raise tokens.error(TOO_DEEP, at)
             inner = self._of_kind(bool, self.expression(_NOT if word == "!" else _COMPLEMENT), at)
             self._negations -= 1
             return negation(inner) if count % 2 else inner
@@ -115,7 +115,7 @@ class Conditions:
         variable = f"{owner}.{name}"
         if variable not in self.variables:
             if qualified:
-                raise tokens.unknown("variable", variable, list(self.variables))
+                raise tokens.unknown("variable", variable, self.variables)
             return constant(name)
         if self.agent and owner != self.agent and variable not in self.visible:
             raise tokens.error(f"{self.agent} cannot see {variable}; it is not among the Obsvars or Lobsvars")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from ...logic.nodes import ENDLESS, MAX_DEPTH, Binding, Call, Formula, Op, atom, node
+from ...logic.limits import MAX_DEPTH, TOO_DEEP
+from ...logic.nodes import ENDLESS, Binding, Call, Formula, Op, atom, node
 from ...logic.sorts import name_node
 from .conditions import ENVIRONMENT
 from .tokens import Tokens
@@ -21,7 +22,7 @@ class Formulas:
         self,
         tokens: Tokens,
         atoms: Collection[str],
-        agents: Sequence[str],
+        agents: Collection[str],
         groups: Mapping[str, Sequence[str]],
     ) -> None:
         self.tokens = tokens
@@ -41,7 +42,7 @@ class Formulas:
         tokens = self.tokens
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise tokens.error(f"this is nested more than {MAX_DEPTH} levels deep")
+            raise tokens.error(TOO_DEEP)
         left = self._operand()
         # MCMAS reads `F p and q` in CTL* as `F (p and q)`: a bare state formula takes one connective along.
         greedy &= self._language == "CTL*" and left.is_state_formula and left.op not in _BUILT_BY_CONNECTIVES
@@ -61,7 +62,7 @@ class Formulas:
                 return left
             greedy = False
             if left.depth > MAX_DEPTH:
-                raise tokens.error(f"this is nested more than {MAX_DEPTH} levels deep")
+                raise tokens.error(TOO_DEEP)
 
     def _operand(self) -> Formula:
         tokens, language = self.tokens, self._language
@@ -105,19 +106,19 @@ class Formulas:
         if name not in self.atoms:
             if name in ("LDL", "CDL"):
                 raise self.tokens.error(f"{name} formulas are not part of ISPL as MCMAS 1.3 reads it")
-            raise self.tokens.unknown("atom", name, list(self.atoms))
+            raise self.tokens.unknown("atom", name, self.atoms)
         return atom(name)
 
     def _group(self) -> tuple[str, ...]:
         name = self.tokens.name()
         if name not in self.groups:
-            raise self.tokens.unknown("group", name, list(self.groups))
+            raise self.tokens.unknown("group", name, self.groups)
         return tuple(sorted({*self.groups[name]}))
 
     def _agent(self) -> str:
         name = self.tokens.name(ENVIRONMENT)
         if name not in self.agents:
-            raise self.tokens.unknown("agent", name, list(self.agents))
+            raise self.tokens.unknown("agent", name, self.agents)
         return name
 
     def _modality(self) -> Formula:

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Callable, Container, Iterator
 
 from ...logic.errors import Source
+from ...logic.limits import MAX_DECLARED
 from ...logic.nodes import (
     FALSE,
     TRUE,
@@ -22,7 +23,7 @@ from ...logic.nodes import (
 )
 from ...logic.sorts import name_node
 from ...logic.syntax import Syntax
-from ...logic.vocabulary import BOOLEAN, Domain, Vocabulary
+from ...logic.vocabulary import BOOLEAN, Distinct, Domain, Vocabulary
 from ..model import Condition
 from ..program import Fault, Move, Program, choice_of, primed, takes, variable_node
 from ..spec import Check, Spec
@@ -46,7 +47,7 @@ class _Reader:
         self.program.reads_as_mcmas = self.program.stops_at_dead_ends = True
         self.conditions = Conditions(self.tokens, self.program.variables)
         self.single = False
-        self.actions: dict[str, list[str]] = {}
+        self.actions: dict[str, Distinct[str]] = {}
         self.lines: dict[str, list[Line]] = {}
         self.public: list[str] = []
         self.groups: dict[str, list[str]] = {}
@@ -64,7 +65,7 @@ class _Reader:
             self._agent()
         for (agent, action), at in conditions.tested_actions.items():
             if agent not in self.actions:
-                raise tokens.unknown("agent", agent, list(self.actions), at - 4)
+                raise tokens.unknown("agent", agent, self.actions, at - 4)
             self._check_action(agent, action, at)
         conditions.agent = ""
         for _ in self._section("Evaluation"):
@@ -74,7 +75,7 @@ class _Reader:
         program.initial = conjunction([conditions.condition() for _ in self._section("InitStates")])
         for _ in self._section("Groups", optional=True):
             self._group()
-        formulas = Formulas(tokens, program.atoms, list(self.actions), self.groups)
+        formulas = Formulas(tokens, program.atoms, self.actions, self.groups)
         for start in self._section("Fairness", optional=True):
             program.fair += (Condition(formulas.formula(), tokens.span(start)),)
             if any(part.op is Op.CAN for part in walk(program.fair[-1].formula)):
@@ -112,13 +113,13 @@ class _Reader:
             tokens.expect("=")
             seen += [f"{ENVIRONMENT}.{name}" for name in tokens.names()]
             for name in [name for name in seen if name not in program.variables]:
-                raise tokens.unknown("variable", name, list(program.variables))
+                raise tokens.unknown("variable", name, program.variables)
             tokens.expect(";")
         conditions.visible = program.observes[agent] = frozenset([*seen, *self._variables("Vars", agent)])
         red = disjunction([conditions.condition() for _ in self._section("RedStates", True, optional=True)])
         program.atoms |= {f"{agent}.RedStates": red, f"{agent}.GreenStates": negation(red)}
         tokens.expect("Actions", "=")
-        self.actions[agent] = list(dict.fromkeys(tokens.names()))
+        self.actions[agent] = Distinct(dict.fromkeys(tokens.names()))
         tokens.expect(";")
         rules = [self._protocol_line(agent) for _ in self._section("Protocol", colon=True)]
         if self.actions[agent]:
@@ -136,7 +137,7 @@ class _Reader:
             if tokens.skip("boolean"):
                 domain = BOOLEAN
             elif tokens.next == "{":
-                domain = tuple(dict.fromkeys(tokens.names()))
+                domain = Distinct(dict.fromkeys(tokens.names()))
             else:
                 low = tokens.integer()
                 tokens.expect("..")
@@ -145,6 +146,8 @@ class _Reader:
                 raise tokens.error(f"{name} has no values")
             self.program.variables[name] = domain
             names.append(name)
+            if len(self.program.variables) > (limit := MAX_DECLARED["variables"]):
+                raise tokens.error(f"there may be at most {limit:,} variables")
         return names
 
     def _check_action(self, agent: str, action: str, at: int | None = None) -> None:
@@ -181,7 +184,7 @@ class _Reader:
             else:
                 at, name = tokens.at, f"{agent}.{tokens.name()}"
                 if name not in variables:
-                    raise tokens.unknown("variable", name, list(variables))
+                    raise tokens.unknown("variable", name, variables)
                 tokens.expect("=")
                 old, new = (variable_node(spelt, variables[name]) for spelt in (name, primed(name)))
                 value = self.conditions.expression(COMPARISON)
@@ -207,7 +210,7 @@ class _Reader:
         self.tokens.expect("=")
         self.groups[name] = self.tokens.names(ENVIRONMENT)
         for member in [member for member in self.groups[name] if member not in self.actions]:
-            raise self.tokens.unknown("agent", member, list(self.actions))
+            raise self.tokens.unknown("agent", member, self.actions)
         self.program.scope.constants[name] = node(Op.SET, *map(name_node, self.groups[name]))
 
     def _check(self, formulas: Formulas, start: int) -> Syntax:

@@ -1,13 +1,17 @@
 """ISPL text as a list of words. Large models are common, so places are worked out only on demand."""
 
+import contextlib
 import itertools
+import operator
 import re
+from collections.abc import Iterable
 
 from ...logic.errors import InputError, Source, Span, did_you_mean
-from ...logic.nodes import MAX_DEPTH
+from ...logic.limits import MAX_DEPTH, TOO_DEEP
 
 _COMMENT = re.compile(r"--[^\n]*")
 _TOKEN = re.compile(r"CTL\*|[A-Za-z][A-Za-z0-9_]*|[0-9]+|->|<>|<=|>=|\.\.|\S")
+_NESTING = {"(": 1, ")": -1}
 KEYWORDS = frozenset(
     "Semantics MultiAssignment SingleAssignment MA SA Agent RedStates GreenStates Actions Action Protocol "  # noqa: SIM905
     "Evolution Evaluation InitStates Groups Fairness Formulae end Environment Obsvars Lobsvars Vars boolean "
@@ -22,9 +26,10 @@ class Tokens:
         self.words: list[str] = [*_TOKEN.findall(self._bare), "", ""]
         self.at = 0
         self._places: list[tuple[int, int]] = []
-        depths = itertools.accumulate(1 if word == "(" else -1 for word in self.words if word in ("(", ")"))
-        if max(depths, default=0) > MAX_DEPTH:
-            raise InputError(f"parentheses are nested more than {MAX_DEPTH} deep", Span(source.file))
+        self._unplaced = _TOKEN.finditer(self._bare)
+        depths = itertools.accumulate(map(_NESTING.get, self.words, itertools.repeat(0)))
+        with contextlib.suppress(ValueError):
+            raise self.error(TOO_DEEP, operator.indexOf(depths, MAX_DEPTH + 1))
 
     @property
     def next(self) -> str:
@@ -73,7 +78,8 @@ class Tokens:
         return True
 
     def _place(self, index: int) -> tuple[int, int]:
-        self._places = self._places or [found.span() for found in _TOKEN.finditer(self._bare)]
+        missing = max(0, index + 1 - len(self._places))
+        self._places += map(re.Match.span, itertools.islice(self._unplaced, missing))
         return self._places[index] if index < len(self._places) else (len(self._bare.rstrip()),) * 2
 
     def span(self, index: int) -> Span:
@@ -88,7 +94,7 @@ class Tokens:
         """By default it points at the word that was read last."""
         return InputError(message, self.span(self.at - 1 if index is None else index))
 
-    def unknown(self, kind: str, name: str, known: list[str], index: int | None = None) -> InputError:
+    def unknown(self, kind: str, name: str, known: Iterable[str], index: int | None = None) -> InputError:
         return self.error(f"unknown {kind} {name}{did_you_mean(name, known)}", index)
 
     def unexpected(self, wanted: str) -> InputError:

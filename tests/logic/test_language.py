@@ -11,8 +11,9 @@ from intently import InputError
 from intently.logic.core import core
 from intently.logic.errors import Source
 from intently.logic.library import LIBRARY, library_definitions, library_names
+from intently.logic.limits import MAX_DEPTH
 from intently.logic.names import canonical
-from intently.logic.nodes import MAX_DEPTH, Op, atom
+from intently.logic.nodes import Op, atom
 from intently.logic.parser import GRAMMAR, parse_file
 from intently.logic.printer import reading_in_doubt, show
 from intently.logic.resolve import read_formula

@@ -65,7 +65,7 @@ def test_mistakes(document, message):
             3,
         ),
         ('{"states": {"s": []}, "initial": ["s"],\n\n"checks": {"c": "G ("}}', 3),
-        ("[" * 100_000, 0),
+        ("[" * 100_000, 1),
         ('{"states": {"s": []}, "initial": "s", "agents": {"a": {"wants": [],\n"wants": []}}}', 2),
         ('{"states": {"s": []}, "initial": "s", "agents": {"a": {"bel": {"s": [],\n"s": ["s"]}}}}', 2),
         ('{"states": {"s": []}, "initial": "s", "transitions": [{"from": "s", "to": "t",\n"to": "s"}]}', 2),

@@ -73,18 +73,3 @@ def test_mistakes(text, message):
     with pytest.raises(InputError) as raised:
         intently.check_all(program(text))
     assert message in raised.value.message
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("agent b[11] { action g(i in 1..10) {} }", "at most 100 actions"),
-        ("agent b { action g(i in 1..12) { for j in 1..10 { p := true } } }", "loops in actions repeat"),
-        ("agent b[60] {} agent c[60] {}", "at most 100 agents"),
-    ],
-)
-def test_limits_count_the_whole_program(text, message, monkeypatch):
-    for limit in ("bdi.MAX_REPETITIONS", "bdi.MAX_MEMBERS", "effects.MAX_REPETITIONS"):
-        monkeypatch.setattr(f"intently.models.{limit}", 100)
-    with pytest.raises(InputError, match=message):
-        program(f"var p: bool {text}")

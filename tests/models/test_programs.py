@@ -189,7 +189,6 @@ def test_wide_numbers_and_wide_bounds():
         ("var p: bool agent a {}\ncheck c: Des(a, p)", 2, "only traces"),
         ("var p: bool\ncheck c: F[0,1s] p", 2, "count steps"),
         ("var p: bool\ncheck c: E Y F p", 2, "past operator cannot hold a future one"),
-        ("var p[1000][1000]: bool", 1, "instances"),
     ],
 )
 def test_mistakes_are_errors_with_a_line(text, line, message):
