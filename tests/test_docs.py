@@ -18,7 +18,7 @@ import pytest
 
 import intently
 from intently.app.cli import cli
-from intently.logic.library import library_definitions, library_names
+from intently.logic.library import LIBRARY, library_definitions, library_names
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -143,3 +143,10 @@ def test_the_reference_has_the_parameters_of_each_function():
 def test_the_reference_has_every_definition_of_the_library():
     defined = {(name, count) for name in library_names() for count in library_definitions(name)}
     assert {(name, len(parameters)) for name, parameters in calls("library.md")} == defined
+
+
+def test_the_reference_has_every_keyword():
+    grammar = LIBRARY.with_name("grammar.lark").read_text(encoding="utf-8")
+    pages = [ROOT / "docs" / name for name in ("formulas.md", "models.md", "traces.md")]
+    code = " ".join(re.findall(r"`([^`\n]+)`", "".join(map(prose, pages))))
+    assert set(re.findall(r'"([a-z_]{2,})"', grammar)) - set(re.findall(r"\w+", code)) == set()
