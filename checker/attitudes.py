@@ -15,7 +15,8 @@ from .budget import tick
 from .graph import S
 
 if TYPE_CHECKING:
-    from .semantics import Product, Semantics
+    from .product import Product
+    from .semantics import Semantics
 
 
 class Standing(Enum):

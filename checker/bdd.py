@@ -4,7 +4,7 @@ import gc
 import operator
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from oxidd.bcdd import BCDDFunction, BCDDManager, BCDDSubstitution
@@ -45,14 +45,15 @@ class _Pool:
         except IndexError:
             return BCDDManager(capacity, 1 << cache_bits, 1)
         manager.gc()
+        if any(manager.var_to_level(variable) != variable for variable in range(manager.num_vars())):
+            manager.set_var_order(range(manager.num_vars()))
         return manager
 
     def give_back(self, manager: BCDDManager, capacity: int, cache_bits: int) -> None:
         """Small ones are used again, as one that is dropped soon after it is made may keep its threads."""
         self.in_use -= 1
-        spares, count = self._spares_like(capacity, cache_bits), manager.num_vars()
-        wanted = capacity <= _FIRST_COLLECTION and len(spares) < _FEW and count < 2000
-        if wanted and all(manager.var_to_level(variable) == variable for variable in range(count)):
+        spares = self._spares_like(capacity, cache_bits)
+        if capacity <= _FIRST_COLLECTION and len(spares) < _FEW and manager.num_vars() < 2000:
             spares.append(manager)
 
     def _spares_like(self, capacity: int, cache_bits: int) -> list[BCDDManager]:
@@ -78,6 +79,7 @@ class Manager:
         self.true = self._manager.true()
         self.false = self._manager.false()
         self.var = self._manager.var
+        self.level = self._manager.var_to_level
 
     def add_variables(self, count: int) -> range:
         """New variables, at the bottom of the order."""
@@ -102,6 +104,20 @@ class Manager:
     def reorder(self, variables: Sequence[int]) -> None:
         """Put these variables in this order, and move the others as little as can be."""
         self._manager.set_var_order(variables)
+
+    def move_below(self, followers: Mapping[int, Sequence[int]]) -> None:
+        """Put each run of variables right below the variable that it follows, which must not move itself."""
+        places = (
+            (self.level(v) - self.level(leader), n)
+            for leader in followers
+            for n, v in enumerate(followers[leader], 1)
+        )
+        if any(actual != wanted for actual, wanted in places):
+            moved = {variable for run in followers.values() for variable in run}
+            others = [
+                v for v in map(self._manager.level_to_var, range(self._manager.num_vars())) if v not in moved
+            ]
+            self.reorder([variable for leader in others for variable in (leader, *followers.get(leader, ()))])
 
     def copies(self, functions: Iterable[Bdd]) -> list[Bdd]:
         """Another manager's functions, in this one."""

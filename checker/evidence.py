@@ -11,13 +11,14 @@ from ..logic.frames import CHAIN
 from ..logic.nodes import PATH_QUANTIFIERS, Formula, Op, negation, node
 from ..models.model import CLAUSE_WORDS, Model, State, Step
 from .attitudes import Standing
-from .blame import Blame, Fact, blame
-from .graph import S, Space
+from .blame import MAX_FACTS, Blame, Fact, blame
+from .graph import MAX_RUN, S, Space, TooLong
 from .plain.lasso import Lasso, Reading, Signal
 from .plain.worlds import is_fair
+from .product import Product
 from .question import Question
 from .results import Evidence, Moment
-from .semantics import Product, Semantics, follows_any_path
+from .semantics import Semantics, follows_any_path
 from .sentences import binding_notes, quoted, reasons_by_position
 from .witness import Trail
 
@@ -36,7 +37,11 @@ def way_to(space: Space[S], targets: S, title: str, relevant: Collection[str] = 
     """A shortest path to one of the states, from an initial state if there is one."""
     graph, trail = space.graph, Trail[S]()
     ways = (graph.path(sources, graph.nodes, targets) for sources in (space.initial, graph.starts))
-    trail.follow(graph, next(filter(None, ways)))
+    try:
+        trail.follow(graph, next(filter(None, ways)))
+    except TooLong:
+        (moment,) = moments_of(space.model, [Step((), graph.state(graph.pick(targets)))], relevant)
+        return Evidence(title, (moment._replace(label=f"after more than {MAX_RUN:,} steps"),))
     return Evidence(title, tuple(moments_of(space.model, [Step((), trail.first), *trail.steps], relevant)))
 
 
@@ -47,6 +52,13 @@ def moments_of(model: Model, steps: Sequence[Step], relevant: Collection[str]) -
         changes = model.changes(steps[at - 1].target, state) if at else model.describe(state, relevant)
         events = tuple(map(str, step.events)) or (("(no event)",) if at and not changes else ())
         yield Moment(at, f"step {at}", events, changes, state=valuations[at])
+
+
+def _last_needed(reading: Reading, fact: Fact) -> int:
+    """An action that is said to happen is shown to its end."""
+    if fact.formula.op is not Op.HAPPENS:
+        return fact.position
+    return max(fact.position + 1, reading.end_of(fact.formula.args[0], fact.position) if fact.value else 0)
 
 
 def _widened(reading: Reading, fact: Fact) -> Fact:
@@ -86,6 +98,8 @@ class Narrator(Generic[S]):
             lasso = Lasso(state, (Step((), state),), 0)
         else:
             trail.satisfy(self.semantics, product, core(formula), sources)
+            if (begun := trail.standing_still()) and (enough := self._settled_by(begun, formula, position)):
+                return enough
             lasso = trail.lasso()
             states = [lasso.first, *[step.target for step in lasso.steps]]
             if not model.allows(states[:-1], lasso.steps) or states[-1] != states[lasso.loop]:
@@ -96,6 +110,18 @@ class Narrator(Generic[S]):
         if not reading.value(formula, position):
             raise ReplayError(f"the run does not satisfy {quoted(formula)}")
         return reading
+
+    def _settled_by(self, begun: Lasso, formula: Formula, position: int) -> Reading | None:
+        """The replay of a run whose last step is made up, if the formula's truth does not rest on it."""
+        real = begun.steps[:-1]
+        if not self.model.allows([begun.first, *[step.target for step in real]][:-1], real):
+            raise ReplayError("the run takes a step that the model does not have")
+        reading = Reading(self.model, begun, formula, self._modal)
+        found = blame(reading, formula, position)
+        needs_more = found.facts[MAX_FACTS - 1 :] or any(
+            fact.for_ever or _last_needed(reading, fact) > len(real) for fact in found.facts
+        )
+        return reading if reading.value(formula, position) and not needs_more else None
 
     def _modal(self, formula: Formula, reading: Reading) -> Signal:
         if formula.is_state_formula:
@@ -132,8 +158,8 @@ class Narrator(Generic[S]):
     ) -> Evidence:
         """As much of the run as its reasons need."""
         found = found._replace(facts=[_widened(reading, fact) for fact in found.facts])
-        lasso, last, loop = reading.lasso, max(found.last_position, start), None
-        last += any(fact.formula.op is Op.HAPPENS and fact.position == last for fact in found.facts)
+        lasso, loop = reading.lasso, None
+        last = max([start, *[_last_needed(reading, fact) for fact in found.facts]])
         if any(fact.for_ever for fact in found.facts):
             last = max(last, len(lasso.steps))
             loop = last - (len(lasso.steps) - lasso.loop)

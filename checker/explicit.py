@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csgraph, csr_array
 
 from ..logic.core import core
-from ..logic.nodes import Formula, Op
+from ..logic.nodes import TRUE, Event, Formula, Op
 from ..logic.terms import evaluate
 from ..models.explicit import ExplicitModel
 from ..models.model import Link, State, Step
 from .budget import current_budget, tick
-from .graph import Events, Graph, Node, Space, combine
+from .fairness import Events, matches
+from .graph import MAX_RUN, Graph, Node, Space, combine
 from .testers import Tester
 
 Mask = NDArray[np.bool_]
@@ -86,21 +87,20 @@ class ArrayGraph(Graph[Mask]):
         self.everything = self.nodes = np.ones(size, dtype=np.bool_)
         self.starts = _mask(size, model.origins)
 
-    def _carrying(self, events: Events | None, labels: Numbers) -> Mask:
-        matches = [events is None or any(event in label for event in events) for label in self.labels]
-        return np.array(matches)[labels]
+    def _carrying(self, events: Events, labels: Numbers) -> Mask:
+        return np.array([matches(events, label) for label in self.labels])[labels]
 
     def is_empty(self, nodes: Mask) -> bool:
         return not nodes.any()
 
-    def _image(self, starts: Numbers, ends: Numbers, nodes: Mask, events: Events | None) -> Mask:
-        taken = nodes[starts] if events is None else nodes[starts] & self._carrying(events, self.edges.labels)
+    def _image(self, starts: Numbers, ends: Numbers, nodes: Mask, events: Events) -> Mask:
+        taken = nodes[starts] if events is TRUE else nodes[starts] & self._carrying(events, self.edges.labels)
         return _mask(len(nodes), ends[taken]) & self.nodes
 
-    def pre(self, targets: Mask, events: Events | None = None) -> Mask:
+    def pre(self, targets: Mask, events: Events = TRUE) -> Mask:
         return self._image(self.edges.targets, self.edges.sources, targets & self.nodes, events)
 
-    def post(self, sources: Mask, events: Events | None = None) -> Mask:
+    def post(self, sources: Mask, events: Events = TRUE) -> Mask:
         return self._image(self.edges.sources, self.edges.targets, sources & self.nodes, events)
 
     def reach(self, sources: Mask) -> Mask:
@@ -127,8 +127,11 @@ class ArrayGraph(Graph[Mask]):
         good = _mask(count, component[edges.sources[inner]])
         for fair in self.fair:
             good &= _mask(count, component[fair])
-        for events in self.fair_events:
-            good &= _mask(count, component[edges.sources[inner & self._carrying(events, edges.labels)]])
+        for ways in self.fair_steps:
+            met = np.zeros_like(inner)
+            for events, entered in ways:
+                met |= self._carrying(events, edges.labels) & entered[edges.targets]
+            good &= _mask(count, component[edges.sources[inner & met]])
         return self.until(hold, good[component])
 
     def times(self, tester: Tester, inputs: Mapping[Formula, Mask]) -> Self:
@@ -153,7 +156,7 @@ class ArrayGraph(Graph[Mask]):
 
     def tracking(self, did: Formula) -> Self:
         allowed = np.array([[[True, False]] * 2, [[False, True]] * 2])
-        return self._widened((did,), self._carrying(did.data, self.edges.labels).astype(np.intp), allowed)
+        return self._widened((did,), self._carrying(did, self.edges.labels).astype(np.intp), allowed)
 
     def _widened(self, bits: tuple[Formula, ...], edge_kind: Numbers, allowed: Mask) -> Self:
         """Copy each edge for each `allowed[its kind, pattern at its source, pattern at its target]`."""
@@ -180,6 +183,9 @@ class ArrayGraph(Graph[Mask]):
         graph.edges, graph.states, graph.everything = edges, self.states[origin], self.everything[origin]
         graph.nodes, graph.starts = self.nodes[origin], self.starts[origin]
         graph.fair = tuple(fair[origin] for fair in self.fair)
+        graph.fair_steps = tuple(
+            tuple((e, entered[origin]) for e, entered in ways) for ways in self.fair_steps
+        )
         graph.bits = {bit: mask[origin] for bit, mask in self.bits.items()}
         return graph
 
@@ -216,17 +222,17 @@ class ArrayGraph(Graph[Mask]):
     def contains(self, nodes: Mask, node: Node) -> bool:
         return bool(nodes[node])
 
-    def _leaving(self, node: Node, events: Events | None) -> list[tuple[int, Events]]:
+    def _leaving(self, node: Node, events: Events) -> list[tuple[int, tuple[Event, ...]]]:
         span = self.edges.leaving(node)
         rows = zip(self.edges.targets[span].tolist(), self.edges.labels[span].tolist(), strict=True)
         labelled = [(target, self.labels[label]) for target, label in rows]
-        return [row for row in labelled if events is None or any(event in row[1] for event in events)]
+        return [row for row in labelled if matches(events, row[1])]
 
-    def successor(self, node: Node, within: Mask, events: Events | None = None) -> Node:
+    def successor(self, node: Node, within: Mask, events: Events = TRUE) -> Node:
         options = [target for target, _ in self._leaving(node, events) if within[target]]
         return node if node in options else options[0]
 
-    def path(self, sources: Mask, hold: Mask, targets: Mask) -> list[Node] | None:
+    def path(self, sources: Mask, hold: Mask, targets: Mask, longest: int = MAX_RUN) -> list[Node] | None:
         edges = self.edges
         order, parents = edges.search(hold[edges.sources] & self.nodes[edges.targets], sources & self.nodes)
         path = order[targets[order]][:1].tolist()
@@ -237,7 +243,7 @@ class ArrayGraph(Graph[Mask]):
     def state(self, node: Node) -> State:
         return int(self.states[node])
 
-    def step(self, source: Node, target: Node, events: Events | None = None) -> Step:
+    def step(self, source: Node, target: Node, events: Events = TRUE) -> Step:
         return Step(
             next(label for end, label in self._leaving(source, events) if end == target), self.state(target)
         )

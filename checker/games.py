@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from ..logic.nodes import TRUE, Formula, Op, negation
 from .bdd import Bdd
-from .graph import Events, S
+from .graph import Orbit, S, Ways
 from .semantics import Semantics
 from .symbolic.arena import Arena, Choices, only_in
 from .symbolic.graph import BddGraph
@@ -58,20 +58,9 @@ class Game(ABC):
 
     def _bounded(self, aim: Bdd, once: bool, low: int, high: int) -> Bdd:
         """`F[low,high] aim` if once is enough, else `G[low,high] aim`."""
-        found = aim
-        for _ in range(high - low):
-            before, found = found, aim | self.next(found) if once else aim & self.next(found)
-            if found == before:
-                break
-        # The sets come round again, so a long delay need not be counted out.
-        seen: dict[Bdd, int] = {}
-        while low and found not in seen:
-            seen[found] = low
-            found, low = self.next(found), low - 1
-        if not low:
-            return found
-        cycle = list(seen)[low - seen[found] :]
-        return cycle[low % len(cycle)]
+        is_empty = self.arena.graph.is_empty
+        window = Orbit(aim, lambda won: aim | self.next(won) if once else aim & self.next(won), is_empty)
+        return Orbit(window[high - low], self.next, is_empty)[low]
 
 
 class Layer(NamedTuple):
@@ -92,7 +81,7 @@ class NativeGame(Game):
     def prevents(self, hold: Bdd, targets: Bdd) -> Bdd:
         arena, released = self.arena, self.all & ~hold & ~targets
         kept = arena.invariant(self.choices, self.all & ~targets, released)
-        while arena.graph.fair or arena.graph.fair_events:
+        while arena.graph.fair or arena.graph.fair_steps:
             if (live := self.with_fair_run(self.staying_in(kept), kept, released)) == kept:
                 break
             kept = arena.invariant(self.choices, live, released)
@@ -101,8 +90,10 @@ class NativeGame(Game):
     def with_fair_run(self, choices: Choices, states: Bdd, ends: Bdd) -> Bdd:
         """Those states from which the choices allow a way to each fairness condition, or to an end."""
         arena, graph = self.arena, self.arena.graph
-        meetings = [*graph.fair, *[arena.before(choices, states, events) for events in graph.fair_events]]
-        for met in meetings:
+        steps = [
+            [arena.before(choices, states & s, events) for events, s in ways] for ways in graph.fair_steps
+        ]
+        for met in (*graph.fair, *map(arena.manager.any_of, steps)):
             states = arena.leading_to(choices, states, states & (met | ends))
         return states
 
@@ -114,24 +105,25 @@ class NativeGame(Game):
     def layers(self, hold: Bdd, won: Bdd, counting_on_fairness: bool = True) -> Iterator[Layer]:
         """From the nearest to the farthest. Those that need no fairness take one step each."""
         graph, before = self.arena.graph, None
-        conditions = [*((fair, None) for fair in graph.fair), *((self.none, e) for e in graph.fair_events)]
+        conditions = [*((fair, ()) for fair in graph.fair), *((self.none, ways) for ways in graph.fair_steps)]
         while won != before:
             while (new := self.arena.where(safe := self.staying_in(won)) & hold & ~won).satisfiable():
                 yield Layer(new, safe)
                 won |= new
             before = won
-            for fair, events in conditions if counting_on_fairness else ():
-                if layer := self._waiting(hold & ~won & ~fair, won, events):
+            for fair, ways in conditions if counting_on_fairness else ():
+                if layer := self._waiting(hold & ~won & ~fair, won, ways):
                     yield layer
                     won |= layer.states
 
-    def _waiting(self, room: Bdd, won: Bdd, events: Events | None) -> Layer | None:
+    def _waiting(self, room: Bdd, won: Bdd, ways: Ways[Bdd]) -> Layer | None:
         """The part of the room in which the coalition can keep the run, with a way to what is won left open.
 
-        A run that stayed there would not be fair: it lacks a condition's states, or else its events.
+        A run that stayed there would not be fair: it lacks a condition's states, or else its steps.
         """
-        arena = self.arena
-        choices = arena.avoiding(self.choices, ~won, events) if events else self.choices
+        arena, choices = self.arena, self.choices
+        for events, entered in ways:
+            choices = arena.avoiding(choices, entered & ~won, events)
         while (room := arena.invariant(choices, room | won, won) & ~won).satisfiable():
             safe, rings = only_in(arena.avoiding(choices, ~(room | won)), room), [won]
             while (room & ~rings[-1]).satisfiable():

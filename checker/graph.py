@@ -10,9 +10,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Protocol, Self, TypeVar
 
-from ..logic.nodes import Event, Formula, Op, in_pairs, walk
+from ..logic.nodes import TRUE, Formula, Op, in_pairs, walk
 from ..models.model import Link, Model, State, Step
+from .budget import OutOfBudget, tick
+from .fairness import Events
 from .testers import Tester
+
+MAX_RUN = 250_000
+
+
+class TooLong(OutOfBudget):
+    def __init__(self) -> None:
+        super().__init__(f"a run that shows it has more than {MAX_RUN:,} steps")
 
 
 class NodeSet(Protocol):
@@ -24,8 +33,8 @@ class NodeSet(Protocol):
 
 S = TypeVar("S", bound=NodeSet)
 Node = Any
-Events = tuple[Event, ...]
-"""A step matches if it carries any one of them."""
+Ways = tuple[tuple[Events, S], ...]
+"""A step is fair if, for one of the pairs, it carries the events and enters the set."""
 
 CONNECTIVES = frozenset({Op.TRUE, Op.FALSE, Op.NOT, Op.AND, Op.OR, Op.IFF})
 
@@ -59,6 +68,34 @@ def tester_inputs(tester: Tester) -> list[Formula]:
     return [part for part in parts if part.op not in CONNECTIVES and part.op not in (Op.BIT, Op.ACROSS)]
 
 
+class Orbit(Generic[S]):
+    """A set, its image, the image of that, and so on. They come round again, which saves counting far."""
+
+    def __init__(self, first: S, image: Callable[[S], S], is_empty: Callable[[S], bool]) -> None:
+        self._sets = [first]
+        self._image = image
+        self._is_empty = is_empty
+        self._returns_to: int | None = None
+
+    def comes_round_within(self, steps: int) -> bool:
+        sets = self._sets
+        while self._returns_to is None and len(sets) <= steps:
+            tick()
+            following = self._image(sets[-1])
+            # As in Brent's method, a landmark that moves on at each power of two meets any cycle.
+            earlier = len(sets) - 1, (1 << len(sets).bit_length() - 1) - 1
+            self._returns_to = next((at for at in earlier if self._is_empty(sets[at] ^ following)), None)
+            if self._returns_to is None:
+                sets.append(following)
+        return self._returns_to is not None
+
+    def __getitem__(self, steps: int) -> S:
+        self.comes_round_within(steps)
+        if self._returns_to is not None and steps > self._returns_to:
+            steps = self._returns_to + (steps - self._returns_to) % (len(self._sets) - self._returns_to)
+        return self._sets[steps]
+
+
 class Graph(ABC, Generic[S]):
     everything: S
     nodes: S
@@ -66,16 +103,20 @@ class Graph(ABC, Generic[S]):
     starts: S
     """Where runs begin."""
     fair: tuple[S, ...] = ()
-    fair_events: tuple[Events, ...] = ()
+    fair_steps: tuple[Ways[S], ...] = ()
 
     @abstractmethod
     def is_empty(self, nodes: S) -> bool: ...
 
     @abstractmethod
-    def pre(self, targets: S, events: Events | None = None) -> S: ...
+    def pre(self, targets: S, events: Events = TRUE) -> S: ...
+
+    def pre_fairly(self, targets: S, ways: Ways[S]) -> S:
+        sources = [self.pre(targets & entered, events) for events, entered in ways]
+        return in_pairs(operator.or_, sources) if sources else ~self.everything
 
     @abstractmethod
-    def post(self, sources: S, events: Events | None = None) -> S: ...
+    def post(self, sources: S, events: Events = TRUE) -> S: ...
 
     @abstractmethod
     def reach(self, sources: S) -> S: ...
@@ -83,6 +124,13 @@ class Graph(ABC, Generic[S]):
     @abstractmethod
     def until(self, hold: S, targets: S, within: int | None = None) -> S:
         """From where a path stays in `hold` until it reaches a target, in at most `within` steps."""
+
+    def rings_before(self, hold: S, targets: S) -> Orbit[S]:
+        """From where a path stays in `hold` and is at a target after exactly 0, 1, … steps."""
+        return Orbit(targets & self.nodes, lambda ring: hold & self.pre(ring), self.is_empty)
+
+    def before(self, hold: S, targets: S, steps: int) -> S:
+        return self.rings_before(hold, targets)[steps]
 
     @abstractmethod
     def forever(self, hold: S) -> S:
@@ -117,18 +165,21 @@ class Graph(ABC, Generic[S]):
     def contains(self, nodes: S, node: Node) -> bool: ...
 
     @abstractmethod
-    def successor(self, node: Node, within: S, events: Events | None = None) -> Node:
+    def successor(self, node: Node, within: S, events: Events = TRUE) -> Node:
         """There must be one. It is the node itself, if that will do."""
 
     @abstractmethod
-    def path(self, sources: S, hold: S, targets: S) -> list[Node] | None:
-        """A path with all its nodes but the last in `hold`: a shortest, unless that is costly to find."""
+    def path(self, sources: S, hold: S, targets: S, longest: int = MAX_RUN) -> list[Node] | None:
+        """A path with all its nodes but the last in `hold`: a shortest, unless that is costly to find.
+
+        It may raise TooLong rather than go on for more steps than `longest`.
+        """
 
     @abstractmethod
     def state(self, node: Node) -> State: ...
 
     @abstractmethod
-    def step(self, source: Node, target: Node, events: Events | None = None) -> Step: ...
+    def step(self, source: Node, target: Node, events: Events = TRUE) -> Step: ...
 
 
 class Space(ABC, Generic[S]):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Iterator
 from typing import Any
 
 from ..logic.errors import InputError, Source
 from ..logic.frames import COHEN_LEVESQUE
-from ..logic.nodes import ANY_EVENT, OF_GROUPS, TRUE, Event, Formula, Op, conjunction, walk
+from ..logic.nodes import ANY_EVENT, TRUE, Event, Formula, Op, conjunction, walk
 from ..logic.printer import reading_in_doubt, show_event
 from ..logic.resolve import Resolver
 from ..models.explicit import ExplicitModel
@@ -23,7 +24,7 @@ from .overview import describe, overflows
 from .question import Question
 from .results import Report, Result, Verdict
 from .semantics import Semantics
-from .vacuity import premises
+from .vacuity import is_vacuous, premises
 
 MAX_PREMISE_NOTES = 3
 MAX_STARVED = 3
@@ -123,10 +124,10 @@ class Checking:
             result.notes += notes
             return
         # Vacuity is settled first, so that an interruption cannot leave a bare pass.
-        demanded = premises(formula)
-        unmet = [p for p in demanded if not Question.about(p.occurs, True, self.premise).has_run(semantics)]
+        occurs = functools.cache(lambda p: Question.about(p.occurs, True, self.premise).has_run(semantics))
+        unmet = [premise for premise in premises(formula) if not occurs(premise)]
         sole = [premise for premise in unmet if premise.sole][:1]
-        result.vacuous = bool(sole) or 0 < len(unmet) == len(demanded)
+        result.vacuous = bool(unmet) and is_vacuous(formula, occurs)
         result.notes += [premise.note for premise in sole or unmet[:MAX_PREMISE_NOTES]]
         result.verdict = Verdict.HOLDS
         report_progress(f"explaining {result.name}")
@@ -145,7 +146,7 @@ def _starvation(model: Model, formula: Formula, refutation: Question) -> list[st
         return []
     games = [part for part in walk(formula) if part.op is Op.CAN and part.args[0].op in _ACHIEVING]
     members = dict.fromkeys(agent for game in games for agent in game.data)
-    promised = {part.data.agent for fair in model.fair for part in walk(fair.formula) if part.op is Op.EVENT}
+    promised = model.promised_turns()
     starved = [agent for agent in members if agent not in promised and model.vocabulary.events.get(agent)]
     if not 0 < len(starved) <= MAX_STARVED:
         return []
@@ -162,8 +163,7 @@ def _starvation(model: Model, formula: Formula, refutation: Question) -> list[st
 
 
 def _by_frame_alone(model: Model, formula: Formula) -> Iterator[str]:
-    # The prover knows neither MCMAS's reading nor the operators on groups.
-    if model.reads_as_mcmas or any(part.op in OF_GROUPS for part in walk(formula)):
+    if model.reads_as_mcmas:
         return
     from .prover.decide import surely_valid
 

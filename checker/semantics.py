@@ -6,9 +6,8 @@ is answered by a fixpoint on the graph as it is; for the rest, testers are added
 
 from __future__ import annotations
 
-from collections import Counter
-from enum import Enum, auto
-from typing import Generic, NamedTuple
+import functools
+from typing import Generic
 
 from ..logic.core import core, is_simple_path
 from ..logic.nodes import (
@@ -18,65 +17,21 @@ from ..logic.nodes import (
     TRUE,
     Formula,
     Op,
-    conjunction,
-    disjunction,
     negation,
     node,
 )
 from .attitudes import Attitudes
 from .budget import tick
-from .graph import CONNECTIVES, Graph, S, Space, combine, tester_inputs
-from .testers import TESTED, delayed, tester_for
+from .fairness import ways_to_meet
+from .graph import Graph, S, Space, combine, tester_inputs
+from .product import Product
+from .shapes import Kind, Shape, shape_of
+from .testers import TESTED, tester_for
 
 _MAX_VISITS = 4
 """A formula that is asked about this often is worth working out everywhere, once."""
+_FEW_PROMISES = 2
 _ABOUT_MINDS = ATTITUDES | {Op.DK, Op.CK}
-
-
-class Kind(Enum):
-    LOCAL = auto()
-    """`local` is true now."""
-    EITHER = auto()
-    BOTH = auto()
-    """`local` is true now, and so is the one part."""
-    NEXT = auto()
-    UNTIL = auto()
-    """`local` until the one part, within `bound` steps if there is a bound."""
-    FOREVER = auto()
-    """`local` from now on, or for `bound` more steps."""
-    EXTEND = auto()
-    """The one part, which takes another shape once `local` has its testers."""
-
-
-class Shape(NamedTuple):
-    """The outermost demand of a formula. `local` is a formula whose value each node settles."""
-
-    kind: Kind
-    local: Formula = TRUE
-    parts: tuple[Formula, ...] = ()
-    bound: int | None = None
-
-
-class Product(Generic[S]):
-    """A graph, the formulas that its nodes settle, and what has been worked out on it."""
-
-    def __init__(self, graph: Graph[S], settled: set[Formula]) -> None:
-        self.graph = graph
-        self.settled = settled
-        self.values: dict[Formula, S] = {}
-        self.visits: Counter[Formula] = Counter()
-        self.possible: dict[Formula, S] = {}
-        self.extensions: dict[Formula, Product[S]] = {}
-
-    def settles(self, formula: Formula) -> bool:
-        if formula.is_state_formula or formula in self.settled:
-            return True
-        if formula.op in CONNECTIVES and all([self.settles(arg) for arg in formula.args]):  # noqa: C419
-            self.settled.add(formula)
-        return formula in self.settled
-
-    def adopt(self, other: Product[S], nodes: S) -> S:
-        return nodes if other is self else self.graph.adopt(other.graph, nodes)
 
 
 class Semantics(Generic[S]):
@@ -84,8 +39,7 @@ class Semantics(Generic[S]):
 
     def __init__(self, space: Space[S], fair: bool = True) -> None:
         self.space = space
-        self._never: set[Formula] = set()
-        self.base = Product(self._fair_graph() if fair else space.graph, set())
+        self.base = Product(self._fair_graph() if fair else space.graph)
         self.may_stop = space.model.stops_at_dead_ends and not self.base.graph.is_empty(
             space.dead_ends & self.base.graph.nodes
         )
@@ -98,8 +52,9 @@ class Semantics(Generic[S]):
         graph = reachable.restricted(reachable.nodes)
         for condition in self.space.model.fair:
             formula = core(condition.formula)
-            if formula.op is Op.DID:
-                graph.fair_events += (formula.data,)
+            if formula.looks_back:
+                ways = [(events, self.space.condition(state)) for events, state in ways_to_meet(formula)]
+                graph.fair_steps += (tuple(ways),)
             elif formula.is_propositional:
                 graph.fair += (self.space.condition(formula),)
             else:
@@ -115,10 +70,10 @@ class Semantics(Generic[S]):
 
     def _leaf(self, product: Product[S], formula: Formula) -> S:
         op = formula.op
+        if formula in product.foregone:
+            return product.adopt(*product.foregone[formula])
         if op in (Op.BIT, Op.DID):
             return product.graph.bit(formula)
-        if formula in self._never:
-            return ~product.graph.everything
         if op in TESTED:
             return self.value(product, tester_for(formula).value)
         if op is Op.SOME_RUN:
@@ -167,17 +122,34 @@ class Semantics(Generic[S]):
     def with_past(self, product: Product[S], formula: Formula, any_path: bool = False) -> Product[S]:
         """Add the testers of all that looks back. Paths that stop are left out, unless any path will do."""
         if self.may_stop and not any_path and not formula.is_state_formula:
-            if TRUE not in product.extensions:
-                graph = product.graph
-                product.extensions[TRUE] = Product(
-                    graph.restricted(graph.forever(graph.nodes)), {*product.settled}
-                )
-            product = product.extensions[TRUE]
-        return self._prepared(product, formula, False, set())
+            product = self._endless(product)
+        return self._tight(self._prepared(product, formula, False, set()))
 
     def with_testers(self, product: Product[S], formula: Formula) -> Product[S]:
         """Add testers until the formula is settled."""
-        return self._prepared(product, formula, True, set())
+        return self._tight(self._prepared(product, formula, True, set()))
+
+    def _tight(self, product: Product[S]) -> Product[S]:
+        return self._endless(product) if product.is_loose else product
+
+    def _endless(self, product: Product[S]) -> Product[S]:
+        """Only the nodes that are on a run."""
+        if TRUE not in product.extensions:
+            graph = product.graph
+            product.extensions[TRUE] = Product(graph.restricted(graph.forever(graph.nodes)))
+        return product.extensions[TRUE].inherit(product)
+
+    def prepared_for(self, product: Product[S], shape: Shape) -> Product[S]:
+        """The product in which to go on with the first part of an EXTEND or an ASSUME."""
+        if shape.kind is Kind.EXTEND:
+            return self.with_testers(product, shape.local)
+        if shape.local not in product.extensions:
+            graph = product.graph.restricted(product.graph.nodes)
+            narrowed = Product(graph, product)
+            narrowed.is_narrowed = True
+            graph.fair += tuple([self.value(narrowed, part) for part in shape.parts[1:]])
+            product.extensions[shape.local] = self._endless(narrowed)
+        return product.extensions[shape.local].inherit(product)
 
     def _prepared(
         self, product: Product[S], formula: Formula, future: bool, seen: set[Formula]
@@ -194,47 +166,62 @@ class Semantics(Generic[S]):
             product = self._prepared(product, operand, (future or tested) and op is not Op.SOME_RUN, seen)
         if op is Op.SOME_RUN or (tested and op is not Op.DID and not tester_for(formula).bits):
             product.settled.add(formula)
-        elif tested and op in (Op.NEXT, Op.PREVIOUSLY) and self._is_empty(product, formula.args[0]):
-            # A long choice of actions may hold few that can happen; the others need no bits.
-            self._never.add(formula)
+        elif tested and formula not in product.settled:
+            if formula not in product.extensions and (extended := self._extended(product, formula)):
+                extended.settled.add(formula)
+                extended.is_loose |= product.is_loose
+                product.extensions[formula] = extended
+            if formula in product.extensions:
+                return product.extensions[formula].inherit(product)
             product.settled.add(formula)
-        elif tested:
-            if formula not in product.extensions:
-                product.extensions[formula] = self._extended(product, formula)
-            # The product may have come to settle more since the extension was made.
-            product.extensions[formula].settled |= product.settled
-            return product.extensions[formula]
         return product
 
-    def _is_empty(self, product: Product[S], formula: Formula) -> bool:
-        return product.graph.is_empty(self.value(product, formula) & product.graph.nodes)
-
-    def _extended(self, product: Product[S], formula: Formula) -> Product[S]:
-        settled = product.settled | {formula}
+    def _extended(self, product: Product[S], formula: Formula) -> Product[S] | None:
+        """The product with the formula's tester, or None if its value has turned out to be foregone."""
         if formula.op is Op.DID:
             graph = product.graph.tracking(formula)
             graph.starts = graph.starts & ~graph.bit(formula)
-            return Product(graph.restricted(graph.reach(graph.starts)), settled)
-        tester = tester_for(formula)
-        graph = product.graph.times(
-            tester, {part: self.value(product, part) for part in tester_inputs(tester)}
-        )
-        wide = Product(graph, settled)
+            return Product(graph.restricted(graph.starts & graph.nodes | graph.post(graph.nodes)))
+        tester, is_empty = tester_for(formula), product.graph.is_empty
+        inputs = {part: self.value(product, part) for part in tester_inputs(tester)}
+        judge = product
+        if tester.predicts is not None:
+            if len(product.graph.fair) > len(self.base.graph.fair) + _FEW_PROMISES:
+                # Each promise makes the next dearer to judge beside it, so past a few each is judged alone.
+                judge = functools.reduce(self.with_testers, inputs, self.base)
+            # A guess is live if some run bears it out, which the smaller graph can tell.
+            comes, fails = [
+                product.adopt(judge, self.possible(judge, node(Op.NEXT, outcome))) & product.graph.nodes
+                for outcome in (tester.predicts, negation(tester.predicts))
+            ]
+            if is_empty(comes & fails):
+                product.foregone[tester.bits[0]] = product, comes
+                return None
+        elif (
+            formula.op is Op.PREVIOUSLY
+            and not product.is_narrowed
+            and is_empty(self.possible(product, formula.args[0]))
+        ):
+            # A long choice of actions may hold few that can happen.
+            product.foregone[tester.bits[0]] = product, ~product.graph.everything
+            return None
+        graph = product.graph.times(tester, inputs)
+        wide = Product(graph, product)
         graph.starts = graph.starts & self.value(wide, tester.start)
         graph.fair += tuple([self.value(wide, condition) for condition in tester.fair])
-        if tester.looks_back:
+        if formula.op is Op.PREVIOUSLY:
+            # Its bit does not depend on what it was before, so one step from anywhere finds all its values.
+            live = graph.starts & graph.nodes | graph.post(graph.nodes)
+        elif tester.looks_back:
             live = graph.reach(graph.starts)
         elif tester.predicts is None:
             live = graph.forever(graph.nodes)
         else:
-            # A guess is live if some run bears it out, which the smaller graph can tell.
             guess = graph.bit(tester.bits[0])
-            comes, fails = [
-                wide.adopt(product, self.possible(product, node(Op.NEXT, outcome)))
-                for outcome in (tester.predicts, negation(tester.predicts))
-            ]
-            live = (guess & comes) | (~guess & fails)
-        return Product(graph.restricted(live), settled)
+            live = (guess & wide.adopt(product, comes)) | (~guess & wide.adopt(product, fails))
+        extended = Product(graph.restricted(live))
+        extended.is_loose = judge is not product
+        return extended
 
     def possible(self, product: Product[S], formula: Formula) -> S:
         """The nodes at which some run satisfies the formula. The product must have its past testers."""
@@ -245,9 +232,9 @@ class Semantics(Generic[S]):
 
     def _possible(self, product: Product[S], formula: Formula) -> S:
         graph = product.graph
-        kind, condition, parts, bound = shape_of(product, formula)
-        if kind is Kind.EXTEND:
-            extended = self.with_testers(product, condition)
+        kind, condition, parts, bound = shape = shape_of(product, formula)
+        if kind in (Kind.EXTEND, Kind.ASSUME):
+            extended = self.prepared_for(product, shape)
             return product.adopt(extended, self.possible(extended, parts[0]))
         if kind is Kind.LOCAL:
             return self.among(product, condition, graph.nodes)
@@ -261,24 +248,12 @@ class Semantics(Generic[S]):
             case Kind.BOTH if not graph.is_empty(local):
                 return local & self.possible(product, parts[0])
             case Kind.NEXT:
-                return graph.pre(self.possible(product, parts[0]))
+                return graph.before(local, self.possible(product, parts[0]), bound or 1)
             case Kind.UNTIL:
                 return graph.until(local, self.possible(product, parts[0]), bound)
             case Kind.FOREVER:
-                return graph.forever(local) if bound is None else self.lasting(graph, local, bound)[-1]
+                return graph.forever(local) if bound is None else graph.before(local, local, bound)
         return local
-
-    @staticmethod
-    def lasting(graph: Graph[S], hold: S, steps: int) -> list[S]:
-        """From where a path stays in `hold` for 0, 1, … more steps, until that stops changing."""
-        rings = [hold]
-        while len(rings) <= steps:
-            tick()
-            ring = hold & graph.pre(rings[-1])
-            if graph.is_empty(ring ^ rings[-1]):
-                break
-            rings.append(ring)
-        return rings
 
     def is_possible(self, product: Product[S], formula: Formula, sources: S) -> bool:
         """Whether `possible` meets the sources, skipping fixpoints that cannot change the answer."""
@@ -307,75 +282,3 @@ class Semantics(Generic[S]):
 def follows_any_path(quantified: Formula) -> bool:
     """MCMAS reads `A` or `E` on one temporal operator as CTL does, where a path may end in a deadlock."""
     return quantified.data != ENDLESS and is_simple_path(quantified.args[0])
-
-
-def shape_of(product: Product[S], formula: Formula) -> Shape:
-    if product.settles(formula):
-        return Shape(Kind.LOCAL, formula)
-    positive = formula.op is not Op.NOT
-    inner = formula if positive else formula.args[0]
-    op, args = inner.op, inner.args
-
-    def signed(part: Formula) -> Formula:
-        return part if positive else negation(part)
-
-    if op is Op.IFF:
-        left, right = args[0], signed(args[1])
-        cases = conjunction([left, right]), conjunction([negation(left), negation(right)])
-        return Shape(Kind.EITHER, parts=cases)
-    if op is (Op.OR if positive else Op.AND):
-        return Shape(Kind.EITHER, parts=tuple(sorted(map(signed, args), key=lambda part: part.depth)))
-    if op in (Op.AND, Op.OR):
-        return _conjunction_shape(product, formula)
-    if op is Op.NEXT:
-        return Shape(Kind.NEXT, parts=(signed(args[0]),))
-    if op is Op.EVENTUALLY and inner.data.low:
-        return Shape(Kind.NEXT, parts=(signed(delayed(inner).args[0]),))
-    if op is Op.HAPPENS:
-        return Shape(Kind.EXTEND, inner, (formula,))
-    hold, target = args if op is Op.UNTIL else (TRUE, args[0])
-    bound = None if op is Op.UNTIL else int(inner.data.high)
-    steady = hold if positive else negation(target)
-    if not product.settles(steady):
-        return Shape(Kind.EXTEND, steady, (formula,))
-    if positive:
-        return Shape(Kind.UNTIL, hold, (target,), bound)
-    if hold is TRUE:
-        return Shape(Kind.FOREVER, steady, bound=bound)
-    breaks = node(Op.UNTIL, steady, conjunction([negation(hold), steady]))
-    return Shape(Kind.EITHER, parts=(breaks, negation(node(Op.UNTIL, TRUE, target))))
-
-
-def _conjunction_shape(product: Product[S], formula: Formula) -> Shape:
-    local, following, never, others = [], [], [], []
-    stack, seen = [formula], set()
-    while stack:
-        part = stack.pop()
-        inner = part.args[0] if part.op is Op.NOT else None
-        if part in seen:
-            continue
-        seen.add(part)
-        if product.settles(part):
-            local.append(part)
-        elif part.op is Op.AND:
-            stack += reversed(part.args)
-        elif part.op is Op.NEXT:
-            following.append(part.args[0])
-        elif inner is not None and inner.op is Op.OR:
-            stack += map(negation, reversed(inner.args))
-        elif inner is not None and inner.op is Op.NEXT:
-            following.append(negation(inner.args[0]))
-        elif inner is not None and inner.op is Op.UNTIL and inner.args[0] is TRUE:
-            never.append(inner.args[1])
-        else:
-            others.append(part)
-    if never:
-        others.append(negation(node(Op.UNTIL, TRUE, disjunction(never))))
-    if following:
-        others.append(node(Op.NEXT, conjunction(following)))
-    if len(others) > 1:
-        # An eventuality is best left without a tester: its witness is then a shortest path.
-        kept = max(others, key=lambda part: (part.op is Op.UNTIL, part.depth))
-        tested = conjunction([part for part in others if part is not kept])
-        return Shape(Kind.EXTEND, tested, (conjunction([*local, tested, kept]),))
-    return Shape(Kind.BOTH, conjunction(local), (others[0],))

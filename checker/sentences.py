@@ -69,7 +69,7 @@ def _sentence(run: Run, facts: list[Fact]) -> str:
     if formula.op is Op.DEFINED and not stretch:
         return f"{quoted(formula)} {'holds' if value else 'fails'}"
     sentence = statement(formula, value, _adverb(run, fact))
-    for other in facts[1:]:
+    for other in facts[1:] if formula.op in _VERBS else ():
         sentence += f", {'and' if value else 'nor'} {_content(formula.op, other.formula.args[0])}"
     if fact.for_ever:
         return f"From here on, {sentence}"
@@ -135,6 +135,8 @@ def _content(attitude: Op, content: Formula) -> str:
             return f"to achieve {quoted(content.args[0])}"
     elif content.op is Op.ALWAYS and unbounded and (denied := _denied(content.args[0])):
         return f"that {quoted(denied)} is impossible"
+    if content.op is Op.NOT and content.args[0].op is Op.EQUAL:
+        return f"that {quoted(node(Op.UNEQUAL, *content.args[0].args))}"
     if content.op is Op.NOT:
         return f"that {quoted(content.args[0])} is false"
     return quoted(content) if content.op is Op.ATOM and attitude is Op.BEL else f"that {quoted(content)}"

@@ -24,6 +24,7 @@ from ..logic.nodes import (
 from .budget import OutOfBudget
 
 MAX_DELAY = 2000
+_LONG_DELAY = 48
 
 TESTED = frozenset(
     {Op.NEXT, Op.UNTIL, Op.EVENTUALLY, Op.HAPPENS, Op.PREVIOUSLY, Op.SINCE, Op.ONCE, Op.DONE},
@@ -55,7 +56,7 @@ def tester_for(formula: Formula) -> Tester:
     if op is Op.DONE:
         return _done(formula)
     if op in (Op.EVENTUALLY, Op.ONCE):
-        return Tester(delayed(formula)) if formula.data.low else _countdown(formula)
+        return _window(formula)
     (bit,) = bits = _bits(formula, 1)
     value = bit if len(args) == 1 else disjunction([args[1], conjunction([args[0], bit])])
     step = _become(bits, [args[0] if len(args) == 1 else value])
@@ -88,12 +89,31 @@ def _become(bits: Sequence[Formula], values: Sequence[Formula]) -> Formula:
     return conjunction([node(Op.IFF, _across(bit), value) for bit, value in pairs])
 
 
-def _countdown(formula: Formula) -> Tester:
+def _window(formula: Formula) -> Tester:
+    """A delay takes a bit for each step, but one that is no longer than its window needs only counters.
+
+    Such a window is true for long stretches, and trimming one end of each and extending the other moves it.
+    """
+    low, width = int(formula.data.low), int(formula.data.high - formula.data.low)
+    if low and not _LONG_DELAY <= low <= width:
+        return Tester(delayed(formula))
+    if not width:
+        return Tester(formula.args[0])
+    rows, looks_back = 3 if low else 1, formula.op is Op.ONCE
+    # The counters run side by side, so their bits are interleaved.
+    bits = _bits(formula, rows * width.bit_length())
+    counters = [_countdown(formula.args[0], width, bits[::rows])]
+    if low:
+        lapsed = _countdown(negation(counters[0].value), low, bits[1::rows])
+        # Before the first position nothing is true, so the first stretch is trimmed like any other.
+        counters.append(lapsed._replace(start=conjunction(map(negation, lapsed.bits))))
+        counters.append(_countdown(negation(lapsed.value), low, bits[2::rows]))
+    start = conjunction([counter.start for counter in counters]) if looks_back else TRUE
+    return Tester(counters[-1].value, bits, looks_back, conjunction([c.step for c in counters]), start)
+
+
+def _countdown(operand: Formula, bound: int, bits: tuple[Formula, ...]) -> Tester:
     """A binary counter of how far the operand is beyond the neighbouring position, up to the bound."""
-    operand, bound = formula.args[0], int(formula.data.high)
-    if not bound:
-        return Tester(operand)
-    bits = _bits(formula, bound.bit_length())
     below, carry, successor = FALSE, TRUE, []
     for index, bit in enumerate(bits):
         below = (disjunction if bound >> index & 1 else conjunction)([negation(bit), below])
@@ -105,9 +125,7 @@ def _countdown(formula: Formula) -> Tester:
         for index, more in enumerate(successor)
     ]
     step = _become(bits, [conjunction([negation(operand), bit]) for bit in counted])
-    looks_back = formula.op is Op.ONCE
-    start = conjunction(at_bound) if looks_back else TRUE
-    return Tester(disjunction([operand, below]), bits, looks_back, step, start)
+    return Tester(disjunction([operand, below]), bits, step=step, start=conjunction(at_bound))
 
 
 def _done(formula: Formula) -> Tester:

@@ -1,12 +1,14 @@
 """Passes that mean less than they seem to: premises to test, and claims that no model can fail."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..logic.nodes import FALSE, TRUE, Formula, Op, conjunction, node
+from ..logic.nodes import FALSE, TRUE, Formula, Op, conjunction, node, walk
 from .sentences import quoted
 
 MAX_PREMISES = 64
+
+_PASSING_ON = (Op.DEFINED, Op.AND, Op.FORALL, Op.ALWAYS, Op.NEXT, Op.ALL_RUNS)
 
 
 class Premise(NamedTuple):
@@ -32,6 +34,20 @@ def premises(formula: Formula) -> list[Premise]:
         if len(found) == MAX_PREMISES:
             break
     return list(found.values())
+
+
+def is_vacuous(formula: Formula, occurs: Callable[[Premise], bool]) -> bool:
+    """All that the check demands rests on premises that never hold."""
+    found = list(_premises(formula, True, set()))
+    if any(premise.sole and not occurs(premise) for premise in found):
+        return True
+    demands = walk(formula, enter=lambda part: part.op in _PASSING_ON)
+    is_conditional = all(part.op in _PASSING_ON or part is TRUE or _has_premise(part) for part in demands)
+    return bool(found) and is_conditional and not any(map(occurs, found))
+
+
+def _has_premise(formula: Formula) -> bool:
+    return formula.op is Op.IMPLIES and formula.args[0] is not TRUE
 
 
 def _premises(formula: Formula, sole: bool, seen: set[Formula]) -> Iterator[Premise]:

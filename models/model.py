@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..logic.errors import Span
 from ..logic.frames import BDI, CHAIN, Frame
-from ..logic.nodes import Event, Formula, Op, names_in
+from ..logic.nodes import Event, Formula, Op, names_in, walk
 from ..logic.vocabulary import Scope, Value, Vocabulary
 from .spec import Spec
 
@@ -90,6 +90,10 @@ class Model(ABC):
 
     def variables_in(self, formula: Formula) -> set[str]:
         return set(names_in(formula))
+
+    def promised_turns(self) -> set[str]:
+        """The agents whose events some `fair` speaks of."""
+        return {part.data.agent for fair in self.fair for part in walk(fair.formula) if part.op is Op.EVENT}
 
     def starts_from(self, link: Link) -> Link | None:
         """The attitude before it in the chain, unless the model gives it a relation of its own."""

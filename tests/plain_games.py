@@ -22,6 +22,7 @@ CONDITIONS = [
     "!p | n < 2",
 ]
 FAIRNESS = ["done(a:_)", "done(a:_)", "done(b:_)", "done(a:x)", "done(b:x | a:y)", "p", "n == 0", "n > 0"]
+FAIRNESS += ["done(a:_) | p", "done(b:x) & n > 0", "!done(a:x) & !p | done(a:y)", "!done(b:_)"]
 COALITIONS = [("a",), ("a",), ("b",), ("a", "b")]
 
 
@@ -102,6 +103,9 @@ class PlainGame:
     def _meets(self, condition, step):
         if condition.op is Op.DID:
             return bool(set(condition.data) & set(step[0]))
+        if condition.looks_back:
+            values = [bool(self._meets(arg, step)) for arg in condition.args]
+            return {Op.NOT: not values[0], Op.AND: all(values), Op.OR: any(values)}[condition.op]
         return evaluate(condition, self.model.valuation(step[1]))
 
     def strategies(self, states, several=False, limit=4000):

@@ -9,7 +9,8 @@ from typing import Generic
 from ...checker.browsing.viewpoint import Viewpoint
 from ...checker.budget import tick
 from ...checker.graph import S
-from ...checker.semantics import Product, Semantics
+from ...checker.product import Product
+from ...checker.semantics import Semantics
 from ...checker.sentences import quoted
 from ...logic.core import core
 from ...logic.frames import CHAIN

@@ -14,8 +14,9 @@ from ...models.model import Link, State, Step
 from ...models.program import Program
 from ..blame import blame
 from ..graph import S
+from ..product import Product
 from ..results import Evidence
-from ..semantics import Product, Semantics
+from ..semantics import Semantics
 from ..sentences import binding_notes
 from ..witness import Trail
 from .viewpoint import Viewpoint

@@ -10,8 +10,8 @@ from ..blame import blame
 from ..evidence import Narrator
 from ..graph import S
 from ..plain.lasso import Lasso
+from ..product import Product
 from ..results import Evidence
-from ..semantics import Product
 from ..witness import Trail
 
 

@@ -75,9 +75,14 @@ class Reading:
                 attempt += 1
 
     def value(self, formula: Formula, position: int) -> bool:
-        if position >= self.size:
-            position = self.repeat + (position - self.repeat) % (self.size - self.repeat)
-        return self.signal(formula)[position]
+        return self.signal(formula)[self._folded(position)]
+
+    def _folded(self, position: int) -> int:
+        return (
+            position
+            if position < self.size
+            else self.repeat + (position - self.repeat) % (self.size - self.repeat)
+        )
 
     def ahead(self, position: int, window: Window | None) -> range:
         first = position + (int(window.low) if window else 0)
@@ -87,6 +92,12 @@ class Reading:
     def behind(self, position: int, window: Window | None) -> range:
         low, high = (int(window.low), int(window.high)) if window else (0, position)
         return range(max(0, position - high), position - low + 1)
+
+    def end_of(self, action: Formula, position: int) -> int:
+        """Where the action, started at the position, first ends; at most, where the unrolled run does."""
+        here = self._folded(position)
+        ends = self._ends(action, [at == here for at in range(self.size)], _shifted)
+        return position + (ends.index(True) if True in ends else self.size) - here
 
     def label(self, position: int) -> str:
         return f"step {position}"
@@ -174,15 +185,16 @@ class Reading:
     def _eventually(self, p: Signal, window: Window | None) -> Signal:
         if window is None:
             return self._until([True] * self.size, p)
-        for _ in range(int(window.low)):
-            p = self._next(p)
+        p = [p[self._folded(at + int(window.low))] for at in range(self.size)]
         return [distance <= window.high - window.low for distance in self._distances([True] * self.size, p)]
 
     def _once(self, p: Signal, window: Window | None) -> Signal:
         if window is None:
             return self._scan(False, lambda seen, at: seen or p[at])[1:]
-        for _ in range(int(window.low)):
-            p = self._previously(p)
+        low = int(window.low)
+        p = [False] * low + p
+        if p[self.size :] != p[self.repeat : self.repeat + low]:
+            raise _StillChanging
         too_old = int(window.high - window.low) + 1
         ages = self._scan(too_old, lambda age, at: 0 if p[at] else min(age + 1, too_old))
         return [age < too_old for age in ages[1:]]
@@ -197,7 +209,8 @@ class Reading:
         return memories
 
     def _carries(self, *events: Event) -> Signal:
-        return [any(event in step.events for event in events) for step in self.steps]
+        wanted = set(events)
+        return [not wanted.isdisjoint(step.events) for step in self.steps]
 
     def _starts(self, action: Formula, then: Signal) -> Signal:
         """Where the action can start so as to end at a position where `then` is true."""
@@ -228,9 +241,7 @@ class Reading:
                     after = self._ends(part, after, previously)
                 return after
         # Only the finished closure need repeat with the loop, so it is checked once, at the end.
-        ends = _closure(
-            after, lambda reached: self._ends(action.args[0], reached, lambda p: [False, *p[:-1]])
-        )
+        ends = _closure(after, lambda reached: self._ends(action.args[0], reached, _shifted))
         self._ends(action.args[0], ends, previously)
         return ends
 
@@ -240,6 +251,10 @@ def _closure(start: Signal, extend: Callable[[Signal], Signal]) -> Signal:
         tick()
         start = grown
     return start
+
+
+def _shifted(p: Signal) -> Signal:
+    return [False, *p[:-1]]
 
 
 def _not(p: Signal) -> Signal:

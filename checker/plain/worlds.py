@@ -5,7 +5,7 @@ It tries only runs that loop within a bound, so it suits small models, and serve
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ...logic.core import core
 from ...logic.nodes import Formula, Op
@@ -18,19 +18,28 @@ Past = tuple[Step, ...]
 """The steps so far. The first has no event, and leads to the run's first state."""
 Point = tuple[Lasso, int]
 
+_CONNECT: dict[Op, Callable[[Sequence[object]], bool]] = {
+    Op.NOT: lambda values: not values[0],
+    Op.AND: all,
+    Op.OR: any,
+    Op.IFF: lambda values: bool(values[0]) == bool(values[1]),
+}
+
 
 def is_fair(model: Model, lasso: Lasso) -> bool:
     """Conditions with modal operators, which only ISPL has, are taken on trust."""
     cycle = lasso.steps[lasso.loop :]
+    valuations = model.valuations_of([step.target for step in cycle]) if model.fair else []
+
+    def along_cycle(condition: Formula) -> Sequence[object]:
+        if condition.is_propositional:
+            return evaluate_all([condition], valuations)[condition]
+        if condition.op is Op.DID:
+            return [any(event in step.events for event in condition.data) for step in cycle]
+        return list(map(_CONNECT[condition.op], zip(*map(along_cycle, condition.args), strict=True)))
+
     conditions = [core(fair.formula) for fair in model.fair]
-    on_states = [condition for condition in conditions if condition.is_propositional]
-    values = (
-        evaluate_all(on_states, model.valuations_of([step.target for step in cycle])) if on_states else {}
-    )
-    carried = {event for step in cycle for event in step.events}
-    return all(any(values[condition]) for condition in on_states) and all(
-        carried.intersection(condition.data) for condition in conditions if condition.op is Op.DID
-    )
+    return all(any(along_cycle(c)) for c in conditions if c.is_propositional or c.looks_back)
 
 
 class Worlds:

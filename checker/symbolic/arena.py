@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from ...logic.nodes import FALSE, Event, disjunction
+from ...logic.nodes import FALSE, TRUE, Event, disjunction
 from ...models.program import choice_of, takes
 from ..bdd import Bdd, and_exists
-from ..graph import Events
+from ..fairness import Events
 from .graph import BddGraph
-from .relation import Piece, carrying
+from .pieces import Piece
+from .relation import carrying
 
 Choices = Mapping[Event | None, Bdd]
 """Some of the coalition's choices in each state.
@@ -34,7 +35,7 @@ class Arena:
         self.is_joint = bool(program.inputs) or program.reads_as_mcmas
         self._inputs = [choice_of(agent) for agent in coalition if choice_of(agent) in program.inputs]
         self._chosen = manager.cube(encoding.bits_of(self._inputs))
-        self._pieces: dict[Events | None, list[tuple[Event | None, Piece]]] = {}
+        self._pieces: dict[Events, list[tuple[Event | None, Piece]]] = {}
         self._acting: dict[str, Bdd] = {}
         self.available = self._permitted() if program.reads_as_mcmas else self._continuing()
 
@@ -54,21 +55,21 @@ class Arena:
         found = self.reaching(self.graph.nodes)
         return found if self.is_joint else {**found, None: self.graph.nodes}
 
-    def _steps(self, events: Events | None) -> list[tuple[Event | None, Piece]]:
+    def _steps(self, events: Events) -> list[tuple[Event | None, Piece]]:
         if events not in self._pieces:
             transitions = self.graph.transitions
             self._pieces[events] = [
                 (self._own(move.events), transitions.piece(move, factors, events, self._inputs))
                 for move, factors in transitions.moves
-                if events is None or carrying(move, events) is not FALSE
+                if carrying(move, events) is not FALSE
             ]
         return self._pieces[events]
 
     def _own(self, events: Iterable[Event]) -> Event | None:
         return None if self.is_joint else next((e for e in events if e.agent in self.coalition), None)
 
-    def reaching(self, targets: Bdd, events: Events | None = None) -> Choices:
-        """The choices after which a step, with one of the events if any are given, may lead to a target."""
+    def reaching(self, targets: Bdd, events: Events = TRUE) -> Choices:
+        """The choices after which a step that carries such events may lead to a target."""
         nodes = self.graph.nodes
         targets &= nodes
         images: dict[Event | None, list[Bdd]] = {None: []}
@@ -76,7 +77,7 @@ class Arena:
             images.setdefault(action, []).append(piece.pre(targets))
         return {action: self.manager.any_of(parts) & nodes for action, parts in images.items()}
 
-    def avoiding(self, choices: Choices, targets: Bdd, events: Events | None = None) -> Choices:
+    def avoiding(self, choices: Choices, targets: Bdd, events: Events = TRUE) -> Choices:
         """Those of the choices after which no such step does."""
         risky = self.reaching(targets, events)
         return {key: states & ~risky[key] if key in risky else states for key, states in choices.items()}
@@ -97,7 +98,7 @@ class Arena:
         With interleaving, all that one side's steps lose goes before the next side's turn, as in chaining.
         """
         sides: dict[str | None, dict[Event | None, list[Piece]]] = {}
-        for key, piece in self._steps(None):
+        for key, piece in self._steps(TRUE):
             sides.setdefault(key.agent if key else None, {}).setdefault(key, []).append(piece)
         kept &= exempt | self.where(choices)
         turns, settled = itertools.cycle(sides.items()), 0
@@ -112,13 +113,13 @@ class Arena:
                 settled = settled if kept == before else 1
         return kept
 
-    def before(self, choices: Choices, targets: Bdd, events: Events | None = None) -> Bdd:
+    def before(self, choices: Choices, targets: Bdd, events: Events = TRUE) -> Bdd:
         """From where one of the choices may lead to a target."""
         found = self.reaching(targets, events)
         return self.manager.any_of([and_exists(choices[key], found[key], self._chosen) for key in found])
 
     def after(self, choices: Choices, sources: Bdd) -> Bdd:
-        images = [piece.post(sources & choices[key]) for key, piece in self._steps(None)]
+        images = [piece.post(sources & choices[key]) for key, piece in self._steps(TRUE)]
         return self.manager.any_of(images).exists(self._chosen) & self.graph.nodes
 
     def reach(self, choices: Choices, sources: Bdd) -> Bdd:
@@ -135,7 +136,7 @@ class Arena:
         before = None
         while found != before:
             before = found
-            for key, piece in self._steps(None):
+            for key, piece in self._steps(TRUE):
                 new = found
                 while new.satisfiable() and (left := within & ~found).satisfiable():
                     new = and_exists(image(key, piece, new), left, self._chosen)

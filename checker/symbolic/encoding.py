@@ -14,9 +14,7 @@ from .arithmetic import Arithmetic, Number
 from .dependencies import Supports
 from .linear import Sums
 from .order import variable_order
-
-_TESTER_VARIABLES = 256
-"""Kept free at the top of the order, where adding or removing a tester's bits touches few nodes."""
+from .tester_bits import SPARE_VARIABLES, TesterBits
 
 Solution = Sequence[bool | None] | Mapping[int, bool]
 """A value for each BDD variable. None, for "either", is taken as false."""
@@ -37,7 +35,7 @@ class Encoding:
         self.supports = Supports()
         self.blocks: list[tuple[int, ...]] = []
         """The BDD variables from the top down, in runs that belong together."""
-        level = _TESTER_VARIABLES
+        level = SPARE_VARIABLES
         for group in variable_order(program, self.supports):
             first = level
             for significance in reversed(range(max(_width(self.domains[name]) for name in group))):
@@ -55,23 +53,17 @@ class Encoding:
         """Exchanges the state and the next state."""
         self.arithmetic = Arithmetic(self.manager)
         self._sums = Sums(self.manager, self._addends)
-        self._spare = iter(range(0, _TESTER_VARIABLES, 2))
-        self._tester_bits: dict[Formula, int] = {}
+        self.tester_bits = TesterBits(self.manager, program, self.bits)
         self._conditions: dict[Formula, Bdd] = {}
         self._numbers: dict[Formula, Number] = {}
         self._equalities: dict[tuple[Formula, Formula], Bdd] = {}
+        self.shadows: dict[int, int] = {}
+        """A third copy of some bits, which `Leaps` adds."""
         self._literals: dict[int, tuple[Bdd, Bdd]] = {}
         self._indices: dict[int, dict[Value, int]] = {}
 
     def bits_of(self, names: Iterable[str]) -> list[int]:
         return [bit for name in names for bit in self.bits[name]]
-
-    def tester_bit(self, bit: Formula) -> int:
-        """Its variable; the next one is its copy for the other end of a step."""
-        if bit not in self._tester_bits:
-            spare = next(self._spare, None)
-            self._tester_bits[bit] = self.manager.add_variables(2)[0] if spare is None else spare
-        return self._tester_bits[bit]
 
     def condition(self, formula: Formula) -> Bdd:
         return combine(core(formula), self._leaf, self.manager.true, self._conditions)
@@ -81,9 +73,11 @@ class Encoding:
         limits = [(self._index(name), Number(len(self.domains[name]) - 1)) for name in names]
         return self.manager.all_of([self.arithmetic.at_most(*pair) for pair in limits])
 
-    def unchanged(self, names: Iterable[str]) -> Bdd:
-        var = self.manager.var
-        return self.manager.all_of([var(bit).equiv(var(bit + 1)) for bit in sorted(self.bits_of(names))])
+    def unchanged(self, bits: Iterable[int]) -> Bdd:
+        same, var = self.manager.true, self.manager.var
+        for bit in sorted(bits, reverse=True):
+            same = var(bit).equiv(var(bit + 1)) & same
+        return same
 
     def cube(self, bits: Iterable[int], solution: Solution) -> Bdd:
         """The solution's values of these bits, which are given from the bottom of the order up."""

@@ -2,75 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from ...logic.nodes import FALSE, Formula, disjunction
+from ...logic.nodes import FALSE, TRUE, Formula, disjunction
 from ...models.program import Move, primed
 from ..bdd import Bdd, and_exists
-from ..graph import Events
+from ..fairness import Events, with_dids
 from .dependencies import conjuncts
 from .encoding import Encoding
+from .pieces import SMALL_NODES, Factor, Piece, Unions, neighbours_joined
 
-_SMALL_NODES = 5000
 _CLUSTER_NODES = 300_000
 _CONFINED_GROWTH = 16
 _GROWTH = 4
-"""Past `_SMALL_NODES`, two factors are joined only if that makes them at most this much larger."""
-
-
-class Factor(NamedTuple):
-    relation: Bdd
-    support: frozenset[int]
-
-
-class Piece:
-    """Steps that change only the written bits, as the factors allow."""
-
-    def __init__(
-        self, encoding: Encoding, factors: Sequence[Factor], written: Iterable[int], kept: Iterable[str] = ()
-    ) -> None:
-        self.written = frozenset(written)
-        self._manager = manager = encoding.manager
-        self._to_next = manager.renaming((bit, bit + 1) for bit in self.written)
-        self._to_now = manager.renaming((bit + 1, bit) for bit in self.written)
-        inputs = frozenset(encoding.bits_of(encoding.program.inputs.keys() - set(kept)))
-        # An input that only one factor mentions need not wait for an image to be quantified.
-        uses = Counter([bit for factor in factors for bit in factor.support & inputs])
-        self.factors = [
-            Factor(relation.exists(manager.cube(bit for bit in support if uses[bit] == 1)), support)
-            for relation, support in factors
-        ]
-        inputs = frozenset(bit for bit in uses if uses[bit] > 1)
-        self._forwards = self.schedule(self.written | inputs)
-        self._backwards = self.schedule({bit + 1 for bit in self.written} | inputs)
-
-    def schedule(self, quantified: Iterable[int]) -> list[tuple[Bdd, Bdd]]:
-        """Each bit is quantified with the last factor that mentions it."""
-        left, schedule = set(quantified), []
-        for factor in reversed(self.factors):
-            last_here = left if factor is self.factors[0] else left & factor.support
-            schedule.append((factor.relation, self._manager.cube(last_here)))
-            left = left - last_here
-        return schedule[::-1]
-
-    def _through(self, states: Bdd, schedule: list[tuple[Bdd, Bdd]]) -> Bdd:
-        for relation, cube in schedule:
-            self._manager.tick()
-            states = and_exists(states, relation, cube)
-        return states
-
-    def post(self, sources: Bdd) -> Bdd:
-        return self._through(sources, self._forwards).substitute(self._to_now)
-
-    def pre(self, targets: Bdd) -> Bdd:
-        return self._through(targets.substitute(self._to_next), self._backwards)
+"""Past `SMALL_NODES`, two factors are joined only if that makes them at most this much larger."""
 
 
 def carrying(move: Move, events: Events) -> Formula:
-    """The condition on the inputs under which the move carries one of the events."""
-    return disjunction([move.events[event] for event in events if event in move.events])
+    """The condition on the inputs under which the move carries such events."""
+    return with_dids(events, lambda did: disjunction([move.events[e] for e in did.data if e in move.events]))
 
 
 class Transitions:
@@ -79,25 +29,28 @@ class Transitions:
         self.moves = [(move, self._factors(move)) for move in encoding.program.moves]
         self._reachable: Bdd | None = None
         self._solos: dict[Piece, list[Piece]] = {}
-        self._pieces: dict[tuple[tuple[Formula, ...], Events | None], list[Piece]] = {}
+        self._steps: dict[tuple[tuple[Formula, ...], Events], Unions] = {}
 
     def repeat_in(self, dead_ends: Bdd) -> None:
         """Give these states a step to themselves, with no event."""
         if dead_ends.satisfiable():
-            self.moves.append((Move((), (), {}), [Factor(dead_ends, frozenset(self.encoding.state_bits))]))
-            self._pieces.clear()
+            factors = [Factor(dead_ends, frozenset(self.encoding.state_bits))]
+            self.moves.append((Move((), (), {}), factors))
+            self._steps = {((), TRUE): Unions([*self.steps().pieces, Piece(self.encoding, factors, ())])}
 
     def confine(self, reachable: Bdd) -> None:
         """From now on, steps from other states do not matter."""
         self._reachable = reachable
-        self._pieces = {key: list(map(self._confined, pieces)) for key, pieces in self._pieces.items()}
+        for key, steps in self._steps.items():
+            if (pieces := list(map(self._confined, steps.pieces))) != steps.pieces:
+                self._steps[key] = Unions(pieces)
 
     def _confined(self, piece: Piece) -> Piece:
         """A relation too large to build whole is often small where it starts from reachable states."""
         if self._reachable is None or len(piece.factors) == 1:
             return piece
         encoding, whole = self.encoding, self._reachable
-        allowed = _CONFINED_GROWTH * sum(factor.relation.node_count() for factor in piece.factors)
+        allowed = _CONFINED_GROWTH * piece.size
         for relation, cube in piece.schedule(encoding.bits_of(encoding.program.inputs)):
             encoding.manager.tick()
             if whole.node_count() > allowed:
@@ -121,34 +74,25 @@ class Transitions:
     def _clustered(self, factors: list[Factor]) -> list[Factor]:
         """Join neighbours in the order, pair by pair, for as long as the results stay small."""
         manager = self.encoding.manager
-        # Hubs lie at the top and occur everywhere, so a factor's place is where it ends.
-        level = sorted(factors, key=lambda factor: max(factor.support, default=0))
-        sizes = {factor: factor.relation.node_count() for factor in level}
-        refused: set[tuple[Factor, Factor]] = set()
-        while True:
-            joined: list[Factor] = []
-            fresh = False
-            for factor in level:
-                pair = (joined[-1], factor) if joined and not fresh else None
-                fresh = False
-                if pair and pair not in refused and max(sizes[pair[0]], sizes[factor]) <= _CLUSTER_NODES:
-                    manager.tick()
-                    both = Factor(pair[0].relation & factor.relation, pair[0].support | factor.support)
-                    sizes[both] = both.relation.node_count()
-                    if sizes[both] <= max(_SMALL_NODES, _GROWTH * (sizes[pair[0]] + sizes[factor])):
-                        joined[-1], fresh = both, True
-                        continue
-                    refused.add(pair)
-                joined.append(factor)
-            if len(joined) == len(level):
-                return joined or [Factor(manager.true, frozenset())]
-            level = joined
+        sizes = {factor: factor.relation.node_count() for factor in factors}
 
-    def pieces(self, tracked: tuple[Formula, ...] = (), events: Events | None = None) -> list[Piece]:
-        """The steps that carry one of the events, if any are given. They also set the tracked DID bits."""
-        if (tracked, events) not in self._pieces:
-            self._pieces[tracked, events] = list(map(self._confined, self._build(tracked, events)))
-        return self._pieces[tracked, events]
+        def joined(one: Factor, other: Factor) -> Factor | None:
+            if max(sizes[one], sizes[other]) > _CLUSTER_NODES:
+                return None
+            manager.tick()
+            both = Factor(one.relation & other.relation, one.support | other.support)
+            sizes[both] = both.relation.node_count()
+            return both if sizes[both] <= max(SMALL_NODES, _GROWTH * (sizes[one] + sizes[other])) else None
+
+        # Hubs lie at the top and occur everywhere, so a factor's place is where it ends.
+        ordered = sorted(factors, key=lambda factor: max(factor.support, default=0))
+        return neighbours_joined(joined, ordered) or [Factor(manager.true, frozenset())]
+
+    def steps(self, tracked: tuple[Formula, ...] = (), events: Events = TRUE) -> Unions:
+        """Those that carry such events. They also set the tracked DID bits."""
+        if (tracked, events) not in self._steps:
+            self._steps[tracked, events] = Unions(list(map(self._confined, self._build(tracked, events))))
+        return self._steps[tracked, events]
 
     def solos(self, joint: Piece) -> list[Piece]:
         """Parts of a joint move in which all that changes is what one agent's action bears on.
@@ -167,7 +111,7 @@ class Transitions:
                 others = set(move.writes).difference(own)
                 if own and others:
                     their_next = encoding.manager.cube(encoding.bits_of(map(primed, others)))
-                    alone = encoding.unchanged(others)
+                    alone = encoding.unchanged(encoding.bits_of(others))
                     for factor in joint.factors:
                         encoding.manager.tick()
                         alone &= factor.relation
@@ -177,47 +121,33 @@ class Transitions:
             self._solos[joint].sort(key=lambda piece: -min(piece.written - flags, default=0))
         return self._solos[joint]
 
-    def piece(self, move: Move, factors: list[Factor], events: Events | None, kept: Iterable[str]) -> Piece:
+    def piece(self, move: Move, factors: list[Factor], events: Events, kept: Iterable[str]) -> Piece:
         """One move alone. Its images still depend on the kept inputs."""
-        extra = [] if events is None else [self._factor(carrying(move, events))]
+        extra = [] if events is TRUE else [self._factor(carrying(move, events))]
         return Piece(self.encoding, [*extra, *factors], self.encoding.bits_of(move.writes), kept)
 
-    def _build(self, tracked: tuple[Formula, ...], events: Events | None) -> list[Piece]:
+    def _build(self, tracked: tuple[Formula, ...], events: Events) -> list[Piece]:
         encoding = self.encoding
-        flags = [encoding.tester_bit(did) for did in tracked]
-        pieces: list[Piece] = []
-        mergeable: dict[str, list[tuple[Bdd, frozenset[str]]]] = {}
+        flags = [encoding.tester_bits.of(did) for did in tracked]
+        by_agent: dict[str | None, list[Piece]] = {}
         for move, factors in self.moves:
-            if events is not None and carrying(move, events) is FALSE:
+            if carrying(move, events) is FALSE:
                 continue
-            extra = [] if events is None else [self._factor(carrying(move, events))]
+            extra = [] if events is TRUE else [self._factor(carrying(move, events))]
+            cleared = {flag + 1: False for flag in reversed(flags)}
             for did, flag in zip(tracked, flags, strict=True):
-                condition, support = self._factor(carrying(move, did.data))
-                extra.append(Factor(encoding.manager.var(flag + 1).equiv(condition), support | {flag + 1}))
-            if len(factors) == 1 and move.events and not encoding.program.inputs:
-                whole = encoding.manager.all_of(factor.relation for factor in (*extra, *factors))
-                mergeable.setdefault(next(iter(move.events)).agent, []).append(
-                    (whole, frozenset(move.writes))
-                )
-            else:
-                pieces.append(Piece(encoding, [*extra, *factors], [*encoding.bits_of(move.writes), *flags]))
-        for moves in mergeable.values():
-            for relation, writes in self._merged(moves):
-                pieces.append(
-                    Piece(encoding, [Factor(relation, frozenset())], [*encoding.bits_of(writes), *flags])
-                )
+                if not move.events.keys().isdisjoint(did.data):
+                    del cleared[flag + 1]
+                    condition, support = self._factor(carrying(move, did))
+                    extra.append(
+                        Factor(encoding.manager.var(flag + 1).equiv(condition), support | {flag + 1})
+                    )
+            extra += [Factor(encoding.cube(cleared, cleared), frozenset(cleared))] if cleared else []
+            parts = [*extra, *factors]
+            if len(factors) == 1 and not encoding.program.inputs:
+                parts = [Factor(encoding.manager.all_of(part.relation for part in parts), frozenset())]
+            piece = Piece(encoding, parts, [*encoding.bits_of(move.writes), *flags])
+            by_agent.setdefault(next((event.agent for event in move.events), None), []).append(piece)
+        pieces = [piece for own in by_agent.values() for piece in Unions(own, SMALL_NODES).fewest]
         # What changes the bottom of the order goes first, as in saturation.
         return sorted(pieces, key=lambda piece: -min(piece.written.difference(flags), default=0))
-
-    def _merged(self, moves: list[tuple[Bdd, frozenset[str]]]) -> list[tuple[Bdd, frozenset[str]]]:
-        """One agent's actions as few relations, since each image costs a pass over the whole set."""
-        unchanged = self.encoding.unchanged
-        merged = moves[:1]
-        for relation, writes in moves[1:]:
-            so_far, written = merged[-1]
-            union = (so_far & unchanged(writes - written)) | (relation & unchanged(written - writes))
-            if union.node_count() <= _SMALL_NODES:
-                merged[-1] = union, written | writes
-            else:
-                merged.append((relation, writes))
-        return merged

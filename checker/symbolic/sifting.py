@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..bdd import Bdd, Manager
 from ..budget import tick
 from .encoding import Encoding
-from .relation import Piece
+from .pieces import Piece
 
 Block = tuple[int, ...]
 """BDD variables that move as one."""

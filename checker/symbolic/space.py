@@ -12,6 +12,7 @@ from ..bdd import Bdd, and_exists
 from ..budget import report_progress
 from ..graph import Node, Space
 from .encoding import Encoding
+from .fixpoints import closing
 from .graph import BddGraph
 from .relation import Transitions
 from .sifting import OrderWatch
@@ -30,10 +31,10 @@ class BddSpace(Space[Bdd]):
         report_progress("exploring the states")
         self._whole = whole = BddGraph(model, transitions, origins)
         watch = OrderWatch(
-            encoding, [factor.relation for piece in transitions.pieces() for factor in piece.factors]
+            encoding, [factor.relation for piece in transitions.steps().pieces for factor in piece.factors]
         )
         reached = origins
-        for reached, piece in whole.growth(origins, manager.true, forwards=True):
+        for reached, piece in closing(whole, origins, manager.true, forwards=True):
             watch.look_at(reached, piece)
         self.graph = whole.restricted(reached)
         transitions.confine(reached)

@@ -110,7 +110,7 @@ def _too_slow(task: Task, kept: Bdd, safe: Choices) -> Defeat:
 
 def _starvation(arena: Arena) -> list[str]:
     """The commonest cause of all."""
-    promised = {event.agent for events in arena.graph.fair_events for event in events}
+    promised = arena.encoding.program.promised_turns()
     starved = [agent for agent in arena.coalition if agent not in promised and not arena.is_joint]
     return [
         f"the others choose who moves, and nothing promises {a} a turn; `fair done({a}:_)` would"

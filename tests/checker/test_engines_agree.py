@@ -3,7 +3,6 @@
 import pytest
 from trust.compare_models import (
     arithmetic,
-    as_if_large,
     fairness,
     few_runs,
     frame_conditions,
@@ -12,16 +11,17 @@ from trust.compare_models import (
     programs,
     stretched_models,
 )
+from trust.compare_shortcuts import shortcuts
 from trust.rounds import assert_agreement, in_blocks
 
 ROUNDS = {
     listed_models: 70,
     programs: 20,
-    as_if_large: 25,
     fairness: 30,
     plain_semantics: 100,
     few_runs: 60,
     stretched_models: 30,
+    shortcuts: 80,
     arithmetic: 20,
     frame_conditions: 60,
 }

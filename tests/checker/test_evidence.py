@@ -138,3 +138,21 @@ def test_states_that_fairness_hides_are_reported():
         intently.check_all(program(text % "fair done(self:_)"))
     report = intently.check_all(program(text % "fair done(self:_) | s != go"))
     assert report["safe"].verdict == "fails" and len(report.notes) == 1
+
+
+def test_two_windows_on_one_atom_are_both_told():
+    result = intently.check(program("var q: bool = false"), "F q | F[0,3] q")
+    assert result.verdict == "fails"
+    assert "q is never true" in str(result.evidence.moments[0].reasons)
+
+
+def test_an_action_that_happens_is_shown_to_its_end():
+    model = program("var x: 0..3 = 0 agent a { action up when x < 3 { x := x + 1 } action wait { } }")
+    result = intently.check(model, "E F happens(a:up ; a:wait ; a:up)")
+    assert [moment.events for moment in result.evidence.moments] == [(), ("a:up",), ("a:wait",), ("a:up",)]
+
+
+def test_a_pass_is_not_vacuous_while_one_demand_needs_no_premise():
+    model = program("var c: bool = true var p: bool = false agent a { }")
+    assert not intently.check(model, "Bel(a, c) & G(p -> F !c)").vacuous
+    assert intently.check(model, "G(!c -> p) & G(p -> F !c)").vacuous

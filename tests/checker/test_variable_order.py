@@ -9,7 +9,7 @@ from support import DATA
 
 import intently
 from intently.checker.bdd import Manager
-from intently.checker.symbolic import graph, relation, sifting
+from intently.checker.symbolic import fixpoints, paths, relation, sifting
 from intently.logic.errors import Source
 from intently.models.ispl.reader import read_ispl
 
@@ -34,8 +34,8 @@ def test_families(family, size):
     "limits",
     [
         {sifting: {"LEAST_TROUBLE": 0, "_CUBIC_SHARE": 10**9}},
-        {graph: {"_JOINT_NODES": 0, "_SEARCH_NODES": 0}},
-        {graph: {"_JOINT_NODES": 0}, relation: {"_SMALL_NODES": 8, "_GROWTH": 0}},
+        {fixpoints: {"_JOINT_NODES": 0}, paths: {"_SEARCH_NODES": -1}},
+        {fixpoints: {"_JOINT_NODES": 0}, relation: {"SMALL_NODES": 8, "_GROWTH": 0}},
     ],
     ids=["sifting", "solos", "many factors"],
 )

@@ -3,10 +3,8 @@
 Each failing check also replays its counterexample, and raises if the plain semantics disagrees.
 """
 
-import contextlib
 import itertools
 import json
-from unittest import mock
 
 import random_models as generate
 from support import json_model, program
@@ -66,28 +64,6 @@ def listed_models(rng):
 def programs(rng):
     model = program(text := generate.program_text(rng))
     return agreed(text, model, unfold(model), _formulas(rng, 3, generate.PROGRAM_ATOMS))
-
-
-_THRESHOLDS = {
-    "graph._SEARCH_NODES": [0, 30],
-    "graph._JOINT_NODES": [0, 4],
-    "relation._SMALL_NODES": [0, 20],
-    "relation._CLUSTER_NODES": [0, 10],
-    "relation._CONFINED_GROWTH": [0, 1],
-    "encoding._TESTER_VARIABLES": [2],
-    "sifting.LEAST_TROUBLE": [8],
-}
-
-
-def as_if_large(rng):
-    """With its thresholds lowered, the symbolic engine takes on a small program the roads of a large one."""
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(mock.patch("intently.checker.symbolic.sifting._CUBIC_SHARE", 1000))
-        for name in rng.sample(list(_THRESHOLDS), 4):
-            stack.enter_context(
-                mock.patch(f"intently.checker.symbolic.{name}", rng.choice(_THRESHOLDS[name]))
-            )
-        return list(programs(rng))
 
 
 def fairness(rng):

@@ -18,21 +18,21 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from trust import compare_games, compare_models, compare_proofs, compare_traces
+from trust import compare_games, compare_models, compare_proofs, compare_shortcuts, compare_traces
 from trust.rounds import replay_command, verdicts_of
 
 from intently.checker.budget import Budget, OutOfBudget
 
 SHARES = {
-    compare_models.listed_models: 19,
+    compare_models.listed_models: 11,
     compare_models.programs: 7,
-    compare_models.as_if_large: 4,
     compare_models.fairness: 4,
     compare_models.plain_semantics: 6,
     compare_models.few_runs: 12,
     compare_models.stretched_models: 4,
     compare_models.arithmetic: 5,
     compare_models.frame_conditions: 1,
+    compare_shortcuts.shortcuts: 12,
     compare_games.games: 9,
     compare_traces.traces: 16,
     compare_traces.stretched_traces: 4,

@@ -1,0 +1,85 @@
+"""What makes large models fast never starts on a small one, so it is forced, and compared with none of it."""
+
+import contextlib
+import json
+from unittest import mock
+
+import random_models as generate
+from support import json_model, program
+from trust.compare_models import bdds, outcome
+
+from intently.checker import semantics, shapes, testers, witness
+from intently.checker.explicit import ArraySpace
+from intently.checker.symbolic import fixpoints, graph, leaps, paths, pieces, relation, sifting
+
+NEVER = 10**9
+NONE = [
+    (fixpoints, "_PATIENCE", NEVER),
+    (fixpoints, "_MISSES", NEVER),
+    (fixpoints, "_NEAR", NEVER),
+    (graph, "_CROWD", NEVER),
+    (semantics, "_FEW_PROMISES", NEVER),
+    (testers, "_LONG_DELAY", NEVER),
+    (shapes, "_recurring", lambda _: None),
+]
+
+
+def _eager(rng):
+    settings = [
+        (fixpoints, "_PATIENCE", rng.choice([1, 1, 2, 3])),
+        (fixpoints, "_MISSES", 0),
+        (fixpoints, "_NEAR", 1),
+        (graph, "_CROWD", 0),
+        (semantics, "_FEW_PROMISES", rng.choice([-1, 0])),
+        (testers, "_LONG_DELAY", 1),
+        (fixpoints, "_JOINT_NODES", rng.choice([0, 4])),
+        (relation, "SMALL_NODES", rng.choice([0, 20])),
+        (relation, "_CLUSTER_NODES", rng.choice([0, 10, NEVER])),
+        (relation, "_CONFINED_GROWTH", rng.choice([0, 1])),
+        (pieces, "SMALL_NODES", 0),
+        (sifting, "LEAST_TROUBLE", rng.choice([8, NEVER])),
+        (leaps, "_ROOM", rng.choice([0, 1000])),
+        (paths, "_SEARCH_NODES", -1),
+        (paths, "_LONG", 3),
+        (witness, "_NEAR_LOOP", 0),
+    ]
+    return [
+        (fixpoints, "_COUNTER_BITS", 0),
+        (sifting, "_CUBIC_SHARE", 1000),
+        *[setting for setting in settings if rng.random() < 0.7],
+    ]
+
+
+def _outcome(settings, model, engine, formulas):
+    with contextlib.ExitStack() as stack:
+        for setting in settings:
+            stack.enter_context(mock.patch.object(*setting))
+        stack.callback(testers.tester_for.cache_clear)
+        testers.tester_for.cache_clear()
+        return outcome(model, engine, formulas)
+
+
+def _under_promises(rng, atoms):
+    promises = [
+        rng.choice(["G F ({})", "G F ({})", "G({} -> F {})", "F G ({})", "({})"]).format(
+            *[f"({generate.formula(rng, rng.randint(0, 2), atoms)})" for _ in range(2)]
+        )
+        for _ in range(rng.randint(0, 4))
+    ]
+    claim = generate.formula(rng, rng.randint(1, 3), atoms)
+    return rng.choice(["{}", "{}", "G({})", "X({})"]).format(f"{' & '.join(promises) or 'true'} -> ({claim})")
+
+
+def shortcuts(rng):
+    if rng.random() < 0.4:
+        model, atoms, engine = program(source := generate.program_text(rng)), generate.PROGRAM_ATOMS, bdds
+    else:
+        document = rng.choice([generate.json_document, generate.few_runs_document])(rng, rng.randint(2, 9))
+        model, atoms, source = json_model(document), generate.ATOMS, json.dumps(document)
+        engine = rng.choice([bdds, bdds, ArraySpace])
+    formulas = [_under_promises(rng, atoms) for _ in range(4)] + [generate.stretched(rng, 1, atoms, reach=5)]
+    (size, plain), (other_size, forced) = [_outcome(s, model, engine, formulas) for s in (NONE, _eager(rng))]
+    assert size == other_size or None in (size, other_size), source
+    for text, one, other in zip(formulas, plain, forced, strict=True):
+        assert one == other or None in (one, other), (text, one, other, source)
+        yield one and other
