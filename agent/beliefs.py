@@ -75,7 +75,8 @@ def _updated(agent: Agent, mind: Mind, news: list[str]) -> tuple[Mind, list[str]
 
 def revise(agent: Agent, mind: Mind, news: list[str]) -> Mind:
     """Take in the news, and draw the conclusions anew."""
-    if agent.updates or [each for each in news if each[0] in "G?"]:
+    not_literals = [each for each in news if each[0] in "G?"]
+    if agent.updates or not_literals:
         mind, news = _updated(agent, mind, news)
     seen = mind.seen.revised(news)
     beliefs = seen.revised(mind.notes)

@@ -98,9 +98,23 @@ class _Cycle:
         if noticed := self.outlook.noticed:
             seen, beliefs = seen.changed(noticed, ()), beliefs.changed(noticed, ())
             impossible -= noticed
-        aims = self.desires, self.goals, tuple(self.intentions), focus
-        others = revised.exclusive, revised.ruled_out, self.abandoned, teams, outbox, held
-        return Mind(seen, notes, beliefs, impossible, expected, *aims, *others)
+        return Mind(
+            seen,
+            notes,
+            beliefs,
+            impossible,
+            expected,
+            self.desires,
+            self.goals,
+            tuple(self.intentions),
+            focus,
+            revised.exclusive,
+            revised.ruled_out,
+            self.abandoned,
+            teams,
+            outbox,
+            held,
+        )
 
     def is_busy(self) -> bool:
         return any(held.frames[0].tasks and self.outlook.is_open(held.goal) for held in self.intentions)

@@ -124,19 +124,26 @@ class Sieve:
     def __init__(self, patterns: Iterable[Pattern], bindings: Bindings | None = None) -> None:
         self._bindings = bindings or {}
         self._patterns: dict[str, list[Pattern]] = {}
+        """Those that more than one atom can match."""
+        self._atoms: set[str] = set()
         self.add(patterns)
 
     def add(self, patterns: Iterable[Pattern]) -> None:
         for each in patterns:
-            self._patterns.setdefault(each.name, []).append(each)
+            if each.is_open or not self._bindings.keys() >= {*each.variables}:
+                self._patterns.setdefault(each.name, []).append(each)
+            else:
+                self._atoms.add(each.ground_atom(self._bindings))
         self._names = tuple(self._patterns)
-        self._met: set[str] = set()
-        self._matching: set[str] = set()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._met, self._matching = set[str](), set(self._atoms)
 
     def kept(self, literals: frozenset[str]) -> frozenset[str]:
-        if not literals <= self._met:
+        if self._names and not literals <= self._met:
             if len(self._met) > _MAX_MET + 2 * len(literals):
-                self._met, self._matching = set(), set()
+                self._start_afresh()
             for literal in (new := literals - self._met):
                 if literal.startswith(self._names):
                     atom = pattern(literal)

@@ -112,7 +112,7 @@ class Meta(NamedTuple):
     step: str | None
     """The kind of meta-level step that it may have."""
 
-    def instances(self, action: str, goal: str, beliefs: Facts, me: Bindings) -> list[Bindings]:
+    def instances(self, action: str, goal: str, beliefs: Facts, me: Bindings) -> Sequence[Bindings]:
         relevant = self.plan.goal.match(goal, me) if self.is_specific else me
         return (
             [] if action != self.action or relevant is None else self.plan.when.solutions(beliefs, relevant)

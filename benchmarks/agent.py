@@ -5,10 +5,11 @@ python benchmarks/agent.py [single_runs] [every_run] [samples]
 
 import sys
 import time
+from functools import partial
 
 import intently
 from intently.agent import World, at_random, load_world, run
-from intently.case_studies import find_study, studies
+from intently.case_studies import find_study
 
 
 def sweepers(side, robots, sight=False, schedule=at_random):
@@ -47,55 +48,70 @@ def between(start, end):
     return range(start + 1, end + 1) if start < end else range(start - 1, end - 1, -1)
 
 
-def seconds(work):
-    """The processor time of one round, from as many as fit in a second; and what the work gives."""
-    start, rounds = time.process_time(), 0
-    while (spent := time.process_time() - start) < 1:
-        result = work()
-        rounds += 1
-    return spent / rounds, result
+def quickest(work, prepare=lambda: None):
+    """The least processor time of the rounds that fit in a second, and what the work gives.
+
+    Each round is prepared anew, as a world remembers what it has worked out.
+    """
+    times = []
+    while sum(times) < 1:
+        given, start = prepare(), time.process_time()
+        result = work(given)
+        times.append(time.process_time() - start)
+    return min(times), result
 
 
-def study(name, **constants):
-    return load_world(find_study(name).agent, constants=constants)
+def study(name, schedule=None, **constants):
+    world = load_world(find_study(name).agent, constants=constants)
+    world.schedule = schedule or world.schedule
+    return world
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|")
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
 
 
 def single_runs():
-    for label, world in {
-        "Willie": study("willie"),
-        "1 robot, 10 by 10": sweepers(10, 1),
-        "1 robot, 40 by 40 (320 goals at once)": sweepers(40, 1),
-        "10 robots that see all, 40 by 40": sweepers(40, 10),
-        "80 robots that see a strip, 80 by 80": sweepers(80, 80, sight=True),
-        "80 aircraft and a sequencer": study("air-traffic"),
+    header("One run", "Steps", "Steps a second")
+    for label, prepare in {
+        "`willie`": partial(study, "willie"),
+        "1 robot on 10 by 10 cells": partial(sweepers, 10, 1),
+        "1 robot on 40 by 40, with 320 goals": partial(sweepers, 40, 1),
+        "80 robots on 80 by 80, each of which sees a strip": partial(sweepers, 80, 80, sight=True),
+        "`air-traffic`, 80 aircraft": partial(study, "air-traffic"),
     }.items():
-        spent, ran = seconds(lambda world=world: run(world))
-        print(f"run: {label:<42}{ran.steps:>8,} steps {ran.steps / spent:>8,.0f} steps/s")
+        spent, ran = quickest(run, prepare)
+        row(label, f"{ran.steps:,}", f"{round(ran.steps / spent, -1):,.0f}")
 
 
 def every_run():
-    willie = study("willie")
-    willie.schedule = at_random
-    worlds = {"willie": willie, "blocks": study("blocks", PRANKS=4)}
-    if "convoy" in studies():
-        worlds["convoy"] = study("convoy")
-    worlds["air-traffic"] = study("air-traffic", AIRCRAFT=5, ANY_ORDER=True)
-    for name, world in worlds.items():
-        spent, model = seconds(lambda world=world: intently.every_run(world))
-        states, steps, spec = len(model.minds), len(model.sources), find_study(name).folder / "spec.bdi"
-        intently.check_all(model, spec)
-        checking, report = seconds(lambda model=model, spec=spec: intently.check_all(model, spec))
-        print(
-            f"explore: {name:<12}{states:>8,} states {steps:>8,} steps {states / spent:>8,.0f} states/s "
-            f"{steps / spent:>8,.0f} steps/s; {len(report.results)} checks in {checking:.2f} s"
-        )
+    header("Every run", "States", "Steps", "States a second", "Its spec is checked in")
+    for name, remark, constants in [
+        ("willie", ", any interleaving", {"schedule": at_random}),
+        ("convoy", "", {}),
+        ("teamwork", ", any interleaving", {"schedule": at_random}),
+        ("blocks", ", 4 pranks", {"PRANKS": 4}),
+        ("air-traffic", ", 5 aircraft, any interleaving", {"AIRCRAFT": 5, "ANY_ORDER": True}),
+    ]:
+        spent, model = quickest(intently.every_run, partial(study, name, **constants))
+        checking, _ = quickest(partial(intently.check_all, spec=find_study(name).spec), model.variant)
+        states, steps = len(model.minds), len(model.sources)
+        rate = f"{round(states / spent, -2):,.0f}"
+        row(f"`{name}`{remark}", f"{states:,}", f"{steps:,}", rate, f"{checking:.2f} s")
 
 
 def samples():
-    for name, runs in {"willie": 1000, "blocks": 300, "air-traffic": 4}.items():
+    header("Sampled", "Runs", "Runs made and checked a second")
+    for name, runs in {"willie": 1000, "blocks": 300, "convoy": 100, "air-traffic": 4}.items():
         found = find_study(name)
-        spent, _ = seconds(lambda s=found, n=runs: intently.sample(s.agent, s.folder / "spec.bdi", runs=n))
-        print(f"sample: {name:<12}{runs / spent:>8,.1f} checked runs/s")
+        spent, _ = quickest(partial(intently.sample, spec=found.spec, runs=runs), lambda s=found: s.agent)
+        row(f"`{name}`", f"{runs:,}", f"{runs / spent:,.{int(runs < 10 * spent)}f}")
 
 
 if __name__ == "__main__":

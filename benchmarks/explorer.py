@@ -1,6 +1,6 @@
 """How soon the explorer shows a huge model and a long trace, and how long a frame of the timeline takes.
 
-It needs playwright, and Chromium on PATH.
+The page's times need playwright, and Chromium on PATH.
 """
 
 import json
@@ -18,7 +18,7 @@ from intently.app.explorer.workspace import Workspace
 from intently.logic.errors import Source
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from explorer_tools import LAPTOP, chromium, explorer
+from explorer_tools import LAPTOP, chromium, chromium_path, explorer
 
 ROBOTS = Path(__file__).with_name("robots.bdi")
 RECORDS = 1_000_000
@@ -58,13 +58,13 @@ def write_trace(path):
             step = [("do", "move"), ("believe", goal), ("drop_intention", goal), ("drop_goal", goal)]
         held ^= {(agent, goal)}
         rows += [json.dumps({"t": t, "agent": agent, "op": op, "what": what}) for op, what in step]
-    path.write_text("\n".join(rows[:RECORDS]))
+    path.write_text("\n".join(rows[:RECORDS]), encoding="utf-8")
 
 
 def timed(label, work):
     start = time.process_time()
     outcome = work()
-    print(f"{label:<46}{time.process_time() - start:8.3f} s of CPU")
+    print(f"| {label} | {time.process_time() - start:.2g} s |")
     return outcome
 
 
@@ -74,25 +74,30 @@ def answers(trace):
     def ask(question, document, **arguments):
         return workspace.answer(question, {"document": document["number"], **arguments})
 
-    model = timed("robots: read", lambda: workspace.open(Document.opened(Source.read(ROBOTS))))
-    start = timed("robots: the first state and its steps", lambda: ask("start", model))
-    state = start["steps"][start["initial"][0]]["steps"][0]["to"]
-    timed("robots: unfold a state", lambda: ask("unfold", model, state=state))
-    timed("robots: a first mind", lambda: ask("mind", model, agent="robot[0]", state=start["initial"][0]))
-    timed(
-        "robots: the same agent at another state", lambda: ask("mind", model, agent="robot[0]", state=state)
+    model = timed(
+        "10¹³ states: reading the model", lambda: workspace.open(Document.opened(Source.read(ROBOTS)))
     )
+    start = timed("10¹³ states: the first state and its steps", lambda: ask("start", model))
+    state = start["steps"][start["initial"][0]]["steps"][0]["to"]
+    timed("10¹³ states: unfolding a state", lambda: ask("unfold", model, state=state))
+    timed(
+        "10¹³ states: an agent's mind",
+        lambda: ask("mind", model, agent="robot[0]", state=start["initial"][0]),
+    )
+    timed("10¹³ states: its mind at another state", lambda: ask("mind", model, agent="robot[0]", state=state))
     log = workspace.open(Document(str(trace), intently.load(trace)))
-    timed("trace: the timeline", lambda: ask("timeline", log))
-    timed("trace: the audit", lambda: ask("audit", log))
+    timed("A million records: the timeline", lambda: ask("timeline", log))
+    timed("A million records: the audit, which fills in while you look", lambda: ask("audit", log))
 
 
 def reports(trace):
-    for path in (ROBOTS.parents[1] / "case_studies/bomber/model.bdi", trace):
+    bomber = ROBOTS.parents[1] / "case_studies/bomber/model.bdi"
+    for label, path in {"the bomber": bomber, "10¹³ states": ROBOTS, "a million records": trace}.items():
         subject, output = intently.load(path), trace.with_name("report.html")
-        report = intently.check_all(subject)
-        timed(f"report on {path.name}", lambda: write_report(output, [report], [subject]))  # noqa: B023
-        print(f"{'':<46}{output.stat().st_size / 1e6:8.1f} MB")
+        report, start = intently.check_all(subject), time.process_time()
+        write_report(output, [report], [subject])
+        size, spent = output.stat().st_size / 1e6, time.process_time() - start
+        print(f"| An HTML report on {label}, of {size:.1f} MB | {spent:.2g} s |")
 
 
 def frames(trace):
@@ -100,18 +105,21 @@ def frames(trace):
         page = browser.new_page(viewport=LAPTOP)
         page.goto(url)
         page.locator(".summary").wait_for(timeout=300_000)
-        for label, keys in [("zoom", ["+"] * 15 + ["-"] * 15), ("step", ["End"] + ["ArrowLeft"] * 30)]:
-            times = page.evaluate(FRAMES, keys)
-            print(
-                f"{'page: ' + label:<46}{statistics.median(times):8.1f} ms a frame, at worst {max(times):.0f}"
-            )
-        times = [page.evaluate(FILTER, text) for text in ("d", "de", "p1", "p11", "")]
-        print(f"{'page: filter':<46}{statistics.median(times):8.1f} ms, at worst {max(times):.0f}")
+        for label, times in {
+            "a frame of zooming": page.evaluate(FRAMES, ["+"] * 15 + ["-"] * 15),
+            "a frame of stepping": page.evaluate(FRAMES, ["End"] + ["ArrowLeft"] * 30),
+            "changing a filter": [page.evaluate(FILTER, text) for text in ("d", "de", "p1", "p11", "")],
+        }.items():
+            print(f"| A million records, in the page: {label} | {statistics.median(times):.0f} ms |")
 
 
 if __name__ == "__main__":
+    print("| The explorer | Time |\n|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         write_trace(trace := Path(folder) / "long.jsonl")
         answers(trace)
         reports(trace)
-        frames(trace)
+        if chromium_path():
+            frames(trace)
+        else:
+            print("| A million records, in the page | not run |")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..agent.loading import run_file, users_code
@@ -78,16 +78,17 @@ class Study(NamedTuple):
             raise InputError(
                 "this already exists; move it away, or copy to another folder", Span(str(target))
             )
+        draft = parent / f".intently-{os.getpid()}-{self.name}"
         try:
-            parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=".intently-", dir=parent) as folder:
-                (draft := Path(folder) / self.name).mkdir()
-                # Without the permissions, which in an installed package may forbid writing.
-                for file in filter(Path.is_file, self.folder.iterdir()):
-                    shutil.copyfile(file, draft / file.name)
-                draft.rename(target)
+            draft.mkdir(parents=True)
+            # Without the permissions, which in an installed package may forbid writing.
+            for file in filter(Path.is_file, self.folder.iterdir()):
+                shutil.copyfile(file, draft / file.name)
+            draft.rename(target)
         except OSError as error:
             raise InputError(f"cannot copy the study: {error.strerror}", Span(str(target))) from None
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
         return target
 
 

@@ -17,6 +17,7 @@ from ...checker.browsing.point import Point
 from ...checker.budget import tick
 from ...checker.sentences import statement
 from ...checker.symbolic.space import BddSpace
+from ...checker.traces.wording import counted
 from ...logic.core import core
 from ...logic.errors import InputError
 from ...logic.nodes import TRUE, Formula, Op, atom, conjunction, constant, disjunction, negation, node
@@ -24,7 +25,7 @@ from ...logic.vocabulary import BOOLEAN, Value
 from ...models.editing import Draft, Rows, Transition
 from ...models.model import Link, Model
 from ...models.program import Program, primed, variable_node
-from .commands import Misuse, Turn, command, counted
+from .commands import Misuse, Turn, command
 from .situation import Situation
 
 MAX_PROPOSITIONS = 64

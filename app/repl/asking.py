@@ -12,6 +12,7 @@ from ...checker.plain.lasso import Lasso
 from ...checker.results import Table
 from ...checker.sentences import quoted
 from ...checker.text import Role, evidence_lines, table_lines
+from ...checker.traces.wording import counted
 from ...logic.errors import InputError, did_you_mean
 from ...logic.frames import CHAIN
 from ...logic.names import canonical
@@ -20,7 +21,7 @@ from ...logic.printer import reading_in_doubt
 from ...models.explicit import ExplicitModel
 from ...models.model import CLAUSE_WORDS, Link, Model, State, Step
 from ...models.program import MAX_DESCRIBED, Program
-from .commands import Misuse, Turn, command, counted, words
+from .commands import Misuse, Turn, command, words
 
 TOPIC = "Asking"
 

@@ -107,7 +107,3 @@ def words(text: str, at_least: int = 0) -> list[str]:
     if len(found := list(filter(None, found))) < at_least:
         raise Misuse
     return found
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

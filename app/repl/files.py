@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...checker.results import Table
 from ...checker.text import table_lines
+from ...checker.traces.wording import counted
 from ...logic.errors import InputError, Source, Span
 from ...logic.frames import CHAIN
 from ...models.editing import Draft
@@ -17,7 +18,7 @@ from ...models.load import is_trace_file, load
 from ...models.model import CLAUSE_WORDS, Model
 from ...models.spec import Spec
 from .asking import MAX_STATES
-from .commands import Misuse, Turn, command, counted
+from .commands import Misuse, Turn, command
 from .proving import extended
 from .walking import show_here
 
@@ -55,6 +56,10 @@ def load_file(turn: Turn, text: str) -> None:
         turn.say(f"{path}: a spec, with {counted(len(loaded.statements), 'statement')}", "aside")
         return
     assert isinstance(loaded, Model)
+    if loaded.logged:
+        raise InputError(
+            "an agent's runs have no worlds; give them to `intently explore` or `check`", Span(str(path))
+        )
     source = Source.read(path)
     turn.now = turn.now.about(
         loaded,

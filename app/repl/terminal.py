@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -87,6 +88,13 @@ def _names(subject: Subject, kind: str) -> Iterable[str]:
     return [*names["ATOM"], *names["AGENT"], *own, *names["EVENT"], *general]
 
 
+class _SavedHistory(FileHistory):
+    def store_string(self, string: str) -> None:
+        """A full disk is no reason to end the session, and lose the model."""
+        with contextlib.suppress(OSError):
+            super().store_string(string)
+
+
 def _history() -> History:
     path = Path(click.get_app_dir("intently")) / "history"
     try:
@@ -94,7 +102,7 @@ def _history() -> History:
         path.touch(0o600)
     except OSError:
         return InMemoryHistory()
-    return FileHistory(path)
+    return _SavedHistory(path)
 
 
 def _prompt(shell: Shell) -> str:

@@ -11,13 +11,14 @@ from ...checker.browsing.point import Point
 from ...checker.browsing.states import MAX_STEPS
 from ...checker.results import Evidence, Moment
 from ...checker.text import evidence_lines
+from ...checker.traces.wording import counted
 from ...logic.core import core
 from ...logic.errors import InputError, Source, did_you_mean
 from ...logic.names import canonical, read_event
 from ...models.editing import Draft
 from ...models.explicit import ExplicitModel
 from ...models.model import Model, Step
-from .commands import Misuse, Turn, command, counted
+from .commands import Misuse, Turn, command
 from .situation import UNSAVED, Situation
 
 TOPIC = "Walking"

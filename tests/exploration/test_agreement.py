@@ -133,3 +133,12 @@ def test_a_model_that_is_cut_off_says_nothing_that_the_whole_does_not(seed):
     for text in [formula(draw, 2, LEAVES, modal=False) for _ in range(4)]:
         least, most = exact_bounds(parts[1], text)
         assert least <= intently.probability(whole, text) <= most, text
+
+
+def test_a_bare_event_name_covers_its_family_as_on_a_trace():
+    world = World()
+    world.event("ring(bell)", by="a", once=True)
+    world.agent("a")
+    result = intently.check(intently.every_run(world), "G !done(a:ring)")
+    assert result.verdict == intently.check(run(world).trace(), "G !done(a:ring)").verdict == "fails"
+    assert result.evidence.moments[-1].events == ("a:ring(bell)",)

@@ -56,3 +56,21 @@ def test_a_bad_place_for_it_is_refused_before_the_work(folder, output):
     result = check("m.bdi", "--report", output)
     assert (result.exit_code, "stays" in result.output) == (2, False)
     assert (folder / "t.jsonl").read_text() == FICKLE
+
+
+def test_a_report_that_cannot_hold_everything_is_the_same_each_time(folder, monkeypatch):
+    (folder / "m.bdi").write_text(
+        "var n: 0..99 = 0\nagent a { action up when n < 99 { n := n + 1 } }\n" + "check c: G n < 99"
+    )
+    monkeypatch.setattr("intently.app.explorer.report.ALLOWANCE", 60_000)
+    for name in ("one.html", "two.html"):
+        check("m.bdi", "--report", name)
+    questions = {key.split()[0] for key in answers_in(folder / "one.html")}
+    assert "truth" in questions and "way" not in questions
+    assert (folder / "one.html").read_bytes() == (folder / "two.html").read_bytes()
+
+
+def test_a_report_says_when_the_clock_cut_it_short(folder, monkeypatch):
+    monkeypatch.setattr("intently.app.explorer.report.SECONDS_AT_MOST", 1e-9)
+    check("m.bdi", "--report", "out.html")
+    assert "incomplete" in answers_in(folder / "out.html")["verdicts\n0"]["answer"]["notes"][-1]

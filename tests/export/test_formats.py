@@ -248,3 +248,17 @@ def test_latex_has_the_printers_parentheses():
 def test_latex_does_not_go_into_a_file_named_as_a_picture(tmp_path):
     assert run("-f", "p", "-o", tmp_path / "p.svg").exit_code == 2 and not (tmp_path / "p.svg").exists()
     assert run("-f", "p", "-o", tmp_path / "p.tex").exit_code == 0
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_pictures_for_slides_and_papers(tmp_path, suffix, start):
+    path = tmp_path / f"bomber.{suffix}"
+    assert intently.export(BOMBER, path) == path.read_bytes()
+    assert path.read_bytes().startswith(start)
+
+
+def test_loops_are_drawn_only_where_time_passes():
+    worlds = {"states": {"u": ["p"], "v": []}, "initial": ["u"]}
+    assert not re.search(r"n\d -> n\d", intently.export(json_model(worlds)))
+    moving = intently.export(json_model(worlds | {"transitions": [{"from": "u", "to": "v"}]}))
+    assert re.search(r"n1 -> n1 .*dead end", moving)
