@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...checker.results import Report
-from ...checker.traces.audit import Audit, Commitment, Ending
+from ...checker.traces.audit import Audit
 from ...checker.traces.audit_report import (
     AuditFindings,
     binding_of,
@@ -19,10 +19,12 @@ from ...checker.traces.audit_report import (
     evidence_of,
     summary_of,
 )
+from ...checker.traces.cells import FACT
 from ...checker.traces.check import Reading, closes_world, has_checks, wants_audit
 from ...checker.traces.claims import Claim, read_claim
+from ...checker.traces.commitments import Commitment, Ending
 from ...checker.traces.goal_rules import GoalRules
-from ...checker.traces.world import EFFECTS, FACT
+from ...checker.traces.world import EFFECTS
 from ...logic.errors import InputError, Span
 from ...logic.names import canonical
 from ...logic.nodes import Op

@@ -113,7 +113,9 @@ class Cutter:
             t = show_time(r.t, True) if self._timestamps else r.t
             fields = {"t": t, "agent": r.agent, "op": r.op, "what": r.what, "for": r.serves, "to": r.to}
             records.append({key: value for key, value in fields.items() if value is not None})
-        note = Note(self.closed_world, {**self.trace.cannot_show}, sorted(self.trace.rules))
+        # Only these bear on a failure: where a log cannot show beliefs, the audit reads facts in their place.
+        unseen = self.trace.cannot_show.get("beliefs")
+        note = Note(self.closed_world, {"beliefs": unseen} if unseen else {})
         if note != Note():
             records[0]["intently"] = msgspec.to_builtins(note)
         return records

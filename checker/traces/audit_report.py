@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,8 +10,9 @@ from ...models.traces.records import Entry, show_time
 from ...models.traces.trace import Trace
 from ..results import Evidence, Report, Result, Table, Verdict
 from ..sentences import quoted
-from .audit import GRACE, Audit, Commitment, Conduct, Ending, Fault, clinging_fault, lag
+from .audit import GRACE, MAX_KEPT, Audit
 from .claims import Claim
+from .commitments import Commitment, Conduct, Ending, Fault, clinging_fault, lag
 from .evidence import ClashGatherer, Label, gather
 from .goal_rules import is_for_belief
 from .verdicts import SO_FAR
@@ -86,6 +86,7 @@ class AuditFindings:
         self.overdue: list[Fault] = []
         """Intentions that are kept for too long at the point where a log with no end stops."""
         self.waiting: list[Commitment] = []
+        self._kept_despite: dict[Conduct, set[Ending | None]] = {}
         for conduct in audit.conducts.values():
             for commitment in conduct.grounded:
                 assert commitment.learnt and audit.last
@@ -93,6 +94,7 @@ class AuditFindings:
                     continue
                 if lag(commitment.learnt, audit.last[0].t, conduct.steps) > GRACE:
                     self.overdue.append(clinging_fault(commitment, audit.last))
+                    self._kept_despite.setdefault(conduct, set()).add(commitment.ground)
                 else:
                     self.waiting.append(commitment)
         self.faults = sorted(
@@ -157,7 +159,7 @@ class AuditFindings:
         report.details["audit"] = {
             "agents": {name: self._profile(conduct) for name, conduct in audit.conducts.items()},
             "intentions": [_described(commitment) for commitment in audit.commitments],
-            "violations": [_described_fault(fault) for fault in self.faults],
+            "violations": [_described_fault(fault) for fault in self.faults[: 2 * MAX_KEPT]],
         }
         if results[-1].verdict is Verdict.FAILS:
             self._blame_clash(results[-1], trace)
@@ -194,7 +196,7 @@ class AuditFindings:
     def _is_ever_believed(self, goal: Claim) -> bool:
         """By any agent, with any arguments."""
         head = goal.atoms[0].partition("(")[0]
-        return any(atom.partition("(")[0] == head for atom in self.audit.believed)
+        return any(cell.atom.partition("(")[0] == head for cell in self.audit.beliefs)
 
     def _blame_clash(self, result: Result, trace: Trace) -> None:
         clashes = self.audit.observer.clashes
@@ -207,16 +209,14 @@ class AuditFindings:
         result.details |= {"t": clashes[key].t, "where": result.evidence.moments[-1].where}
 
     def _profile(self, conduct: Conduct) -> dict[str, Any]:
-        endings = conduct.endings + Counter({Ending.OPEN: len(conduct.open)})
-        overdue = [fault.ground for fault in self.overdue if fault.commitment.pursuit.conduct is conduct]
-        kept = {*conduct.clung_despite, *overdue}
-        if conduct.end and any(
-            each.undesired and each.undesired.t < conduct.end[0].t for each in conduct.open
-        ):
+        endings = conduct.endings | {Ending.OPEN: conduct.open}
+        kept = {*conduct.clung_despite, *self._kept_despite.get(conduct, ())}
+        held = (pursuit.open for pursuit in conduct.pursuits.values() if pursuit and pursuit.open)
+        if conduct.end and any(each.undesired and each.undesired.t < conduct.end[0].t for each in held):
             kept.add(Ending.REASON_GONE)
-        dropped = {*conduct.endings} - {Ending.UNTOLD}
+        dropped = {ending for ending, count in conduct.endings.items() if count} - {Ending.UNTOLD}
         fits = [name for name, why in _STRATEGIES.items() if dropped <= {*why} and kept.isdisjoint(why)]
-        known = not endings[Ending.UNTOLD] and bool(endings)
+        known = not endings[Ending.UNTOLD] and any(endings.values())
         return {"fits": fits if known or not fits else None, **{str(end): endings[end] for end in Ending}}
 
     def _tables(self, trace: Trace) -> Iterator[Table]:
@@ -232,7 +232,7 @@ class AuditFindings:
             rows.append((name, fits, *[f"{profile[end]:,}" for end in shown]))
         yield _table("Agents", ("agent", "fits", *shown), rows, len(names))
 
-        total = sum(conduct.endings.total() + len(conduct.open) for conduct in audit.conducts.values())
+        total = sum(sum(conduct.endings.values()) + conduct.open for conduct in audit.conducts.values())
         rows = []
         for each in audit.commitments[:MAX_ROWS]:
             end = show_time(each.drop[0].t, stamps) if each.drop and each.ending is not Ending.OPEN else ""

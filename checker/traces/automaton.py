@@ -8,19 +8,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from itertools import product
 from operator import itemgetter
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from ...logic.nodes import Window
+from ...logic.nodes import Op, Window, node
 from ..budget import tick
+from .delays import Delay, Steps
 from .gaps import Gaps
+from .late_windows import without_late_windows
 from .progression import NOW, Outlook, Phase, Progression
 from .residuals import at_the_end
 from .skeleton import Skeleton
 
 MAX_CACHED_MOVES = 30_000
-MAX_IGNORED_LEAVES = 5
+MAX_UNREAD_LEAVES = 6
 
 PREVIOUS = -2
 
@@ -35,6 +38,7 @@ class State:
         "edges",
         "minds_gaps",
         "moves",
+        "needs",
         "outlook",
         "phases",
         "quick",
@@ -51,7 +55,8 @@ class State:
         self.forget_moves()
 
     def forget_moves(self) -> None:
-        self.moves: dict[tuple[int, float, int], Move | None] = {}
+        self.moves: dict[tuple[int, float], Move] = {}
+        self.needs: dict[tuple[int, float, int], int] = {}
         self.aged: dict[tuple[tuple[int, Phase], ...], State] = {}
         # The engine fills these, by what a cell holds, with moves that it can take back: those that leave
         # the clocks as they are, and those that start clocks where none was running.
@@ -66,6 +71,8 @@ class Move(NamedTuple):
     """The reported roots that have just become true or false."""
     clocks: tuple[int, ...] | None
     """Where each running clock of the target gets its time; None if they stay as they are."""
+    switches: tuple[tuple[Delay, int], ...]
+    """The delays whose operands change, each with their new values."""
     wait: float
     """The least age at which one of the new clocks reaches the edge of its window."""
     pick: Callable[[tuple[float, ...]], tuple[float, ...]]
@@ -86,8 +93,16 @@ def next_edge(window: Window, phase: Phase) -> float:
 
 
 class Automaton:
-    def __init__(self, skeleton: Skeleton, reported: Collection[int], gaps: Gaps) -> None:
-        self.progression = Progression(skeleton)
+    def __init__(
+        self, skeleton: Skeleton, leaves: int, reported: Collection[int], gaps: Gaps, steps: Steps
+    ) -> None:
+        skeleton, late = without_late_windows(skeleton, leaves)
+        operands = {window: [node(Op.PREVIOUSLY, each) for each in window.operands] for window in late}
+        self.progression = Progression(skeleton, [each for some in operands.values() for each in some])
+        self.delays = [(each.kind(each.window, steps), bit) for each, bit in late.items()]
+        """Each with the place of its answers in a letter."""
+        self.delayed = sum([(1 << delay.ANSWERS) - 1 << bit for delay, bit in self.delays])
+        self._operands = [[self.progression.pasts[each] for each in some] for some in operands.values()]
         self._reported = reported
         self._gaps = gaps
         self._states = WeakValueDictionary[tuple[Outlook, tuple[Phase, ...]], State]()
@@ -118,28 +133,27 @@ class Automaton:
         return state.aged[changes]
 
     def move(self, state: State, letter: int, gap: float) -> Move:
-        move = state.moves.get((letter, gap, 0))
+        move = state.moves.get((letter, gap))
         if move is None:
             tick()
             self._cached += 1 + len(state.phases) // 8
             if self._cached > MAX_CACHED_MOVES:
                 self.forget_moves()
-            move = state.moves[letter, gap, 0] = self._move(state, letter, gap)
+            move = state.moves[letter, gap] = self._move(state, letter, gap)
         return move
 
-    def regardless(self, state: State, letter: int, gap: float, ignored: int) -> Move | None:
-        """The move, if neither it nor the sleep after it depends on the leaves of a mask."""
-        key = (letter, gap, ignored)
-        if key not in state.moves:
-            letters = [letter]
-            for index in range(ignored.bit_length()):
-                if ignored >> index & 1 and len(letters) <= 1 << MAX_IGNORED_LEAVES:
-                    letters += [other | 1 << index for other in letters]
-            move = self.move(state, letter, gap)
-            few = len(letters) <= 1 << MAX_IGNORED_LEAVES
-            same = few and all(self.move(state, other, gap)[:4] == move[:4] for other in letters)
-            state.moves[key] = move if same else None
-        return state.moves[key]
+    def needs(self, state: State, letter: int, gap: float, unread: int) -> int:
+        """Of the leaves that are unread, those on which the move or the sleep after it depends."""
+        needed = state.needs.get((letter, gap, unread))
+        if needed is None:
+            bits = [1 << index for index in range(unread.bit_length()) if unread >> index & 1]
+            needed = unread
+            if len(bits) <= MAX_UNREAD_LEAVES:
+                letters = [letter + sum(some) for some in product(*[(0, bit) for bit in bits])]
+                moves = {each: self.move(state, each, gap)[:4] for each in letters}
+                needed = sum([bit for bit in bits if any(moves[each] != moves[each ^ bit] for each in moves)])
+            state.needs[letter, gap, unread] = needed
+        return needed
 
     def _step(
         self, outlook: Outlook, running: Sequence[Phase], letter: int, gap: float
@@ -171,4 +185,10 @@ class Automaton:
         clocks = None if sources == [*range(len(sources))] else tuple(sources)
         # The extra index makes the result a tuple even for one clock.
         pick = itemgetter(*sources, NOW)
-        return Move(self.state(after, tuple(phases)), not rests, tuple(decides), clocks, wait, pick)
+        outputs = zip(self.delays, self._outputs(state.outlook), self._outputs(after), strict=True)
+        switches = tuple([(delay, new) for (delay, _), old, new in outputs if new != old])
+        return Move(self.state(after, tuple(phases)), not rests, tuple(decides), clocks, switches, wait, pick)
+
+    def _outputs(self, outlook: Outlook) -> list[int]:
+        memories = outlook.memories
+        return [sum([bool(memories[at]) << bit for bit, at in enumerate(some)]) for some in self._operands]

@@ -12,12 +12,11 @@ from ...models.traces.records import Batch
 from ...models.traces.trace import Trace
 from ..budget import OutOfBudget, report_progress, tick
 from ..results import Report, Result
-from .engine import Engine
 from .goal_rules import GoalRules
 from .plan import Plan
 from .verdicts import Verdicts, blank_result, world_notes
 from .wording import counted
-from .world import World
+from .world import EFFECTS, World
 
 _MAX_RECORDS_TO_EXPLAIN_PENDING = 200_000
 
@@ -96,10 +95,14 @@ def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
 
 def _census(trace: Trace, spec: Spec) -> World:
     """A pass that only learns the trace's agents, goals and events."""
-    engine = Engine(is_procedure=GoalRules(spec).is_procedure)
+    world, seen = World(is_procedure=GoalRules(spec).is_procedure), set[object]()
     for batch in Reading(trace):
-        engine.feed(batch)
-    return engine.world
+        for r in batch.records:
+            key = (r.op, r.what) if r.op in EFFECTS else (r.op, r.what, r.agent)
+            if key not in seen or r.agent not in world.spellings:
+                seen.add(key)
+                world.apply(r, batch)
+    return world
 
 
 class Reading:

@@ -161,6 +161,8 @@ class Claim(NamedTuple):
 
     @property
     def formula(self) -> Formula:
+        if self.shape is ASSERTED:
+            return atom(self.atoms[0])
         return filled(self.shape, [*map(formula_of, self.atoms[: len(self.shape.slots)])])
 
 
@@ -212,7 +214,11 @@ def read_claim(text: str) -> Claim:
         return Claim(
             _PREFIXED[literal[1]], (name.replace(", ", ",").replace(",", ", ") if "," in name else name,)
         )
-    text = unicodedata.normalize("NFC", text)
+    return _parsed_claim(unicodedata.normalize("NFC", text))
+
+
+@lru_cache(maxsize=1 << 12)
+def _parsed_claim(text: str) -> Claim:
     try:
         return claim_of(read_formula(text))
     except InputError as error:

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 from ...logic.nodes import Formula, Op
 from ...models.traces.records import Batch, elapsed
-from .automaton import Automaton, Move, Tracker
+from .automaton import Automaton, Move, State, Tracker
+from .cells import ANY_LINK, CHAINED, LINKED, MET, WATCHED, Cell
 from .claims import Claim, Shape, claim_of
-from .gaps import Gaps
+from .delays import Steps
+from .gaps import HASTE, Gaps
+from .makers import Maker, maker, pass_on
 from .observer import Leaf, Observer
-from .progression import Phase
+from .progression import Outlook, Phase
 from .skeleton import Skeleton, split
-from .world import LINKED, MET, Cell, World
-
-_ANY_LINK = sum(LINKED.values())
-# Alarms ring early by this share of their time, for sums of floats are inexact. The phase is then worked out.
-_HASTE = 1e-14
+from .templates import AGENT, GOAL, is_own
+from .world import World
 
 
 class Reading(NamedTuple):
@@ -59,7 +59,7 @@ class Engine:
         """The entries of `decided`, in order, for whoever follows a run as it goes."""
         self.now: float = -math.inf
         self.previous: float = -math.inf
-        self._automata: dict[tuple[Skeleton, Collection[int]], Automaton] = {}
+        self._automata: dict[tuple[Skeleton, int, Collection[int]], Automaton] = {}
         self._instances: list[Instance] = []
         self._restless: list[Tracker] = []
         self._alarms: list[tuple[float, int, Tracker]] = []
@@ -69,29 +69,53 @@ class Engine:
         self._due = -math.inf
         """No step before this time needs `_close` or `_open`."""
         self._gaps = Gaps()
-        self._letters: dict[int, int] = {}
+        self._steps = Steps()
 
-        self.blank = Cell(self.world.mind(""), "")
+        self.blank = Cell(self.world.mind(AGENT), GOAL)
         """It stands for every cell that no record has named."""
-        self._of_cells = self.automaton(Skeleton((), ()), ())
-        self._cell_questions: list[tuple[Op, Shape]] = []
+        self.stand_ins: dict[str, Cell] = {}
+        """If cells read more than what they hold: such a cell for each agent, or else for each goal."""
+        self._by_goal: bool | None = None
+        self._of_cells = self.automaton(Skeleton((), ()), 0, ())
+        self._runs_cells = False
+        self._own: list[tuple[int, Op, Shape]] = []
+        self._shared: list[tuple[int, Maker]] = []
+        self._unread = 0
+        self._letters: dict[int, int] = {}
+        self._readings: dict[Cell, Reading] = {}
         self._linked_readings: dict[Cell, Reading] = {}
+        self.known_goals: Collection[str] | None = None
+        """If an earlier pass found them, linked cells of other atoms are `passed_over`: they are dear."""
+        self.passed_over: set[str] = set()
+        self._inert = State(Outlook((), (), ()), ())
+        """That of the cells of facts, which belong to no agent."""
         self.start(self.blank, self._of_cells)
         self.world.on_cell.append(self._meet)
 
-    def automaton(self, skeleton: Skeleton, reported: Collection[int] = (0,)) -> Automaton:
+    def automaton(self, skeleton: Skeleton, leaves: int, reported: Collection[int] = (0,)) -> Automaton:
         """All must be made before the first record."""
-        if (skeleton, reported) not in self._automata:
-            made = self._automata[skeleton, reported] = Automaton(skeleton, reported, self._gaps)
+        key = (skeleton, leaves, reported)
+        if key not in self._automata:
+            made = self._automata[key] = Automaton(*key, self._gaps, self._steps)
             self._gaps.add_windows(made.progression.windows)
-        return self._automata[skeleton, reported]
+        return self._automata[key]
 
-    def run_in_cells(self, formulas: Sequence[Formula], reported: Collection[int]) -> None:
-        """For formulas whose leaves are all solitary attitudes of one agent to one atom."""
+    def run_in_cells(
+        self, formulas: Sequence[Formula], reported: Collection[int], by_goal: bool | None
+    ) -> None:
+        """For formulas about each agent and each goal. `by_goal` says by what their shared leaves vary."""
         skeleton, leaves = split(formulas)
-        self._of_cells = self.automaton(skeleton, tuple(reported))
-        self._cell_questions = [(leaf.op, claim_of(leaf.args[0]).shape) for leaf in leaves]
+        self._of_cells = self.automaton(skeleton, len(leaves), tuple(reported))
+        self._runs_cells, self._by_goal = bool(formulas), by_goal
+        for index, leaf in enumerate(leaves):
+            if is_own(leaf):
+                self._own.append((1 << index, leaf.op, claim_of(leaf.args[0]).shape))
+            else:
+                self._shared.append((1 << index, maker(self.observer, leaf)))
+        self._unread = sum([bit for bit, _ in self._shared]) | self._of_cells.delayed
         self.blank.state = self._of_cells.start
+        if by_goal is False:
+            self.world.on_agent.append(self._stand_in)
 
     def start(self, tracker: Tracker, automaton: Automaton) -> None:
         tracker.state, tracker.clocks, tracker.alarm = automaton.start, (), math.inf
@@ -106,15 +130,30 @@ class Engine:
             self._time(tracker, -math.inf)
         if source in self.decided:
             self.decided[tracker] = dict(self.decided[source])
+        for delay, _ in (tracker.automaton if isinstance(tracker, Instance) else self._of_cells).delays:
+            delay.copy(source, tracker)
         if type(tracker) is Instance:
             self._instances.append(tracker)
             self.world.awake.add(tracker)
 
+    def _stand_in(self, name: str) -> Cell:
+        if name not in self.stand_ins:
+            mind, atom = (self.blank.mind, name) if self._by_goal else (self.world.mind(name), GOAL)
+            self.stand_ins[name] = cell = Cell(mind, atom)
+            self.branch(cell, self.blank)
+            self.world.touched.add(cell)
+        return self.stand_ins[name]
+
     def _meet(self, cell: Cell) -> None:
-        blank = self.blank
-        cell.state, cell.clocks, cell.alarm = blank.state, blank.clocks, math.inf
-        if blank.state.phases or blank in self.decided:
-            self.branch(cell, blank)
+        source = (
+            self._stand_in(cell.atom) if self._by_goal else self.stand_ins.get(cell.mind.name, self.blank)
+        )
+        if not cell.mind.name:
+            cell.state = self._inert
+        elif source.state.phases or source in self.decided or self._of_cells.delays:
+            self.branch(cell, source)
+        else:
+            cell.state, cell.clocks, cell.alarm = source.state, (), math.inf
 
     def feed(self, batch: Batch) -> None:
         """The last step stays open, for the next batch may add to it.
@@ -127,6 +166,9 @@ class Engine:
         now, previous = self.now, self.previous
         if self._gaps.learn(now, batch.records):
             self._doubt_sleepers()
+        if self._steps.delays:
+            self._steps.learn(batch.records)
+            self._due = -math.inf
         due = self._due
         alert = due < math.inf
         for record in batch.records:
@@ -135,12 +177,11 @@ class Engine:
                 if alert and t >= due:
                     if touched or awake:
                         self._close(previous, now)
-                    self._open(t)
+                    self._open(now, t)
                     due = self._due
                     alert = due < math.inf
                 previous = now
                 now = t
-            # This is `World.apply_quickly`, without the cost of a call.
             try:
                 cell, effects = routes[record.agent][record.what]
                 held = cell.held = effects[record.op][cell.held]
@@ -163,7 +204,9 @@ class Engine:
                 else:
                     self._timed.add(cell)
             elif (
-                held & _ANY_LINK and not cell.readers and (target := cell.own_moves.get((cell.before, held)))
+                cell.own_moves
+                and (target := cell.own_moves.get((cell.before, held)))
+                and not (held & WATCHED and cell.readers)
             ):
                 cell.state, cell.settled = target, held
             else:
@@ -181,11 +224,12 @@ class Engine:
         self._timed.clear()
         self._alarms.clear()
         self.decided.clear()
+        self._readings.clear()
         for mind in self.world.minds.values():
             mind.routes.clear()
             mind.cells.clear()
 
-    def _open(self, now: float) -> None:
+    def _open(self, previous: float, now: float) -> None:
         if self.world.pulsed:
             self.world.begin_step()
         if self._restless:
@@ -195,10 +239,14 @@ class Engine:
         alarms = self._alarms
         if self._review_at <= now or (alarms and alarms[0][0] <= now):
             self._ring(now)
+        if self._steps.delays:
+            self.world.awake.update(self._steps.ring(previous, now))
         if self.world.touched or self.world.awake:
             self._due = -math.inf
         else:
             self._due = alarms[0][0] if alarms and alarms[0][0] < self._review_at else self._review_at
+            if self._steps.delays:
+                self._due = min(self._due, self._steps.due(now))
 
     def _ring(self, now: float) -> None:
         alarms, rung = self._alarms, set[Tracker]()
@@ -220,7 +268,7 @@ class Engine:
         cells = [
             cell for mind in self.world.minds.values() for cell in mind.cells.values() if cell.held & MET
         ]
-        trackers: list[Tracker] = [self.blank, *self._instances, *cells]
+        trackers: list[Tracker] = [self.blank, *self.stand_ins.values(), *self._instances, *cells]
         self._restless += [tracker for tracker in trackers if tracker.state.minds_gaps]
         self._due = -math.inf
 
@@ -232,7 +280,7 @@ class Engine:
 
     def _age(self, tracker: Tracker, now: float) -> None:
         state, clocks = tracker.state, tracker.clocks
-        windows, soon = state.outlook.windows, now + abs(now) * 2 * _HASTE
+        windows, soon = state.outlook.windows, now + abs(now) * 2 * HASTE
         near = [clock for clock, edge in enumerate(map(add, clocks, state.edges)) if edge <= soon]
         changes = tuple([(clock, Phase.of(windows[clock], elapsed(clocks[clock], now))) for clock in near])
         if any(phase is not state.phases[clock] for clock, phase in changes):
@@ -240,7 +288,7 @@ class Engine:
             state = tracker.state = automaton.aged(state, changes)
             self._wake(tracker)
         edge = min(map(add, clocks, state.edges))
-        if edge < math.inf and (time := edge - abs(edge) * _HASTE) < tracker.alarm:
+        if edge < math.inf and (time := edge - abs(edge) * HASTE) < tracker.alarm:
             tracker.alarm = time
             heapq.heappush(self._alarms, (time, id(tracker), tracker))
 
@@ -248,97 +296,140 @@ class Engine:
         """None of its new clocks reaches the edge of a window before this time."""
         self._timed.add(tracker)
         if edge < self._review_at:
-            self._review_at = edge - abs(edge) * _HASTE
+            self._review_at = edge - abs(edge) * HASTE
             self._due = min(self._due, self._review_at)
 
     def _close(self, previous: float, now: float) -> None:
         """End a step for the cells that no cached move served, and for all that their changes wake."""
         observer, touched, awake = self.observer, self.world.touched, self.world.awake
-        if self.world.new_rules:
+        if self.world.has_rules:
             observer.settle_rules(now)
-        linked = []
+        # All are settled first, or one would wake a tracker that has just moved.
+        unusual = {cell for cell in touched if not observer.settle(cell, now)}
+        if awake and observer.has_probes:
+            pass_on(awake)
         for cell in touched:
-            if cell.moved_at == now:
-                cell.state = cell.before
-            is_plain = observer.settle(cell, now)
-            if cell.held & _ANY_LINK:
-                linked.append(cell)
-            elif is_plain or self._cell_questions:
-                self._move_alone(cell, previous, now, is_plain)
+            # Another's move may just have begun to watch it.
+            is_plain = cell not in unusual and not cell.held & WATCHED
+            if cell in awake:
+                cell.own_moves = None
+            if cell.state is self._inert:
+                if is_plain:
+                    cell.state.quick[cell.held] = cell.state
+            elif is_plain or self._runs_cells:
+                self._move_cell(cell, previous, now, is_plain)
         for tracker in awake:
             if type(tracker) is Instance:
-                self._move(tracker, tracker.automaton, tracker.reading, previous, now)
-            elif tracker.held & _ANY_LINK:
-                tracker.own_moves.clear()
-                linked += [tracker] * (tracker not in touched)
-        if linked and self._cell_questions:
-            for cell in linked:
-                self._move_linked(cell, previous, now)
+                self._move(tracker, tracker.automaton, tracker.reading, 0, previous, now)
+            elif tracker not in touched and tracker.state is not self._inert:
+                tracker.own_moves = None
+                self._move_cell(tracker, previous, now, False)
         touched.clear()
         awake.clear()
 
-    def _move(
-        self, tracker: Tracker, automaton: Automaton, reading: Reading, previous: float, now: float
-    ) -> Move:
-        state, (own, shared, mask), letter = tracker.state, reading, 0
-        for bit, leaf in own:
-            if leaf(tracker):
-                letter |= bit
-        gap = self._gaps.like(previous, now) if state.minds_gaps else 0
-        move = state.moves.get((letter, gap, mask))
-        if move is None and mask:
-            move = automaton.regardless(state, letter, gap, mask)
-        if move is None:
-            for bit, leaf in shared:
-                if leaf(tracker):
-                    letter |= bit
-            move = automaton.move(state, letter, gap)
-        self._take(tracker, move, previous, now)
-        return move
-
-    def _move_linked(self, cell: Cell, previous: float, now: float) -> None:
-        """The move is cached in the cell, until a change to one of the others that it rests on wakes it."""
+    def _move_cell(self, cell: Cell, previous: float, now: float, for_others: bool) -> None:
+        """It may cache the move for others that hold the same, if that is all that the move rests on."""
         state = cell.state = cell.before if cell.moved_at == now else cell.state
-        move = self._move(cell, self._of_cells, self._reading(cell), previous, now)
-        is_plain = not (
-            move.restless or move.decides or move.clocks or state.minds_gaps or move.target.minds_gaps
-        )
-        if is_plain and cell.moved_at == now and self.observer.stays_sound(cell):
-            cell.own_moves[state, cell.held] = move.target
-        cell.readers.discard(cell)
-
-    def _move_alone(self, cell: Cell, previous: float, now: float, for_others: bool) -> None:
-        """Move a cell that no rule links, and perhaps cache the move for others that hold the same."""
-        state, held, automaton = cell.state, cell.held, self._of_cells
+        held, automaton = cell.held, self._of_cells
+        if held & ANY_LINK:
+            self._move_linked(cell, previous, now)
+            return
         letter = self._letters.get(held)
         if letter is None:
-            answers = [self.observer.table(*question)[held] for question in self._cell_questions]
-            letter = self._letters[held] = sum([1 << index for index, answer in enumerate(answers) if answer])
-        move = automaton.move(state, letter, self._gaps.like(previous, now) if state.minds_gaps else 0)
-        if for_others and not (move.restless or move.decides or (move.clocks and state.phases)):
+            answers = [bit for bit, op, shape in self._own if self.observer.table(op, shape)[held]]
+            letter = self._letters[held] = sum(answers)
+        gap = self._gaps.like(previous, now) if state.minds_gaps else 0
+        if self._unread and automaton.needs(state, letter, gap, self._unread):
+            reading = self._readings.get(cell) or self._reading(cell)
+            move = self._move(cell, automaton, reading, letter, previous, now)
+            if for_others:
+                self._keep(cell, state, move)
+            return
+        move = automaton.move(state, letter, gap)
+        if for_others and not (
+            move.restless or move.decides or move.switches or (move.clocks and state.phases)
+        ):
             gaps = self._gaps.examples() if state.minds_gaps else ()
-            if all(automaton.move(state, letter, gap)[:4] == move[:4] for gap in gaps):
+            if all(
+                automaton.move(state, letter, gap)[:4] == move[:4]
+                and not automaton.needs(state, letter, gap, self._unread)
+                for gap in gaps
+            ):
                 if move.clocks:
                     state.starts[held] = move
                 else:
                     state.quick[held] = move.target
         self._take(cell, move, previous, now)
 
+    def _move_linked(self, cell: Cell, previous: float, now: float) -> None:
+        if self.known_goals is not None and cell.atom not in self.known_goals:
+            self.passed_over.add(cell.atom)
+            cell.state = cell.before = self._inert
+            return
+        state, reading = cell.state, self._linked_readings.get(cell) or self._linked_reading(cell)
+        move = self._move(cell, self._of_cells, reading, 0, previous, now)
+        if cell.moved_at == now and not cell.held & CHAINED and self.observer.stays_sound(cell):
+            self._keep(cell, state, move)
+        cell.readers.discard(cell)
+
+    def _keep(self, cell: Cell, state: State, move: Move) -> None:
+        is_timed = move.clocks or state.minds_gaps or move.target.minds_gaps or self._of_cells.delays
+        if not (move.restless or move.decides or is_timed):
+            cell.own_moves = cell.own_moves or {}
+            cell.own_moves[state, cell.held] = move.target
+
     def _reading(self, cell: Cell) -> Reading:
-        reading = self._linked_readings.get(cell)
-        if reading is None:
-            name, questions = cell.mind.name, self._cell_questions
-            leaves = [self.observer.question(op, name, Claim(shape, (cell.atom,))) for op, shape in questions]
-            mask = sum([1 << index for index, (op, _) in enumerate(questions) if cell.held & LINKED[op]])
-            reading = self._linked_readings[cell] = Reading.of(leaves, mask)
+        """Without its own leaves, which `_letters` has."""
+        shared = [(bit, make(cell.mind.name, cell.atom)) for bit, make in self._shared]
+        reading = self._readings[cell] = Reading((), shared, self._unread)
         return reading
 
+    def _linked_reading(self, cell: Cell) -> Reading:
+        own, shared = [], list(self._reading(cell).shared)
+        for bit, op, shape in self._own:
+            leaf = self.observer.question(op, cell.mind.name, Claim(shape, (cell.atom,)))
+            (shared if cell.held & LINKED[op] else own).append((bit, leaf))
+        reading = self._linked_readings[cell] = Reading(own, shared, sum([bit for bit, _ in shared]))
+        return reading
+
+    def _move(
+        self,
+        tracker: Tracker,
+        automaton: Automaton,
+        reading: Reading,
+        letter: int,
+        previous: float,
+        now: float,
+    ) -> Move:
+        state, (own, shared, unread) = tracker.state, reading
+        for bit, leaf in own:
+            if leaf(tracker):
+                letter |= bit
+        gap = self._gaps.like(previous, now) if state.minds_gaps else 0
+        unread |= automaton.delayed
+        if needed := unread and automaton.needs(state, letter, gap, unread):
+            for bit, leaf in shared:
+                if needed & bit and leaf(tracker):
+                    letter |= bit
+        if is_delayed := needed & automaton.delayed:
+            for delay, place in automaton.delays:
+                if queue := delay.queues.get(tracker):
+                    letter |= delay.answers(queue, previous, now) << place & needed
+        move = state.moves.get((letter, gap)) or automaton.move(state, letter, gap)
+        self._take(tracker, move, previous, now)
+        if is_delayed and move.switches:
+            # Its alarms were set for the queues as they were.
+            self._restless.append(tracker)
+        return move
+
     def _take(self, tracker: Tracker, move: Move, previous: float, now: float) -> None:
-        tracker.state, restless, decides, clocks, wait, pick = move
+        tracker.state, restless, decides, clocks, switches, wait, pick = move
         if clocks:
             tracker.clocks = pick((*tracker.clocks, previous, now))
             if wait < math.inf:
                 self._time(tracker, previous + wait)
+        for delay, outputs in switches:
+            delay.switch(tracker, outputs, previous, now)
         if restless:
             self._restless.append(tracker)
             self._due = -math.inf

@@ -16,12 +16,13 @@ from ..budget import report_progress, tick
 from ..plain.trace import Observe, PlainTrace
 from ..results import Evidence, Moment
 from ..sentences import binding_notes, reasons_by_position
+from .cells import FACT
 from .claims import EVENTS, MOMENT, Claim, claim_of
 from .observer import Clash, Observer
 from .plan import holdings
 from .skeleton import observations
 from .wording import BASE_NAMES, moment_of, place
-from .world import EFFECTS, FACT, World, names_of, standard_name
+from .world import EFFECTS, World, names_of, standard_name
 
 MAX_RECORDS = 5_000
 """An explanation looks at no more than twice as many of the latest records that bear on it."""
@@ -208,8 +209,11 @@ class FormulaGatherer(Gatherer):
                     before = bisect_left(records, records[before - 1].t, 0, before, key=_TIME)
 
     def _apply(self, entries: Iterable[Entry]) -> None:
+        world = self._replay.world
         for record, file, line in entries:
-            self._replay.world.apply(record, Batch([record], file, [line]))
+            world.touched.add(world.apply(record, Batch([record], file, [line])))
+        world.follow_chains()
+        world.touched.clear()
 
     def _observe(self, times: list[float], steps: dict[float, list[Entry]]) -> Observe:
         leaves = {part: self._replay.leaf(part) for part in _observed(self.formula)}

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import functools
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...logic.names import spell
-from ...logic.nodes import ATTITUDES, Formula, Op, atom, names_in
+from ...logic.nodes import Formula, Op, atom, names_in
 from ..budget import tick
 from ..vacuity import premises
-from .automaton import State, Tracker
-from .claims import Claim, claim_of, is_mock
+from .automaton import MAX_UNREAD_LEAVES, State, Tracker
+from .cells import MET, Cell
+from .claims import Claim, is_mock
 from .engine import Engine, Instance, Reading
-from .observer import Leaf
-from .skeleton import Skeleton, observations, split
-from .templates import AGENT, GOAL, Template, goes_by_goal, instantiated, reach
-from .world import MET, Cell, World
+from .late_windows import without_late_windows
+from .makers import maker
+from .skeleton import observations, split
+from .templates import AGENT, GOAL, Template, goes_by_goal, instantiated, is_own, reach
+from .world import World
 
 
 class Case(NamedTuple):
@@ -28,6 +29,22 @@ class Case(NamedTuple):
     goal: str | Claim
 
 
+class _Mould:
+    """It makes the instances of some formulas with stand-ins."""
+
+    def __init__(self, family: Family, roots: Sequence[Formula], shared: Collection[Formula] = ()) -> None:
+        self._family = family
+        skeleton, leaves = split(roots)
+        self.automaton = family.engine.automaton(skeleton, len(leaves))
+        self._makers = [maker(family.engine.observer, leaf) for leaf in leaves]
+        self._mask = sum([1 << at for at, leaf in enumerate(leaves) if leaf.op is Op.DONE or leaf in shared])
+
+    def instance(self, agent: str, goal: str | Claim) -> Instance:
+        name = goal if isinstance(goal, str) else GOAL
+        reading = Reading.of([make(agent, name) for make in self._makers], self._mask)
+        return Instance(self.automaton, reading, self._family, (agent, goal))
+
+
 class Family:
     def __init__(self, template: Template, engine: Engine, known: World) -> None:
         """`known` is the world after an earlier pass, or an empty one."""
@@ -36,59 +53,53 @@ class Family:
         self.premises = premises(template.formula)
         self.roots = [template.formula, *[premise.occurs for premise in self.premises]]
         self.cell_root: int | None = None
-        self._by_goal = False
-        self._majors: dict[str, Instance] = {}
+        self.is_of_pairs = bool(template.agent_variable and template.goal_variable)
+        self.by_goal = bool(template.goal_variable) and goes_by_goal(template)
+        self._majors: Mapping[str, Tracker] = {}
         self._minors: dict[str, dict[str, Instance]] = {}
         self._named: Collection[str] = ()
-        self._apart: list[Case] = []
+        """The atoms that stand beside the goal in an attitude."""
+        self._apart: dict[tuple[str, str | Claim], Instance] = {}
         self._planned = (0, 0)
         if template.goal_variable:
-            self._named = {*names_in(template.formula)} - {GOAL}
+            beside = [names for each in observations(template.formula) if GOAL in (names := names_in(each))]
+            self._named = {name for names in beside for name in names} - {GOAL}
             self._start_apart(known)
-
-    @property
-    def fits_in_cells(self) -> bool:
-        if not (self.template.agent_variable and self.template.goal_variable):
-            return False
-        return all(leaf.op in ATTITUDES and reach(leaf).solitary for leaf in split(self.roots)[1])
 
     def start(self) -> None:
         """For a family that does not run in cells."""
         template, engine = self.template, self.engine
         if not (template.agent_variable or template.goal_variable):
-            self._apart = [self._ground(*split(self.roots), "", "")]
+            self._start_ground(_Mould(self, self.roots), "", "")
             return
-        skeleton, leaves = split(self.roots)
-        self._automaton = engine.automaton(skeleton)
-        self._by_goal = goes_by_goal(template)
-        self._makers = [self._maker(leaf) for leaf in leaves]
-        self._mask = sum([1 << index for index, leaf in enumerate(leaves) if self._is_shared(leaf)])
-        self._blank = self._instance(AGENT, GOAL)
-        engine.start(self._blank, self._automaton)
-        if not self._by_goal:
+        self._mould = _Mould(self, self.roots, [*filter(self._is_shared, split(self.roots)[1])])
+        self._blank: Tracker = self._mould.instance(AGENT, GOAL)
+        self._majors = self._instances = dict[str, Instance]()
+        engine.start(self._blank, self._mould.automaton)
+        if not self.by_goal:
             engine.world.on_agent.append(self._major)
         if template.goal_variable:
             engine.world.on_cell.append(self._meet)
 
-    def _ground(self, skeleton: Skeleton, leaves: list[Formula], agent: str, goal: str | Claim) -> Case:
-        mask = sum([1 << index for index, leaf in enumerate(leaves) if leaf.op is Op.DONE])
-        reading = Reading.of([*map(self.engine.observer.leaf, leaves)], mask)
-        instance = Instance(self.engine.automaton(skeleton), reading, self, (agent, goal))
-        self.engine.start(instance, instance.automaton)
-        return Case(instance, 0, agent, goal)
+    def start_in_cells(self, root: int, varies: bool) -> None:
+        self.cell_root = root
+        self._majors = self.engine.stand_ins if varies else {}
+        self._blank = self.engine.blank
 
-    def _goals_apart(self, world: World) -> list[str | Claim]:
-        """Those that the stand-in cannot stand for: it is an atom that nothing else mentions."""
-        return [*sorted(name for name in self._named if name in world.goals), *world.compound_goals]
+    def _start_ground(self, mould: _Mould, agent: str, goal: str | Claim) -> None:
+        self._apart[agent, goal] = instance = mould.instance(agent, goal)
+        self.engine.start(instance, mould.automaton)
 
     def _start_apart(self, known: World) -> None:
-        goals = self._goals_apart(known)
+        """For the goals that the stand-in cannot stand for: it is an atom that nothing else mentions."""
+        goals = [*sorted(name for name in self._named if name in known.goals), *known.compound_goals]
         agents = list(known.agents) if self.template.agent_variable else [""]
         self._planned = (len(goals), len(agents))
         for goal in goals:
+            tick()
+            mould = _Mould(self, [instantiated(root, AGENT, goal_formula(goal)) for root in self.roots])
             for agent in agents:
-                tick()
-                self._apart.append(self._ground(*_split_for(tuple(self.roots), agent, goal), agent, goal))
+                self._start_ground(mould, agent, goal)
 
     @property
     def is_stale(self) -> bool:
@@ -101,53 +112,44 @@ class Family:
         return apart > goals or (more_agents and goals > 0)
 
     def _is_shared(self, leaf: Formula) -> bool:
-        both = bool(self.template.agent_variable and self.template.goal_variable)
         reaches = [reach(observation) for observation in observations(leaf)]
-        return not all(each.solitary if both else each.agent or each.goal for each in reaches)
-
-    def _maker(self, leaf: Formula) -> Callable[[str, str], Leaf]:
-        observer = self.engine.observer
-        claim = claim_of(leaf.args[0]) if leaf.op in ATTITUDES and leaf.op is not Op.MB else None
-        if claim and GOAL in claim.atoms and not (claim.shape.modal or claim.shape.mock_atoms):
-            shape, atoms = claim
-            # Building formulas for each pair would take many times as long.
-            return lambda agent, goal: observer.question(
-                leaf.op,
-                agent if leaf.data == AGENT else leaf.data,
-                Claim(shape, tuple([goal if name == GOAL else name for name in atoms])),
-            )
-        reaches = [reach(observation) for observation in observations(leaf)]
-        by_agent, by_goal = any(each.agent for each in reaches), any(each.goal for each in reaches)
-        made: dict[tuple[str, str], Leaf] = {}
-
-        def make(agent: str, goal: str) -> Leaf:
-            key = (agent * by_agent, goal * by_goal)
-            if key not in made:
-                made[key] = observer.leaf(instantiated(leaf, agent, atom(goal)))
-            return made[key]
-
-        return make
-
-    def _instance(self, agent: str, goal: str) -> Instance:
-        reading = Reading.of([make(agent, goal) for make in self._makers], self._mask)
-        return Instance(self._automaton, reading, self, (agent, goal))
+        return not all(each.solitary if self.is_of_pairs else each.agent or each.goal for each in reaches)
 
     def _major(self, name: str) -> Instance:
-        if name not in self._majors:
-            self._majors[name] = self._instance(*((AGENT, name) if self._by_goal else (name, GOAL)))
+        if name not in self._instances:
+            self._instances[name] = self._mould.instance(*((AGENT, name) if self.by_goal else (name, GOAL)))
             self._minors[name] = {}
-            self.engine.branch(self._majors[name], self._blank)
-        return self._majors[name]
+            self.engine.branch(self._instances[name], self._blank)
+        return self._instances[name]
 
     def _meet(self, cell: Cell) -> None:
         agent, goal = cell.mind.name, cell.atom
-        if is_mock(goal) or goal in self._named or not (agent or self._by_goal):
+        if is_mock(goal) or goal in self._named or not (agent or self.by_goal):
             return
-        major, minor = (goal, agent) if self._by_goal else (agent, goal)
+        major, minor = (goal, agent) if self.by_goal else (agent, goal)
         source = self._major(major)
         if agent and self.template.agent_variable:
-            self._minors[major][minor] = instance = self._instance(agent, goal)
+            self._minors[major][minor] = instance = self._mould.instance(agent, goal)
             self.engine.branch(instance, source)
+
+    def case(self, agent: str, goal: str | Claim) -> Case:
+        """The values of variables that the template does not have are passed over."""
+        agent, goal = (
+            agent if self.template.agent_variable else "",
+            goal if self.template.goal_variable else "",
+        )
+        if (agent, goal) in self._apart:
+            return Case(self._apart[agent, goal], 0, agent, goal)
+        assert isinstance(goal, str)
+        major, minor = (goal, agent) if self.by_goal else (agent, goal)
+        own: Tracker | None
+        if self.cell_root is None:
+            own = self._minors[major].get(minor)
+        else:
+            own = (
+                cell if (cell := self.engine.world.minds[agent].cells.get(goal)) and cell.held & MET else None
+            )
+        return Case(own or self._majors.get(major, self._blank), self.cell_root or 0, agent, goal)
 
     def _groups(self) -> Iterator[tuple[str, Mapping[str, Tracker], Tracker, Collection[str]]]:
         """Each agent, the trackers of the goals that it has told apart, that of the rest, and all the goals.
@@ -161,15 +163,24 @@ class Family:
         goals: Collection[str] = world.goals if template.goal_variable else [""]
         if self._named:
             goals = {goal: None for goal in goals if goal not in self._named}
-        majors, minors = (goals, agents) if self._by_goal else (agents, goals)
+        majors, minors = (goals, agents) if self.by_goal else (agents, goals)
+        told_apart = self._minors if self.cell_root is None else self._cells()
         for major in majors:
-            if self.cell_root is None:
-                own = {name: each for name, each in self._minors[major].items() if name in minors}
-                yield major, own, self._majors[major], minors
-            else:
-                cells = world.minds[major].cells.items()
-                met = {name: cell for name, cell in cells if cell.held & MET and name in minors}
-                yield major, met, self.engine.blank, minors
+            own = {name: each for name, each in told_apart.get(major, {}).items() if name in minors}
+            yield major, own, self._majors.get(major, self._blank), minors
+
+    def _cells(self) -> Mapping[str, Mapping[str, Tracker]]:
+        by_agent = {
+            name: {goal: cell for goal, cell in mind.cells.items() if cell.held & MET}
+            for name, mind in self.engine.world.agents.items()
+        }
+        if not self.by_goal:
+            return by_agent
+        by_goal: dict[str, dict[str, Cell]] = {}
+        for agent, cells in by_agent.items():
+            for goal, cell in cells.items():
+                by_goal.setdefault(goal, {})[agent] = cell
+        return by_goal
 
     def tally(self) -> Counter[tuple[State, int]]:
         """How many bindings are in each state. The number is where the family's roots begin in that state."""
@@ -177,41 +188,32 @@ class Family:
         for _, own, rest, minors in self._groups():
             states.update([tracker.state for tracker in own.values()])
             states[rest.state] += len(minors) - len(own)
-        tally = Counter([(case.tracker.state, 0) for case in self._apart])
+        tally = Counter([(tracker.state, 0) for tracker in self._apart.values()])
         return tally + Counter({(state, self.cell_root or 0): count for state, count in states.items()})
 
     def cases(self, states: Collection[State]) -> Iterator[Case]:
         """A binding for each tracker that is in one of the states."""
-        yield from [case for case in self._apart if case.tracker.state in states]
+        yield from [Case(each, 0, *binding) for binding, each in self._apart.items() if each.state in states]
         for major, own, rest, minors in self._groups():
             found = [(minor, tracker) for minor, tracker in own.items() if tracker.state in states]
             if rest.state in states and len(own) < len(minors):
                 found.append((next(name for name in minors if name not in own), rest))
             for minor, tracker in found:
                 yield Case(
-                    tracker, self.cell_root or 0, *((minor, major) if self._by_goal else (major, minor))
+                    tracker, self.cell_root or 0, *((minor, major) if self.by_goal else (major, minor))
                 )
 
     def case_of(self, tracker: Tracker) -> Case | None:
         """If the tracker is this family's, whether or not its agent and goal are real."""
-        if isinstance(tracker, Cell):
-            if not tracker.mind.name and tracker is not self.engine.blank:
-                return None
-            return (
-                None
-                if self.cell_root is None
-                else Case(tracker, self.cell_root, tracker.mind.name, tracker.atom)
-            )
-        return (
-            Case(tracker, 0, *tracker.binding)
-            if isinstance(tracker, Instance) and tracker.owner is self
-            else None
-        )
+        if isinstance(tracker, Instance):
+            return Case(tracker, 0, *tracker.binding) if tracker.owner is self else None
+        assert isinstance(tracker, Cell)
+        if self.cell_root is None or tracker.atom in self._named or tracker.atom in self.engine.passed_over:
+            return None
+        return Case(tracker, self.cell_root, tracker.mind.name, tracker.atom)
 
     def stands_in(self, case: Case) -> bool:
         """The tracker is that of all the agents, or all the goals, that no record has told apart."""
-        if case.tracker is self.engine.blank:
-            return True
         template = self.template
         return (case.agent == AGENT and bool(template.agent_variable)) or (
             case.goal == GOAL and bool(template.goal_variable)
@@ -226,30 +228,33 @@ class Family:
         return instantiated(self.template.formula, case.agent, goal_formula(case.goal))
 
 
-_split = functools.lru_cache(maxsize=64)(split)
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def _split_for(roots: tuple[Formula, ...], agent: str, goal: str | Claim) -> tuple[Skeleton, list[Formula]]:
-    """A monitor asks again each time that it meets such a goal."""
-    skeleton, leaves = _split(roots)
-    formula = goal_formula(goal)
-    if all(leaf.op in ATTITUDES or leaf.op is Op.DONE for leaf in leaves):
-        return skeleton, [instantiated(leaf, agent, formula) for leaf in leaves]
-    return split([instantiated(root, agent, formula) for root in roots])
-
-
 def goal_formula(goal: str | Claim) -> Formula:
     return atom(goal) if isinstance(goal, str) else goal.formula
 
 
 def start_families(families: Sequence[Family], engine: Engine) -> None:
-    """All those that fit in cells share one automaton, so that ten such checks cost as much as one."""
+    """Those about each agent and each goal share one automaton, so that ten such checks cost as much as one.
+
+    One is left out if the cells would then have too many leaves to leave unread, or would need a stand-in
+    both for each agent and for each goal.
+    """
     roots: list[Formula] = []
+    unread: set[object] = set()
+    by_goal: bool | None = None
     for family in families:
-        if family.fits_in_cells:
-            family.cell_root = len(roots)
-            roots += family.roots
-        else:
+        if not family.is_of_pairs:
             family.start()
-    engine.run_in_cells(roots, [family.cell_root for family in families if family.cell_root is not None])
+            continue
+        skeleton, leaves = split(family.roots)
+        shared = [leaf for leaf in leaves if not is_own(leaf)]
+        late = without_late_windows(skeleton, len(leaves))[1]
+        more = unread | {*shared, *[(family, each, n) for each in late for n in range(each.kind.ANSWERS)]}
+        varies = any(reach(each).agent or reach(each).goal for each in observations(*shared))
+        if len(more) > MAX_UNREAD_LEAVES or (varies and by_goal not in (None, family.by_goal)):
+            family.start()
+        else:
+            family.start_in_cells(len(roots), varies)
+            roots += family.roots
+            unread, by_goal = more, family.by_goal if varies else by_goal
+    reported = [family.cell_root for family in families if family.cell_root is not None]
+    engine.run_in_cells(roots, reported, by_goal)

@@ -5,11 +5,17 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
+from ...logic.names import spell
 from ...logic.nodes import Formula, Op
+from ..budget import tick
 from ..results import Verdict
 from ..vacuity import Premise
-from .families import Family
-from .templates import Branch, Template
+from .claims import Claim
+from .families import Case, Family, goal_formula
+from .templates import AGENT, Branch, Template
+from .world import World
+
+_UNBOUND: Mapping[str, str] = {}
 
 
 class Finding(NamedTuple):
@@ -21,42 +27,70 @@ class Finding(NamedTuple):
     """When it was settled."""
     count_: int = 1
     """How many bindings give it that value."""
-    binding: Mapping[str, str] = {}
-    witness: Formula | None = None
-    """A ground part of the check whose value, `shown`, accounts for the whole's."""
+    binding: Mapping[str, str] = _UNBOUND
+    source: tuple[Family, Case] | None = None
     shown: bool = False
+
+    @property
+    def witness(self) -> Formula | None:
+        """A ground part of the check whose value, `shown`, accounts for the whole's."""
+        return self.source[0].formula(self.source[1]) if self.source else None
 
     def verdict(self, ended: bool) -> Verdict:
         return Verdict.HOLDS if self.value else Verdict.FAILS if self.settled or ended else Verdict.PENDING
 
 
 class Judge:
-    def __init__(self, families: Mapping[Template, Family], ended: bool) -> None:
+    def __init__(self, families: Mapping[Template, Family], world: World) -> None:
         self.families = families
-        self.ended = ended
+        self.ended = world.ended
+        self._agents = list(world.agents)
+        self._goals: list[str | Claim] = [*world.goals, *world.compound_goals]
         self._tallies = {template: family.tally() for template, family in families.items()}
 
-    def finding(self, tree: Branch | Template) -> Finding:
+    def finding(self, tree: Branch | Template, agent: str = "", goal: str | Claim = "") -> Finding:
+        """The agent and the goal are those that the quantifiers above it have come to, one by one."""
         if isinstance(tree, Template):
-            return self._of_family(tree)
-        parts = [self.finding(part) for part in tree.parts]
+            return self._of_case(self.families[tree], agent, goal) if agent or goal else self._of_family(tree)
+        if tree.stand_in == AGENT:
+            parts = [self.finding(tree.parts[0], name, goal) for name in self._agents]
+        elif tree.stand_in:
+            parts = [self.finding(tree.parts[0], agent, each) for each in self._goals]
+        else:
+            parts = [self.finding(part, agent, goal) for part in tree.parts]
+        tick()
         if tree.op in (Op.NOT, Op.IMPLIES):
             parts[0] = parts[0]._replace(value=not parts[0].value)
-        if tree.binding:
-            variable, values = tree.binding
-            pairs = zip(parts, values, strict=True)
-            parts = [part._replace(binding={variable: str(value), **part.binding}) for part, value in pairs]
         neutral = tree.op in (Op.AND, Op.FORALL)
-        decisive = [part for part in parts if part.value != neutral]
-        if decisive:
-            first = min(decisive, key=lambda part: part.t)
-            counts = [part.count_ for part in decisive if self.ended or part.settled == first.settled]
-            return first._replace(count_=sum(counts) if tree.binding else max(counts))
         if not parts:
             return Finding(neutral, True)
-        last = parts[-1] if tree.op is Op.IMPLIES else max(parts, key=lambda part: part.t)
-        count = sum(part.count_ for part in parts) if tree.binding else last.count_
-        return last._replace(settled=all(part.settled for part in parts), count_=count)
+        if decisive := [part for part in parts if part.value != neutral]:
+            best = min(decisive, key=lambda part: (part.t, not part.settled))
+            counts = [part.count_ for part in decisive if self.ended or part.settled == best.settled]
+            settled, count = (
+                any(part.settled for part in decisive),
+                sum(counts) if tree.binding else max(counts),
+            )
+        else:
+            best = parts[-1] if tree.op is Op.IMPLIES else max(parts, key=lambda part: part.t)
+            settled = all(part.settled for part in parts)
+            count = sum(part.count_ for part in parts) if tree.binding else best.count_
+        binding = {**self._binding(tree, parts.index(best)), **best.binding}
+        return best._replace(settled=settled, count_=count, binding=binding)
+
+    def _binding(self, tree: Branch, index: int) -> dict[str, str]:
+        if not tree.binding:
+            return {}
+        if tree.stand_in == AGENT:
+            return {tree.binding.variable: spell(self._agents[index])}
+        value = goal_formula(self._goals[index]) if tree.stand_in else tree.binding.values[index]
+        return {tree.binding.variable: str(value)}
+
+    def _of_case(self, family: Family, agent: str, goal: str | Claim) -> Finding:
+        tracker, root, _, _ = case = family.case(agent, goal)
+        value, times = tracker.state.at_the_end[root], family.engine.decided.get(tracker)
+        t = times.get(root, math.inf) if times else math.inf
+        return Finding(value, t < math.inf, t, 1, _UNBOUND, (family, case), value)
 
     def _of_family(self, template: Template) -> Finding:
         family, tally = self.families[template], self._tallies[template]
@@ -74,7 +108,7 @@ class Judge:
         t, case = min(
             ((decided.get(c.tracker, {}).get(c.root, math.inf), c) for c in cases), key=lambda p: p[0]
         )
-        return Finding(not false, settled, t, count, family.binding(case), family.formula(case), not false)
+        return Finding(not false, settled, t, count, family.binding(case), (family, case), not false)
 
     def idle_premises(self, tree: Branch | Template) -> tuple[list[tuple[Premise, Template]], bool]:
         """The premises that hold for no binding of their quantifiers, and whether no demand is left."""
@@ -96,7 +130,8 @@ class Judge:
         """It demands nothing, for its quantifiers have nothing to go through."""
         if isinstance(tree, Template):
             return not self._tallies[tree]
-        return tree.op in (Op.AND, Op.FORALL) and all(map(self.is_empty, tree.parts))
+        has_no_values = tree.stand_in and not (self._agents if tree.stand_in == AGENT else self._goals)
+        return tree.op in (Op.AND, Op.FORALL) and (bool(has_no_values) or all(map(self.is_empty, tree.parts)))
 
 
 def _demands(

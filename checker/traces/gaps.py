@@ -8,6 +8,9 @@ from operator import sub
 from ...logic.nodes import Window
 from ...models.traces.records import Record, elapsed
 
+HASTE = 1e-14
+"""Alarms ring early by this share of their time, for sums of floats are inexact."""
+
 
 class Gaps:
     """It does no work until someone asks for examples, which most formulas never do."""
@@ -28,7 +31,7 @@ class Gaps:
             times = [record.t for record in records]
             times[:0] = [last] if last > -math.inf else []
             if gaps := {*map(sub, times[1:], times)} - {0}:
-                error = 0 if isinstance(sum(gaps), int) else max(abs(times[0]), abs(times[-1])) * 1e-14
+                error = 0 if isinstance(sum(gaps), int) else max(abs(times[0]), abs(times[-1])) * HASTE
                 self._kinds.update(range(self._kind(min(gaps) - error), self._kind(max(gaps) + error) + 1))
         return len(self._kinds) > count
 

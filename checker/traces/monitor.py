@@ -78,7 +78,7 @@ class Monitor:
         self._open_step: list[Entry] = []
         self._count = 0
         self._told: set[tuple[str, ...]] = set()
-        self._sizes = (0, 0, 0)
+        self._sizes = (0, 0, -1)
         self._early_news: dict[str, list[tuple[Tracker, Collection[int]]]] = {}
         self._has_broken_stand_in: set[str] = set()
         self._is_closed = False
@@ -230,7 +230,7 @@ class Monitor:
             engine.news += self._early_news.pop(goal, [])
         grown, upset = sizes[:2] != self._sizes[:2], sizes[2] != self._sizes[2]
         self._sizes = sizes
-        if engine.news or upset or (grown and engine.decided):
+        if engine.news or upset or grown:
             lines = {entry[0].t: place(entry) for entry in entries}
             verdicts = Verdicts(plan, self.trace)
             for planned in plan.planned:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ...logic.nodes import Event, Formula, Op, node
 from ...logic.terms import OPERATIONS
 from ..budget import OutOfBudget, tick
+from .cells import BASES, CARRIED, FACT, LINKED, WATCHED, Cell, Mind
 from .claims import ASSERTED, Claim, Shape, claim_of
 from .entailment import Base
-from .world import BASES, CARRIED, FACT, LINKED, WATCHED, Cell, Mind, World
+from .world import World
 
 _MAX_SOURCES = 24
 _MAX_ANSWERS = 256
+_MAX_PATTERNS = 10_000
 
+T = TypeVar("T")
 Leaf = Callable[[Any], Any]
 """Its argument is the reader."""
 
@@ -35,8 +38,13 @@ class Observer:
         self.clashes: dict[tuple[Op, str], Clash] = {}
         self.undecided: dict[Op, str] = {}
         """Why the prover gave no answer. That spoils only the checks that mention the attitude."""
-        self._tables: dict[tuple[Op, Shape], _Table] = {}
+        self.has_probes = False
+        """Some of the readers stand for parts of wide junctions."""
+        self._tables: dict[tuple[Op, Shape], Table[bool]] = {}
         self._leaves: dict[Formula, Leaf] = {}
+        self._islands: dict[Hashable, dict[Hashable, Any]] = {}
+        """The answers to each kind of question, by the pattern of its island."""
+        self._sound_islands: set[Hashable] = set()
         self._sound: set[int] = set()
         self._soundness: dict[tuple[Cell, Op], _Recalled] = {}
 
@@ -56,25 +64,10 @@ class Observer:
             return self._event(formula.args[0].data)
         if op is Op.MB:
             return self.leaf(node(Op.AND, *[node(Op.BEL, formula, data=member) for member in data]))
-        parts = [self.leaf(arg) for arg in formula.args]
-        match op:
-            case Op.VALUE:
-                return lambda reader: data
-            case Op.DEFINED:
-                return parts[0]
-            case Op.NOT:
-                return lambda reader: not parts[0](reader)
-            case Op.TRUE | Op.AND | Op.FORALL:
-                return lambda reader: all(part(reader) for part in parts)
-            case Op.FALSE | Op.OR | Op.EXISTS | Op.UNDEFINED:
-                return lambda reader: any(part(reader) for part in parts)
-            case Op.IF:
-                return lambda reader: parts[1 if parts[0](reader) else 2](reader)
-        return lambda reader: OPERATIONS[op](parts[0](reader), parts[1](reader))
+        return combined(formula, [self.leaf(arg) for arg in formula.args])
 
     def _event(self, event: Event) -> Leaf:
-        mind = self.world.mind(event.agent)
-        cell = mind.listens.setdefault(event.name, Cell(mind, event.name).watched())
+        cell = self.world.listen(event)
 
         def read(reader: object) -> bool:
             cell.readers.add(reader)
@@ -90,7 +83,7 @@ class Observer:
         if claim.shape.solitary:
             return _Question(self, cell, kind, claim).read
         if kind is not Op.DES:
-            return self.recalled(mind, kind, lambda base: self._entails(base, claim)).read
+            return self.entailed(mind, kind, claim).read
 
         def read(reader: object) -> bool:
             cell.readers.add(reader)
@@ -98,13 +91,18 @@ class Observer:
 
         return read
 
-    def recalled(self, mind: Mind, kind: Op, work: Callable[[Base], Any]) -> _Recalled:
-        return _Recalled(self.world, mind, kind, work)
+    def entailed(self, mind: Mind, kind: Op, claim: Claim) -> _Recalled:
+        is_typical = not claim.shape.modal and len({*claim.atoms}) == len(claim.atoms)
+        alike = self._alike(kind, claim.shape) if is_typical else None
+        return _Recalled(self.world, mind, kind, claim.atoms, lambda base: self._entails(base, claim), alike)
 
-    def table(self, kind: Op, shape: Shape) -> _Table:
+    def _alike(self, *question: Hashable) -> dict[Hashable, Any]:
+        return self._islands.get(question) or self._islands.setdefault(question, {})
+
+    def table(self, kind: Op, shape: Shape) -> Table[bool]:
         """The answers to a solitary question, by what the cell holds, while no rule links it to others."""
         if (kind, shape) not in self._tables:
-            self._tables[kind, shape] = _Table(functools.partial(self._alone, kind, shape))
+            self._tables[kind, shape] = Table(functools.partial(self._alone, kind, shape))
         return self._tables[kind, shape]
 
     def _alone(self, kind: Op, shape: Shape, held: int) -> bool:
@@ -113,7 +111,9 @@ class Observer:
         return self._entails(self._lone_base(held, kind, "p"), Claim(shape, ("p",)))
 
     def _lone_base(self, held: int, kind: Op, atom: str) -> Base:
-        members = self.world.solitary(held, kind, atom)
+        members = [
+            *dict.fromkeys(self.world.solitary(held, kind, atom) + self.world.followed(held, kind, atom))
+        ]
         return Base(kind, "", lambda _: members)
 
     def _entails(self, base: Base, claim: Claim) -> bool:
@@ -154,14 +154,21 @@ class Observer:
             sound = True
             for kind in self.guarded:
                 base = self._lone_base(held, kind, cell.atom)
-                sound &= self._note(kind, cell.mind, t, self._clash(base, list(base.about(cell.atom))))
+                clash = self._clash(base, list(base.about(cell.atom)))
+                if kind is Op.BEL and (kind, cell.mind.name) not in self.clashes:
+                    clash = [*{each: None for claim in clash for each in world.stated_for(cell, claim)}]
+                sound &= self._note(kind, cell.mind, t, clash)
             if not sound:
                 return False
             self._sound.add(held)
         return not held & WATCHED
 
     def settle_rules(self, t: float) -> None:
+        """At the end of a step, before `settle`."""
         world = self.world
+        world.follow_chains()
+        if not world.new_rules:
+            return
         added: dict[tuple[Mind, Op], list[Claim]] = {}
         for mind, kind, claim in world.new_rules:
             if kind in self.guarded and world.holds(mind, kind, claim):
@@ -169,7 +176,19 @@ class Observer:
         world.new_rules.clear()
         for (mind, kind), claims in added.items():
             if (kind, mind.name) not in self.clashes:
-                self._note(kind, mind, t, self._clash(world.base(mind, kind), claims))
+                self._settle_rules_of(mind, kind, claims, t)
+
+    def _settle_rules_of(self, mind: Mind, kind: Op, new: list[Claim], t: float) -> None:
+        island = self.world.island(mind, kind, [name for claim in new for name in claim.atoms])
+        if island and (kind, island[0]) in self._sound_islands:
+            return
+        base = self.world.base(mind, kind)
+        suspects = (
+            [*{claim: None for cell in island[1] for claim in base.about(cell.atom)}] if island else new
+        )
+        is_sound = self._note(kind, mind, t, self._clash(base, suspects))
+        if is_sound and island and len(self._sound_islands) < _MAX_PATTERNS:
+            self._sound_islands.add((kind, island[0]))
 
     def stays_sound(self, cell: Cell) -> bool:
         """What the linked cell holds clashes with nothing. It is woken when that may change."""
@@ -182,7 +201,9 @@ class Observer:
             def work(base: Base) -> list[Claim]:
                 return self._clash(base, [claim for claim in base.about(cell.atom) if claim.shape.solitary])
 
-            self._soundness[cell, kind] = self.recalled(cell.mind, kind, work)
+            self._soundness[cell, kind] = _Recalled(
+                self.world, cell.mind, kind, (cell.atom,), work, self._alike(kind)
+            )
         return self._soundness[cell, kind]
 
     def _note(self, kind: Op, mind: Mind, t: float, clash: list[Claim]) -> bool:
@@ -191,11 +212,30 @@ class Observer:
         return not clash
 
 
-class _Table(dict[int, bool]):
-    def __init__(self, work: Callable[[int], bool]) -> None:
+def combined(formula: Formula, parts: list[Leaf]) -> Leaf:
+    """A connective or an operation on terms, from the leaves of its operands."""
+    op, data = formula.op, formula.data
+    match op:
+        case Op.VALUE:
+            return lambda reader: data
+        case Op.DEFINED:
+            return parts[0]
+        case Op.NOT:
+            return lambda reader: not parts[0](reader)
+        case Op.TRUE | Op.AND | Op.FORALL:
+            return lambda reader: all(part(reader) for part in parts)
+        case Op.FALSE | Op.OR | Op.EXISTS | Op.UNDEFINED:
+            return lambda reader: any(part(reader) for part in parts)
+        case Op.IF:
+            return lambda reader: parts[1 if parts[0](reader) else 2](reader)
+    return lambda reader: OPERATIONS[op](parts[0](reader), parts[1](reader))
+
+
+class Table(dict[int, T]):
+    def __init__(self, work: Callable[[int], T]) -> None:
         self.work = work
 
-    def __missing__(self, held: int) -> bool:
+    def __missing__(self, held: int) -> T:
         return self.setdefault(held, self.work(held))
 
 
@@ -217,19 +257,29 @@ class _Question:
             cell.readers.add(reader)
             return self.table[cell.held]
         if self.recalled is None:
-            observer, claim = self.observer, self.claim
-            self.recalled = observer.recalled(
-                cell.mind, self.kind, lambda base: observer._entails(base, claim)
-            )
+            self.recalled = self.observer.entailed(cell.mind, self.kind, self.claim)
         return self.recalled.read(reader)
 
 
 class _Recalled:
-    """An answer about a base with rules, remembered by what was held in the cells that it rested on."""
+    """An answer about a base with rules, remembered by what was held in the cells that it rested on.
 
-    __slots__ = ("answers", "kind", "mind", "sources", "version", "work", "world")
+    If those are few, it is also kept for all that are `alike`, whatever their agent and atoms.
+    """
 
-    def __init__(self, world: World, mind: Mind, kind: Op, work: Callable[[Base], Any]) -> None:
+    __slots__ = ("alike", "answers", "atoms", "kind", "mind", "sources", "version", "work", "world")
+
+    def __init__(
+        self,
+        world: World,
+        mind: Mind,
+        kind: Op,
+        atoms: Sequence[str],
+        work: Callable[[Base], Any],
+        alike: dict[Hashable, Any] | None,
+    ) -> None:
+        self.atoms = atoms
+        self.alike = alike
         self.world = world
         self.mind = mind
         self.kind = kind
@@ -250,6 +300,16 @@ class _Recalled:
             answer = self.answers.get(tuple([cell.held & mask for cell in self.sources]))
             if answer is not None:
                 return answer
+        alike = self.alike
+        if alike is not None and (island := self.world.island(self.mind, self.kind, self.atoms)):
+            pattern, cells = island
+            self.version, self.sources = -1, {cell.watched(): None for cell in cells}
+            if (answer := alike.get(pattern)) is None:
+                answer = self.work(self.world.base(self.mind, self.kind))
+                # A clash names its members, so it serves no other.
+                if len(alike) < _MAX_PATTERNS and (answer is True or not answer):
+                    alike[pattern] = answer
+            return answer
         consulted: dict[Cell, None] = {}
         answer = self.work(self.world.base(self.mind, self.kind, consulted))
         if self.version != self.mind.version or len(self.sources) > _MAX_SOURCES:

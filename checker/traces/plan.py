@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,9 +10,10 @@ from ...logic.errors import InputError
 from ...logic.nodes import ATTITUDES, Formula, Op, Window, atom, walk
 from ...logic.resolve import Bound
 from ...logic.syntax import Syntax
-from ...logic.vocabulary import Scope, Vocabulary
+from ...logic.vocabulary import Scope
 from ...models.spec import BoundSpec, Check, Spec
 from ..budget import tick
+from .cells import BASES
 from .claims import OF_OTHER_RUNS
 from .engine import Engine
 from .families import Family, start_families
@@ -29,7 +31,9 @@ from .templates import (
     tree_of,
     words,
 )
-from .world import BASES, World
+from .world import World
+
+_SOME_DOMAINS = (frozenset[str](), frozenset({"agents"}), frozenset({"goals"}))
 
 
 class Planned(NamedTuple):
@@ -70,6 +74,7 @@ class Plan:
 
     def __init__(self, spec: Spec, closed_world: bool, known: World | None = None) -> None:
         self.engine = Engine(closed_world, GoalRules(spec).is_procedure)
+        self.engine.known_goals = known and known.goals
         self.planned: list[Planned] = []
         self.families: dict[Template, Family] = {}
         self.in_seconds: Syntax | None = None
@@ -78,7 +83,9 @@ class Plan:
         self._known = known
         self._lists: set[str] = set()
         """The domains that were gone through while formulas were read."""
-        self._bound: BoundSpec | None = None
+        self._bound: dict[frozenset[str], BoundSpec] = {}
+        self._is_listed = False
+        """A declaration goes through a domain, so no check can do with stand-ins."""
         self.waits_for_names = False
         self.checks: list[Check] = []
         try:
@@ -94,13 +101,15 @@ class Plan:
         scope = definitions._replace(checks=()).bind(STAND_INS).resolver.scope
         loops = [part.args[1] for statement in self._spec.statements for part in _loops(statement)]
         used = {word for syntax in declared + loops for word in words(syntax, scope)}
-        spec = self._with_names(used) if used & DOMAINS else self._spec.bind(STAND_INS)
+        spec = self._with_names(DOMAINS if used & DOMAINS else frozenset())
+        self._lists |= used & DOMAINS
+        self._is_listed = bool(self._lists)
         self.checks = spec.checks
-        givens = tuple([self._tree(spec, scope, *given) for given in spec.givens])
+        givens = tuple([self._tree(scope, *given) for given in spec.givens])
         waits = False
         for check in spec.checks:
             try:
-                tree = demand = self._tree(spec, scope, check.syntax, check.bound)
+                tree = demand = self._tree(scope, check.syntax, check.bound)
             except NeedsDomain:
                 waits = True
                 continue
@@ -116,31 +125,35 @@ class Plan:
         kinds = {kind for kind, _ in holdings(*[template.formula for template in self.families])}
         self.engine.observer.guarded = [kind for kind in BASES if kind in kinds]
 
-    def _with_names(self, used: set[str]) -> BoundSpec:
-        if self._known is None:
-            raise NeedsDomain
-        self._lists |= used & DOMAINS or DOMAINS
-        if self._bound is None:
-            world = self._known
-            goals = [*map(atom, world.goals), *[claim.formula for claim in world.compound_goals]]
-            events = {name: list(mind.events) for name, mind in world.agents.items()}
-            self._bound = self._spec.bind(Vocabulary(agents=list(world.agents), events=events, goals=goals))
-        return self._bound
+    def _with_names(self, listed: frozenset[str]) -> BoundSpec:
+        """The spec, with the trace's own names for these domains and stand-ins for the others."""
+        if listed not in self._bound:
+            names, world = STAND_INS, self._known
+            if listed and world is None:
+                raise NeedsDomain
+            if world and "agents" in listed:
+                events = {name: list(mind.events) for name, mind in world.agents.items()}
+                names = names._replace(agents=list(world.agents), events=events)
+            if world and "goals" in listed:
+                goals = [*map(atom, world.goals), *[claim.formula for claim in world.compound_goals]]
+                names = names._replace(goals=goals)
+            self._bound[listed] = self._spec.bind(names)
+        return self._bound[listed]
 
-    def _tree(self, spec: BoundSpec, scope: Scope, syntax: Syntax, bound: Bound) -> Branch | Template:
+    def _tree(self, scope: Scope, syntax: Syntax, bound: Bound) -> Branch | Template:
+        """It lists as few domains as it can, for what is listed is compiled once for each member."""
         used = words(syntax, scope)
-        if takes_stand_ins(used) or not used & (DOMAINS | {"==", "!="}):
-            try:
-                tree = tree_of(self._read(spec, syntax, bound))
+        may_stand_in = takes_stand_ins(used) or not used & (DOMAINS | {"==", "!="})
+        for listed in _SOME_DOMAINS if may_stand_in and not self._is_listed else ():
+            with contextlib.suppress(NeedsDomain):
+                tree = tree_of(self._read(self._with_names(listed), syntax, bound))
                 for template in templates_in(tree):
-                    if template.agent_variable or template.goal_variable:
-                        goes_by_goal(template)
-                if spec is self._bound:
-                    self._lists |= used & DOMAINS
+                    goes_by_goal(template)
+                self._lists |= listed & used
                 return tree
-            except NeedsDomain:
-                pass
-        return tree_of(self._read(self._with_names(used), syntax, bound))
+        tree = tree_of(self._read(self._with_names(DOMAINS), syntax, bound))
+        self._lists |= used & DOMAINS or DOMAINS
+        return tree
 
     def _read(self, spec: BoundSpec, syntax: Syntax, bound: Bound) -> Formula:
         formula = spec.resolver.formula(syntax, bound)
@@ -170,6 +183,8 @@ class Plan:
     @property
     def is_stale(self) -> bool:
         if self.waits_for_names:
+            return True
+        if not self.engine.world.goals.keys().isdisjoint(self.engine.passed_over):
             return True
         if self._known is not None and self._lists:
             now, then = _sizes(self.engine.world), _sizes(self._known)

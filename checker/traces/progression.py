@@ -43,21 +43,23 @@ class Outlook(NamedTuple):
 
 
 class Progression:
-    def __init__(self, skeleton: Skeleton) -> None:
+    def __init__(self, skeleton: Skeleton, kept: Sequence[Formula] = ()) -> None:
+        """The past operators that are `kept` are remembered even where no root needs them."""
         self.equations = dict(skeleton.equations)
-        parts = list(walk(*skeleton.roots, *self.equations.values()))
+        parts = list(walk(*skeleton.roots, *kept, *self.equations.values()))
         pasts = [part for part in parts if part.op in (Op.PREVIOUSLY, Op.SINCE, Op.ONCE)]
         self.pasts = {part: index for index, part in enumerate(pasts)}
         self.windows = [*dict.fromkeys(part.data for part in parts if part.op in (Op.EVENTUALLY, Op.ONCE))]
         self.start = Outlook(tuple(map(Debt, skeleton.roots)), ((),) * len(pasts), ())
         self._recalled: dict[Formula, set[Formula]] = {}
+        self._kept = {past for formula in kept for past in self._recalls(formula)}
 
     def step(self, outlook: Outlook, phases: Sequence[Phase], letter: int) -> tuple[Outlook, list[int]]:
         """Bit i of the letter is leaf i. Also gives each clock's former number, or NOW if it is new."""
         step = _Step(self, outlook, phases, letter)
         roots = [step.carried(root) for root in outlook.roots]
         owed = {debt for root in roots for debt in debts(root)}
-        needed = {past for debt in owed for past in self._recalls(debt.formula)}
+        needed = self._kept | {past for debt in owed for past in self._recalls(debt.formula)}
         memories = [step.remembered(past) if past in needed else () for past in self.pasts]
         clocks = {debt.clock for debt in owed}
         for memory in memories:

@@ -5,6 +5,7 @@ Where it can, a family keeps stand-ins for its agent and its goal. Then it needs
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -35,6 +36,16 @@ class Branch(NamedTuple):
     op: Op
     parts: tuple[Branch | Template, ...]
     binding: Binding | None = None
+
+    @property
+    def stand_in(self) -> str | None:
+        """If it has one part, which is to be judged for each agent or for each goal."""
+        return _stand_in(self.binding) if self.binding else None
+
+
+def _stand_in(binding: Binding) -> str | None:
+    name = binding.values[0].data if len(binding.values) == 1 else None
+    return name if name in (AGENT, GOAL) else None
 
 
 class NeedsDomain(Exception):
@@ -73,23 +84,32 @@ def tree_of(formula: Formula) -> Branch | Template:
     return _tree(Template(formula), ())
 
 
-def _tree(template: Template, always: tuple[Formula, ...]) -> Branch | Template:
-    """`always` are the `G`s that stand over the formula. Each passes into the parts of a conjunction."""
+def _tree(template: Template, always: tuple[Formula, ...], one_by_one: bool = False) -> Branch | Template:
+    """`always` are the `G`s that stand over the formula. Each passes into the parts of a conjunction.
+
+    A family is judged as a whole, unless it stands under a quantifier whose values are taken `one_by_one`.
+    """
     formula = template.formula
     op, args = formula.op, formula.args
-    stand_in = formula.data.values[0].data if op in _QUANTIFIERS and len(formula.data.values) == 1 else None
-    if op is Op.FORALL and stand_in == AGENT and not template.agent_variable:
-        return _tree(template._replace(formula=args[0], agent_variable=formula.data.variable), always)
-    if op is Op.FORALL and stand_in == GOAL and not template.goal_variable:
-        return _tree(template._replace(formula=args[0], goal_variable=formula.data.variable), always)
+    is_free = not always and (one_by_one or not (template.agent_variable or template.goal_variable))
+    if stand_in := _stand_in(formula.data) if op in _QUANTIFIERS else None:
+        if template.agent_variable if stand_in == AGENT else template.goal_variable:
+            raise NeedsDomain
+        field = "agent_variable" if stand_in == AGENT else "goal_variable"
+        inner = template._replace(formula=args[0], **{field: formula.data.variable})
+        if op is Op.FORALL and not one_by_one:
+            with contextlib.suppress(NeedsDomain):
+                return _tree(inner, always)
+        if not (is_free or (one_by_one and op is Op.FORALL)):
+            raise NeedsDomain
+        return Branch(op, (_tree(inner, always, True),), formula.data)
     if op in (Op.DEFINED, Op.ALWAYS) and _is_conjunction(formula):
-        return _tree(template._replace(formula=args[0]), (*always, formula) if op is Op.ALWAYS else always)
-    is_free = not (always or template.agent_variable or template.goal_variable)
-    divides = op in (Op.AND, Op.FORALL) or (
+        over = (*always, formula) if op is Op.ALWAYS else always
+        return _tree(template._replace(formula=args[0]), over, one_by_one)
+    if op in (Op.AND, Op.FORALL) or (
         is_free and op in (Op.DEFINED, Op.NOT, Op.OR, Op.EXISTS, Op.IMPLIES) and any(_quantifiers(formula))
-    )
-    if divides and stand_in not in (AGENT, GOAL):
-        parts = tuple([_tree(template._replace(formula=arg), always) for arg in args])
+    ):
+        parts = tuple([_tree(template._replace(formula=arg), always, one_by_one) for arg in args])
         binding = formula.data if op in _QUANTIFIERS else None
         return parts[0] if op is Op.DEFINED else Branch(op, parts, binding)
     for outer in reversed(always):
@@ -152,6 +172,11 @@ def reach(observation: Formula) -> Reach:
     goal = atom(GOAL) in walk(observation)
     own = goal and AGENT in agents and observation.op is not Op.MB
     return Reach(AGENT in agents, goal, own and claim_of(observation.args[0]).shape.solitary)
+
+
+def is_own(leaf: Formula) -> bool:
+    """It asks only what the agent holds about the goal's atom."""
+    return leaf.op in ATTITUDES and reach(leaf).solitary
 
 
 def goes_by_goal(template: Template) -> bool:

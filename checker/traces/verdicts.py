@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -13,6 +14,7 @@ from ...models.traces.notes import Aspect
 from ...models.traces.trace import Trace
 from ..results import Result, Verdict
 from ..vacuity import Premise
+from .cells import MET, Mind
 from .claims import DENIED, claim_of, is_mock
 from .evidence import ClashGatherer, FormulaGatherer, Gatherer, gather
 from .findings import Finding, Judge
@@ -21,7 +23,7 @@ from .plan import Plan, Planned, holdings
 from .skeleton import observations
 from .templates import AGENT, GOAL, Branch, Template, agents_in, instantiated, templates_in
 from .wording import BASE_NAMES, counted
-from .world import MAX_EVENT_NAMES, MAX_LISTED, MET, Mind, World, names_of
+from .world import MAX_EVENT_NAMES, MAX_LISTED, World, names_of
 
 SO_FAR = "so far: the trace has no end record"
 _OPEN_WORLD = "the log never says `believe !p`; if not believing p means that, use --closed-world"
@@ -54,7 +56,7 @@ class Verdicts:
         return self._judge(planned).finding(planned.tree).verdict(self.world.ended)
 
     def _judge(self, planned: Planned) -> Judge:
-        return Judge({t: self.plan.families[t] for t in templates_in(planned.tree)}, self.world.ended)
+        return Judge({t: self.plan.families[t] for t in templates_in(planned.tree)}, self.world)
 
     def fill(self, planned: Planned, result: Result, *, explain_pending: bool = True) -> None:
         """All but the evidence."""
@@ -74,12 +76,13 @@ class Verdicts:
             self._qualify_pass(planned, judge, result)
         else:
             self._locate(finding, result)
-            if finding.witness and self._lacks_disbelief(finding.witness) and not self._says_disbelief:
+            witness = finding.witness
+            if witness and self._lacks_disbelief(witness) and not self._says_disbelief:
                 result.notes.append(_OPEN_WORLD)
-            if finding.witness and (result.verdict is Verdict.FAILS or explain_pending):
+            if witness and (result.verdict is Verdict.FAILS or explain_pending):
                 until = min(finding.t, self.plan.engine.now)
                 settled = finding.t <= until
-                gatherer = FormulaGatherer(self.world, finding.witness, finding.shown, until, settled)
+                gatherer = FormulaGatherer(self.world, witness, finding.shown, until, settled)
                 self._unexplained.append((result, gatherer))
         result.notes += _unnamed(planned.formulas, self.world)
 
@@ -174,7 +177,7 @@ class Verdicts:
             result.notes.append(premise._replace(formula=_as_written(premise.formula, template)).note)
         if any(self._lacks_disbelief(premise.formula) for premise, _ in idle):
             result.notes.append(_OPEN_WORLD)
-        if _holds_by_frame([*templates_in(planned.demand)]):
+        if _holds_by_frame(tuple(templates_in(planned.demand))):
             result.notes.append(
                 "it holds by the frame alone: every agent with consistent attitudes passes it"
             )
@@ -209,7 +212,8 @@ def _as_written(formula: Formula, template: Template) -> Formula:
     return instantiated(formula, template.agent_variable, atom(template.goal_variable))
 
 
-def _holds_by_frame(templates: Sequence[Template]) -> bool:
+@functools.lru_cache(maxsize=256)
+def _holds_by_frame(templates: tuple[Template, ...]) -> bool:
     if not 0 < len(templates) <= MAX_LISTED:
         return False
     # The frame knows nothing of a trace's clock.

@@ -4,28 +4,36 @@ from __future__ import annotations
 
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from ...logic.errors import InputError
 from ...logic.names import canonical
-from ...logic.nodes import ANY_EVENT, Op
+from ...logic.nodes import ANY_EVENT, Event, Op
 from ...models.traces.records import Batch, Record, standard_op
-from .automaton import State, Tracker
-from .claims import ASSERTED, DENIED, Claim, Shape, read_claim
+from .automaton import State
+from .cells import (
+    AIMED_AT,
+    CARRIED,
+    CHAINED,
+    FACT,
+    FIRST_SHAPE,
+    FOLLOWS,
+    LINKED,
+    MET,
+    WATCHED,
+    Cell,
+    Effects,
+    Mind,
+)
+from .chaining import Chains, Link, is_definite, links_of
+from .claims import ASSERTED, DENIED, EVENTS, MOMENT, Claim, Shape, read_claim
 from .entailment import Base
 from .progression import Outlook
 
 MAX_EVENT_NAMES = 10_000
 MAX_LISTED = 3
-
-FACT = Op.ATOM
-BASES = (Op.BEL, Op.GOAL, Op.INT)
-
-# The low bits of what a cell holds. Each higher bit is one solitary shape in one base.
-MET, AIMED_AT, WATCHED, CARRIED = 1, 2, 4, 8
-LINKED = {Op.BEL: 16, Op.GOAL: 32, Op.INT: 64, Op.DES: 0, FACT: 0}
-_FIRST_SHAPE = 128
+_MAX_ISLAND = 8
 
 EFFECTS = {
     **{"believe": (Op.BEL, True), "forget": (Op.BEL, False), "fact": (FACT, True)},
@@ -34,60 +42,11 @@ EFFECTS = {
     **{"intend": (Op.INT, True), "drop_intention": (Op.INT, False)},
 }
 
-Effects = dict[str, dict[int, int]]
-"""For each op, what a cell holds after it, by what it held before. It lists only what needs no more work."""
-
-
-class Cell(Tracker):
-    """All that one agent holds about one atom. It also runs the checks that speak of nothing else."""
-
-    __slots__ = ("atom", "before", "held", "mind", "moved_at", "own_moves", "readers", "settled")
-    readers: set[Any]
-    """Once it is WATCHED: whoever must look again when it changes."""
-    settled: int
-    own_moves: dict[tuple[State, int], State]
-    """Once a rule links it to others."""
-    before: State
-    """Its state before the step at `moved_at`."""
-
-    def __init__(self, mind: Mind, atom: str) -> None:
-        self.mind = mind
-        self.atom = atom
-        self.held = 0
-        self.moved_at: float | None = None
-
-    def watched(self) -> Cell:
-        if not self.held & WATCHED:
-            self.held |= WATCHED
-            self.readers = set()
-            self.settled = 0
-        return self
-
-
-class Mind:
-    """An agent's part of the world. The facts belong to a mind with no name."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.cells: dict[str, Cell] = {}
-        self.rules: dict[tuple[Op, str], dict[Claim, None]] = {}
-        """The members that are not solitary, under each of their atoms."""
-        self.version = 0
-        """Counts the changes to `rules`."""
-        self.routes: dict[str | None, tuple[Cell, Effects]] = {}
-        self.listens: dict[str, Cell] = {}
-        """The events that someone asks about."""
-        self.events: dict[str, None] = {}
-
-    def cell(self, atom: str) -> Cell:
-        return self.cells.get(atom) or self.cells.setdefault(atom, Cell(self, atom))
-
-
 # Events that nobody asks about are routed to this cell, so that they too take the short way.
-_NOWHERE = Cell(Mind(""), "")
-_NOWHERE.state = _NOWHERE.before = State(Outlook((), (), ()), ())
-_NOWHERE.state.quick[0] = _NOWHERE.state
-_IDLE_ROUTE = (_NOWHERE, {"do": {0: 0}})
+NOWHERE = Cell(Mind(""), "")
+NOWHERE.state = NOWHERE.before = State(Outlook((), (), ()), ())
+NOWHERE.state.quick[0] = NOWHERE.state
+IDLE_ROUTE = (NOWHERE, {"do": {0: 0}})
 
 
 def standard_name(text: str) -> str:
@@ -117,6 +76,7 @@ class World:
         self.touched: set[Cell] = set()
         self.awake: set[Any] = set()
         self.pulsed: list[Cell] = []
+        self.has_rules = False
         self.new_rules: list[tuple[Mind, Op, Claim]] = []
         self.on_agent: list[Callable[[str], object]] = []
         self.on_cell: list[Callable[[Cell], None]] = []
@@ -129,6 +89,9 @@ class World:
         self._shapes: dict[int, Shape] = {}
         self._firsts: dict[tuple[str, Shape], tuple[int, Effects]] = {}
         self._effects: dict[tuple[Shape, bool], Effects] = {}
+        self._stated = {True: self.bit(Op.BEL, ASSERTED)}
+        self._stated[False] = self.bit(Op.BEL, DENIED) | self.bit(Op.BEL, ASSERTED.never)
+        self._chains: Chains | None = None
 
     @property
     def ended(self) -> bool:
@@ -139,7 +102,7 @@ class World:
 
     def bit(self, kind: Op, shape: Shape) -> int:
         if (kind, shape) not in self._bits:
-            self._bits[kind, shape] = bit = _FIRST_SHAPE << len(self._bits)
+            self._bits[kind, shape] = bit = FIRST_SHAPE << len(self._bits)
             self._shapes[bit] = shape
             self.masks[kind] |= bit
         return self._bits[kind, shape]
@@ -151,6 +114,22 @@ class World:
             bits &= bits - 1
         return claims
 
+    def followed(self, held: int, kind: Op, atom: str) -> list[Claim]:
+        """What the rules in chains add to a cell's own members."""
+        values = [value for value, bit in FOLLOWS.items() if held & bit and kind is Op.BEL]
+        return [Claim(ASSERTED if value else DENIED, (atom,)) for value in values]
+
+    def stated_for(self, cell: Cell, claim: Claim) -> list[Claim]:
+        """The beliefs from which a literal about the cell's atom follows. Any other claim is its own."""
+        if not (self._chains and cell.held & CHAINED and claim.shape in (ASSERTED, DENIED)):
+            return [claim]
+        return [
+            each.rule
+            if isinstance(each, Link)
+            else self.solitary(each[0].held & self._stated[each[1]], Op.BEL, each[0].atom)[0]
+            for each in self._chains.grounds((cell, claim.shape is ASSERTED))
+        ]
+
     def base(self, mind: Mind, kind: Op, consulted: dict[Cell, None] | None = None) -> Base:
         def about(atom: str) -> list[Claim]:
             cell = mind.cell(atom)
@@ -160,6 +139,31 @@ class World:
 
         return Base(kind, mind.name, about)
 
+    def island(self, mind: Mind, kind: Op, atoms: Iterable[str]) -> tuple[Hashable, list[Cell]] | None:
+        """If few atoms are linked to these: all that the base holds of them, nameless, and their cells."""
+        rules, mask, cells = mind.rules, self.masks[kind], []
+        numbers = {name: number for number, name in enumerate(atoms)}
+        names: list[str] = list(numbers)
+        pattern: list[object] = []
+        for name in names:
+            if name == MOMENT or len(names) > _MAX_ISLAND or len(pattern) > 4 * _MAX_ISLAND:
+                return None
+            # Events bear on one another only through what is said of the moment.
+            if name == EVENTS and rules.get((kind, MOMENT)):
+                return None
+            cells.append(cell := mind.cell(MOMENT if name == EVENTS else name))
+            pattern.append(cell.held & mask)
+            for shape, linked in rules.get((kind, cell.atom), ()):
+                if shape.modal or len(pattern) > 4 * _MAX_ISLAND:
+                    return None
+                pattern.append(shape)
+                for other in linked:
+                    if other not in numbers:
+                        numbers[other] = len(names)
+                        names.append(other)
+                    pattern.append(numbers[other])
+        return tuple(pattern), cells
+
     def holds(self, mind: Mind, kind: Op, claim: Claim) -> bool:
         """It is itself a member."""
         if claim.shape.solitary:
@@ -168,16 +172,6 @@ class World:
 
     def claim(self, text: str) -> Claim:
         return self.claims.get(text) or self.claims.setdefault(text, read_claim(text))
-
-    def apply_quickly(self, record: Record) -> bool:
-        """False if the record needs `apply`."""
-        try:
-            cell, effects = self.routes[record.agent][record.what]
-            cell.held = effects[record.op][cell.held]
-        except KeyError:
-            return False
-        self.touched.add(cell)
-        return True
 
     def apply(self, record: Record, batch: Batch) -> Cell:
         """Make the record's change, and leave a route by which its like can do without this call.
@@ -189,6 +183,8 @@ class World:
             mind = self.spellings.get(record.agent) or self._introduce(record.agent)
             if op in EFFECTS and text and mind.name:
                 return self._first_change(mind, op, text) or self._change(mind, record, op, text, batch)
+            if op == "do" and text in mind.heard:
+                return self._pulse(mind.heard[text])
             op = standard_op(op)
             if op == "end":
                 if mind.name:
@@ -207,7 +203,7 @@ class World:
                 return self._change(mind, record, op, text, batch)
         except InputError as error:
             raise InputError(error.message, batch.where(record)) from None
-        return _NOWHERE
+        return NOWHERE
 
     def _introduce(self, spelling: str | None) -> Mind:
         mind = self.spellings[spelling] = self.mind(standard_name(spelling or ""))
@@ -218,17 +214,35 @@ class World:
                 notify(mind.name)
         return mind
 
+    def listen(self, event: Event) -> Cell:
+        """A cell that is CARRIED in the steps that have the event."""
+        mind = self.mind(event.agent)
+        if event.name not in mind.listens:
+            mind.listens[event.name] = Cell(mind, event.name).watched()
+            for text in mind.heard:
+                if mind.routes.get(text) is IDLE_ROUTE:
+                    del mind.routes[text]
+            mind.heard.clear()
+        return mind.listens[event.name]
+
     def _carry(self, mind: Mind, text: str) -> None:
         name = standard_name(text)
         cells = [mind.listens[key] for key in names_of(name) if key in mind.listens]
         if len(mind.events) < MAX_EVENT_NAMES or name in mind.listens:
             mind.events[name] = None
+        if len(mind.heard) < MAX_EVENT_NAMES:
+            mind.heard[text] = cells
+            if not cells:
+                mind.routes.setdefault(text, IDLE_ROUTE)
+        self._pulse(cells)
+
+    def _pulse(self, cells: list[Cell]) -> Cell:
         for cell in cells:
             cell.held |= CARRIED
-            self.pulsed.append(cell)
-            self.wake(cell)
-        if not cells and len(mind.events) < MAX_EVENT_NAMES:
-            mind.routes.setdefault(text, _IDLE_ROUTE)
+            if cell.readers:
+                self.wake(cell)
+        self.pulsed += cells
+        return NOWHERE
 
     def _first_change(self, mind: Mind, op: str, text: str) -> Cell | None:
         """A short way for a record that names a new cell, if one of its op and shape has done so before."""
@@ -259,7 +273,7 @@ class World:
         if not shape.solitary:
             if not self._change_rule(mind, kind, Claim(shape, atoms), adds):
                 self._note_stray(record, batch)
-            return _NOWHERE
+            return NOWHERE
         cell = self._meet(owner, atoms[0])
         before, bit = cell.held, self.bit(kind, shape)
         if not adds:
@@ -304,21 +318,69 @@ class World:
             return adds
         if adds and kind is Op.BEL:
             self._change_rule(mind, kind, Claim(claim.shape.opposite, claim.atoms), False)
-        if adds:
+        cells = [self._meet(mind, atom) for atom in claim.atoms]
+        chains = kind is Op.BEL and is_definite(claim) and not any(c.held & LINKED[kind] for c in cells)
+        if chains:
+            self._chain(claim, cells, adds)
+        elif kind is Op.BEL:
+            self._unchain(cells)
+        if adds and not chains:
             self.new_rules.append((mind, kind, claim))
         mind.version += 1
-        for atom in claim.atoms:
-            cell = self._meet(mind, atom).watched()
-            cell.own_moves = {}
-            self.touched.add(cell)
-            rules = mind.rules.setdefault((kind, atom), {})
+        self.has_rules = True
+        for cell in cells:
+            rules = mind.rules.setdefault((kind, cell.atom), {})
             if adds:
                 rules[claim] = None
             else:
                 del rules[claim]
-            cell.held = cell.held | LINKED[kind] if rules else cell.held & ~LINKED[kind]
-            self.wake(cell)
+            self._mark(cell, CHAINED if chains else LINKED[kind], bool(rules))
         return True
+
+    def _mark(self, cell: Cell, bit: int, is_set: bool) -> None:
+        cell.held = cell.held | bit if is_set else cell.held & ~bit
+        cell.own_moves = None
+        self.touched.add(cell)
+        if bit != CHAINED or cell.held & WATCHED:
+            self.wake(cell.watched())
+
+    def _chain(self, rule: Claim, cells: list[Cell], adds: bool) -> None:
+        self._chains = self._chains or Chains(self._stated)
+        for link in links_of(rule, cells):
+            self._chains.change(link, adds)
+            for cell, value in link.premises:
+                # A cell that is only a conclusion keeps its cached moves, until it is denied.
+                if value:
+                    cell.watched()
+
+    def _unchain(self, cells: list[Cell]) -> None:
+        """Leave their rules, and all that those are linked to, to `entailment`."""
+        pending, rules = list(cells), dict[tuple[Mind, Claim], list[Cell]]()
+        for cell in pending:
+            if cell.held & CHAINED:
+                cell.held &= ~CHAINED
+                self._mark(cell, LINKED[Op.BEL], True)
+                for rule in cell.mind.rules[Op.BEL, cell.atom]:
+                    if (cell.mind, rule) not in rules:
+                        rules[cell.mind, rule] = [*map(cell.mind.cell, rule.atoms)]
+                        pending += rules[cell.mind, rule]
+        for (mind, rule), linked in rules.items():
+            self._chain(rule, linked, False)
+            self.new_rules.append((mind, Op.BEL, rule))
+
+    def follow_chains(self) -> None:
+        """At the end of a step, when `touched` has each cell that it changed."""
+        chains, touched = self._chains, self.touched
+        if chains is None:
+            return
+        touched.update(chains.update(touched))
+        denied = self._stated[False] | FOLLOWS[False]
+        odd = self.masks[Op.BEL] & ~(self._stated[True] | denied)
+        if unusual := [cell for cell in touched if cell.held & CHAINED and cell.held & (odd | denied)]:
+            for cell in unusual:
+                cell.watched()
+            self._unchain([cell for cell in unusual if cell.held & odd or chains.has_premises(cell)])
+            touched.update(chains.update(()))
 
     def wake(self, cell: Cell) -> None:
         self.awake |= cell.readers

@@ -1,0 +1,86 @@
+"""Whether an agent has a ground to drop a goal: it is achieved or impossible, or its reason is gone."""
+
+from __future__ import annotations
+
+from ...logic.nodes import Formula, Op, negation, node
+from .cells import LINKED
+from .claims import ASSERTED, Claim, Shape
+from .commitments import Commitment, Conduct, Ending, Pursuit
+from .goal_rules import GoalRules, is_for_belief
+from .observer import Leaf, Observer, Table
+from .skeleton import observations
+
+_LINKED = LINKED[Op.BEL]
+_NONE: dict[str, Formula] = {}
+
+
+class Grounds:
+    def __init__(self, rules: GoalRules, observer: Observer, shows_beliefs: bool) -> None:
+        self._rules = rules
+        self._observer = observer
+        self._shows_beliefs = shows_beliefs
+        self.by_held = Table(self._alone)
+        """The ground of a pursuit that has a cell, by what the cell holds, while no rule links it."""
+
+    def pursuit(self, conduct: Conduct, goal: Claim) -> Pursuit | None:
+        """None for a procedure."""
+        is_atom, name = goal.shape is ASSERTED, goal.atoms[0]
+        conditions = self._rules.conditions(conduct.agent, name) if self._rules and is_atom else _NONE
+        if conditions is None:
+            return None
+        cell = self._observer.world.minds[conduct.agent].cell(name) if is_atom and not conditions else None
+        pursuit = Pursuit(conduct, goal, conditions, cell)
+        if cell is None:
+            self._list_grounds(pursuit)
+        return pursuit
+
+    def of(self, commitment: Commitment) -> Ending | None:
+        """Unless the pursuit's own cell settles it, the pursuit is woken when it may have changed."""
+        pursuit, ground = commitment.pursuit, None
+        if pursuit.cell and not pursuit.cell.held & _LINKED:
+            return self.by_held[pursuit.cell.held]
+        for ending, leaf in pursuit.grounds or self._list_grounds(pursuit):
+            if leaf(pursuit):
+                ground, commitment.is_final = ending, leaf in pursuit.lasting
+                break
+        if pursuit.reason:
+            stands = pursuit.reason(pursuit)
+            ground = ground or (Ending.REASON_GONE if commitment.had_reason and not stands else None)
+            commitment.had_reason |= stands
+        return ground
+
+    def _alone(self, held: int) -> Ending | None:
+        tables = [(ending, self._observer.table(Op.BEL, shape)) for ending, shape in _beliefs(ASSERTED)]
+        return next((ending for ending, table in tables if table[held]), None)
+
+    def _list_grounds(self, pursuit: Pursuit) -> list[tuple[Ending, Leaf]]:
+        agent, (shape, atoms), observer = pursuit.conduct.agent, pursuit.goal, self._observer
+        grounds = pursuit.grounds = [
+            (ending, observer.question(Op.BEL, agent, Claim(believed, atoms)))
+            for ending, believed in _beliefs(shape)
+        ]
+
+        def add(ending: Ending, condition: Formula) -> None:
+            grounds.append((ending, leaf := observer.leaf(condition)))
+            if any(part.op is Op.DONE for part in observations(condition)):
+                pursuit.lasting += (leaf,)
+
+        if shape.mock_atoms and (done := pursuit.goal.formula).op is Op.DONE and done.args[0].op is Op.EVENT:
+            add(Ending.ACHIEVED, done)
+        for key, condition in pursuit.conditions.items():
+            if key == "reason":
+                pursuit.reason = observer.leaf(self._as_seen(agent, condition))
+                add(Ending.REASON_GONE, self._as_seen(agent, negation(condition)))
+            else:
+                add(Ending(key), self._as_seen(agent, condition))
+        return grounds
+
+    def _as_seen(self, agent: str, condition: Formula) -> Formula:
+        """In a log that cannot show beliefs, facts take their place."""
+        as_fact = not self._shows_beliefs and condition.is_propositional
+        return node(Op.BEL, condition, data=agent) if is_for_belief(condition) and not as_fact else condition
+
+
+def _beliefs(goal: Shape) -> list[tuple[Ending, Shape]]:
+    hopeless = goal.opposite if goal.formula.looks_ahead else goal.never
+    return [(Ending.ACHIEVED, goal), (Ending.IMPOSSIBLE, hopeless)]
