@@ -46,7 +46,7 @@ class Events:
 
     def action(self, value: Formula) -> Formula:
         """A whole action, with the events that came from constants looked up."""
-        self._demand_actions()
+        self.refuse_if_unknown()
         read: dict[Formula, Formula] = {}
         steps: dict[Formula, int] = {}
         for part in walk(as_action(value), enter=lambda part: part.op is not Op.TEST):
@@ -62,7 +62,7 @@ class Events:
             raise SortError(f"this action has more than {MAX_ACTION_STEPS:,} steps and tests", value)
         return read[value]
 
-    def _demand_actions(self) -> None:
+    def refuse_if_unknown(self) -> None:
         if not self.are_known:
             raise SortError("a constant or a declaration cannot depend on what agents do; use def")
 
@@ -80,7 +80,6 @@ class Events:
 
     def sequences(self, agent: str, longest: int) -> Formula:
         """Every sequence of one to `longest` events of the agent."""
-        self._demand_actions()
         events = [node(Op.EVENT, data=Event(agent, name)) for name in self.vocabulary.events.get(agent, ())]
         if longest > MAX_ACTION_STEPS:
             raise SortError(f"an action may have at most {MAX_ACTION_STEPS:,} steps")

@@ -66,6 +66,8 @@ class Extent:
                     inside = inside[2:]
                 self._declared[_DECLARES[kind]] += place.times
                 refuse_too_many(_DECLARES[kind], self._declared[_DECLARES[kind]], syntax.args[0])
+            elif kind == "membership":
+                parts += place.times * len(self._size(inside[1], place).args)
             elif kind in ("name", "call") and (definition := self._resolver.definition(syntax, place.bound)):
                 stack += self._use(definition, syntax, place)
             if inside and place.times:
@@ -113,7 +115,7 @@ class Extent:
         return [(definition.body, _Place({**definition.bound, **values}, loops, times, blame))]
 
     def _size(self, argument: Syntax, place: _Place) -> Formula:
-        """Its value, if that is quick to find and might say how long a loop is."""
+        """Its value, if that is quick to find and might say how much there is to go through."""
         is_plain = argument.kind in ("name", "number", "..", "set")
         if not is_plain or self._resolver.definition(argument, place.bound):
             return _UNKNOWN

@@ -140,14 +140,17 @@ COMPARISONS = frozenset({Op.EQUAL, Op.UNEQUAL, Op.LESS, Op.AT_MOST, Op.GREATER, 
 BUILT_IN = {str(op): op for op in (*ATTITUDES, *OF_GROUPS, Op.HAPPENS, Op.DONE)}
 """The operators that are written like uses of definitions."""
 
-_FUTURE, _PAST, _MODAL = 1, 2, 4
+_FUTURE, _PAST, _MODAL, _PARTIAL = 1, 2, 4, 8
 _OWN_TRAITS = (
     dict.fromkeys(FUTURE, _FUTURE)
     | dict.fromkeys(PAST, _PAST)
     | dict.fromkeys(ATTITUDES | OF_GROUPS | PATH_QUANTIFIERS, _MODAL)
+    | dict.fromkeys((Op.UNDEFINED, Op.DIVIDE, Op.MODULO), _PARTIAL)
     | {Op.HAPPENS: _FUTURE | _PAST}
 )
-_INHERITED_TRAITS = dict.fromkeys(ATTITUDES | OF_GROUPS, 0) | dict.fromkeys(PATH_QUANTIFIERS, _PAST)
+_INHERITED_TRAITS = dict.fromkeys(ATTITUDES | OF_GROUPS, _PARTIAL) | dict.fromkeys(
+    PATH_QUANTIFIERS, _PAST | _PARTIAL
+)
 
 
 class Formula:
@@ -177,7 +180,12 @@ class Formula:
     @property
     def is_propositional(self) -> bool:
         """It has no temporal operator, action, attitude, `A` or `E`."""
-        return not self._traits
+        return not self._traits & (_FUTURE | _PAST | _MODAL)
+
+    @property
+    def may_be_undefined(self) -> bool:
+        """It has a division, or an index that depends on the state."""
+        return bool(self._traits & _PARTIAL)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("formulas are immutable")

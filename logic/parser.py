@@ -242,8 +242,10 @@ def _parse(source: Source, start: str) -> Syntax:
                     raise InputError(TOO_DEEP, source.span(last.start_pos or 0, last.end_pos or 0))
                 if last.type not in ("NAME", "PREFIX") and _is_assigned(last, source.text):
                     last.type = "NAME"
-            tree = parser.feed_eof(last)
+            tree = parser.feed_eof(last)  # type: ignore[no-untyped-call]
         except UnexpectedInput as error:
+            # With it, the error can tell what really could have followed.
+            error.interactive_parser = parser
             raise _syntax_error(source, error) from None
     assert isinstance(tree, Syntax)
     return tree
@@ -271,6 +273,9 @@ def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
         ("/*", "--"), start
     ):
         return InputError("a comment starts with #", source.span(start, start + 2))
+    if token.value == ";":
+        message = "`;` stands only between assignments, and between actions in parentheses, as in (a:x ; a:y)"
+        return InputError(message, source.span(start, start + 1))
     operator = source.text[:start].rstrip()[-2:].lstrip(" ([{,")
     if token.value in (",", ")", "]", "}") and operator in OPERATOR_WORDS:
         message = f'{_is_operator(operator)}; write it in lower case, or as "{operator}"'

@@ -76,8 +76,8 @@ class Resolver:
         self._calls: list[Syntax] = []
         """The bodies of the definitions that are being expanded."""
         self._depth = self._parts = 0
-        self._rounds = 1
-        """The product of the lengths of the quantifiers that are being expanded."""
+        self._rounds = 0
+        """The product of the lengths of the quantifiers that are being expanded, if any is."""
         self._uses = 0.0
 
     def formula(self, syntax: Syntax, bound: Bound = _NONE) -> Formula:
@@ -242,6 +242,7 @@ class Resolver:
         if len(args) in overloads:
             return self._expand(overloads[len(args)], syntax, bound)
         if name == "sequences" and len(args) == 2:
+            self.events.refuse_if_unknown()
             agent = self.read(self.sorts.agent, args[0], bound)
             return self.events.sequences(agent, self.read(as_number, args[1], bound))
         if name == "enabled" and len(args) == 1 and (action := self.value(args[0], bound)).op in ACTIONS:
@@ -308,7 +309,7 @@ class Resolver:
             raise call.error(
                 f"{definition.name} is defined in terms of itself, or over {MAX_CALL_DEPTH} deep"
             )
-        share = 1 if definition.body in self._calls else 1 / self._rounds
+        share = 1 if definition.body in self._calls else 1 / (self._rounds or 1)
         self._uses = self._uses + share if self._calls else 0
         if self._uses > MAX_NESTED_USES:
             raise call.error(f"one use of a definition leads to more than {MAX_NESTED_USES:,} others")
@@ -378,12 +379,12 @@ class Resolver:
 
     def _quantified(self, syntax: Syntax, bound: Bound) -> Formula:
         domain, body = syntax.args
-        if self._rounds == 1 and syntax not in self._foreseen:
+        if not self._rounds and syntax not in self._foreseen:
             self._foreseen.add(syntax)
             self.foresee([syntax], bound)
         values = tuple(self.domain(domain, bound))
         read = functools.partial(self.read, self.sorts.integer) if syntax.kind == "sum" else self.formula
-        outer, self._rounds = self._rounds, self._rounds * len(values)
+        outer, self._rounds = self._rounds, (self._rounds or 1) * len(values)
         try:
             parts = [read(body, {**bound, syntax.data: value}) for value in values]
         finally:
@@ -416,23 +417,19 @@ class Resolver:
 
 
 _RULES: dict[str, Callable[[Resolver, Syntax, Bound], Formula]] = {
-    kind: rule
-    for kinds, rule in [
-        (["name"], Resolver._name),
-        (["call"], Resolver._call),
-        (["string", "number", "duration", "resolved"], Resolver._literal),
-        (["index", "field"], Resolver._selection),
-        (["set", "list", ".."], Resolver._collection),
-        (["negative"], Resolver._negative),
-        ([*ARITHMETIC, *COMPARISONS], Resolver._infix),
-        (["membership"], Resolver._membership),
-        (["conditional"], Resolver._conditional),
-        (["event", ";", "star"], Resolver._action),
-        (["!", "&", "|", "->", "<->"], Resolver._connective),
-        (["F", "G", "O", "H"], Resolver._windowed),
-        ([*QUANTIFIERS], Resolver._quantified),
-    ]
-    for kind in kinds
+    "name": Resolver._name,
+    "call": Resolver._call,
+    "negative": Resolver._negative,
+    "membership": Resolver._membership,
+    "conditional": Resolver._conditional,
+    **dict.fromkeys(["string", "number", "duration", "resolved"], Resolver._literal),
+    **dict.fromkeys(["index", "field"], Resolver._selection),
+    **dict.fromkeys(["set", "list", ".."], Resolver._collection),
+    **dict.fromkeys(["event", ";", "star"], Resolver._action),
+    **dict.fromkeys(["!", "&", "|", "->", "<->"], Resolver._connective),
+    **dict.fromkeys(["F", "G", "O", "H"], Resolver._windowed),
+    **dict.fromkeys(map(str, ARITHMETIC | COMPARISONS), Resolver._infix),
+    **dict.fromkeys(QUANTIFIERS, Resolver._quantified),
 }
 """How each kind of syntax is read. Any other is the operator of that name, on formulas."""
 

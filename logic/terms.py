@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from .nodes import (
     FALSE,
@@ -84,7 +85,8 @@ def cases(value: Formula, when: Formula = TRUE) -> dict[Formula, Formula]:
     return {case: disjunction(whens) for case, whens in ways.items() if case.op is not Op.UNDEFINED}
 
 
-Hazards = dict[str, Formula]
+Hazards = Mapping[str, Formula]
+_hazards: WeakKeyDictionary[Formula, Hazards] = WeakKeyDictionary()
 
 
 def hazards(formula: Formula) -> Hazards:
@@ -92,16 +94,16 @@ def hazards(formula: Formula) -> Hazards:
 
     Connectives guard what stands to their right, so `n > 0 & 6 / n == 2` is always defined.
     """
-    found: dict[Formula, Hazards] = {}
-    for part in walk(formula):
+    for part in walk(formula, enter=lambda part: part.may_be_undefined and part not in _hazards):
         if part.op is Op.UNDEFINED:
-            found[part] = {part.data: TRUE}
-        elif found and not found.keys().isdisjoint(part.args):
-            found[part] = _of_operands(part, [found.get(arg, {}) for arg in part.args])
-        if part.op in (Op.DIVIDE, Op.MODULO) and part.args[1].op is not Op.VALUE:
-            own = {f"{part} divides by zero": node(Op.EQUAL, part.args[1], constant(0))}
-            found[part] = _either(own, found.get(part, {}))
-    return found.get(formula, {})
+            _hazards[part] = {part.data: TRUE}
+        elif part.may_be_undefined and part not in _hazards:
+            found = [_hazards.get(arg, {}) for arg in part.args]
+            own = _of_operands(part, found) if any(found) else {}
+            if part.op in (Op.DIVIDE, Op.MODULO) and part.args[1].op is not Op.VALUE:
+                own = _either({f"{part} divides by zero": node(Op.EQUAL, part.args[1], constant(0))}, own)
+            _hazards[part] = own
+    return _hazards.get(formula, {})
 
 
 class _Stretch(NamedTuple):
@@ -143,7 +145,7 @@ def _guarded(found: Hazards, guard: Formula) -> Hazards:
 
 
 def _either(one: Hazards, other: Hazards) -> Hazards:
-    return one | {
+    return dict(one) | {
         cause: disjunction([one[cause], condition]) if cause in one else condition
         for cause, condition in other.items()
     }

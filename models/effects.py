@@ -23,7 +23,7 @@ from ..logic.nodes import (
     node,
 )
 from ..logic.resolve import Bound, Resolver
-from ..logic.sorts import SortError, is_collection, name_node
+from ..logic.sorts import SortError, is_collection, members, name_node
 from ..logic.syntax import Syntax
 from ..logic.terms import cases, hazards
 from ..logic.vocabulary import BOOLEAN, Domain, types_in
@@ -117,11 +117,12 @@ class Effects:
         variables = self.program.variables
         if value is _ANY and "any" not in variables and "any" not in self.resolver.sorts.symbols:
             return _everything(variables[target.data])
-        options = value.args if value.op in (Op.SET, Op.LIST) else (value,)
-        if not options or (value.op is Op.RANGE and not value.data):
-            raise written.error("there is no value to choose from")
+        is_range = value.op is Op.RANGE and isinstance(variables[target.data], range)
         try:
-            return tuple([self._term(target, option) for option in options])
+            options = members(value) if is_collection(value) and not is_range else (value,)
+            if not options or (is_range and not value.data):
+                raise SortError("there is no value to choose from")
+            return (value,) if is_range else tuple([self._term(target, option) for option in options])
         except SortError as error:
             raise written.error(error.message) from None
 
@@ -137,10 +138,7 @@ class Effects:
     def _term(self, target: Formula, option: Formula) -> Formula:
         sorts = self.resolver.sorts
         sorts.refuse_foreign_value(target, option)
-        sorts.equality(Op.EQUAL, target, constant(0) if option.op is Op.RANGE else option)
-        if option.op is Op.RANGE:
-            sorts.integer(target)
-            return option
+        sorts.equality(Op.EQUAL, target, option)
         return sorts.term_beside(option, target)
 
     def start(self, write: Write) -> Formula:
@@ -248,8 +246,7 @@ def _outside(option: Formula, domain: Domain, program: Program) -> Formula:
         is_misfit = isinstance(domain, range) and isinstance(option.data, str)
         return constant(is_misfit or option.data not in domain)
     if option.op is Op.RANGE:
-        values = (option.data[0], option.data[-1]) if isinstance(domain, range) else option.data
-        return constant(any(value not in domain for value in values))
+        return constant(option.data[0] not in domain or option.data[-1] not in domain)
     if option.op is Op.IF and (
         not isinstance(domain, range) or any(_may_be_name(c, program) for c in cases(option))
     ):

@@ -10,7 +10,7 @@ import msgspec
 
 from ..logic.errors import InputError, Source, did_you_mean
 from ..logic.frames import Frame
-from ..logic.names import canonical, read_event
+from ..logic.names import canonical, quote, read_event
 from ..logic.nodes import ANY_EVENT, Event, Op
 from ..logic.parser import FORMAT_VERSION, parse_embedded_formula
 from ..logic.resolve import Resolver
@@ -123,7 +123,9 @@ class _Reader:
             return [self.numbers[name] for name in names]
         except KeyError as error:
             name = error.args[0]
-            raise self.text.error(f"unknown state {name}{did_you_mean(name, self.numbers)}", *path) from None
+            raise self.text.error(
+                f"unknown state {quote(name)}{did_you_mean(name, self.numbers)}", *path
+            ) from None
 
     def _event(self, text: str, *path: str | int) -> Event:
         event = read_event(text)

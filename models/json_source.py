@@ -35,9 +35,10 @@ class JsonSource:
         try:
             return json.loads(self.source.text, parse_int=float)
         except json.JSONDecodeError as error:
-            raise InputError(
-                f"this is not JSON: {error.msg}", self.source.span(error.pos, error.pos)
-            ) from None
+            is_lax = self.source.text.startswith(("/", "#", "]", "}"), error.pos)
+            hint = "; it has no comments, and no comma before a closing bracket" * is_lax
+            span = self.source.span(error.pos, error.pos)
+            raise InputError(f"this is not JSON: {error.msg}{hint}", span) from None
         except RecursionError:
             raise InputError("this JSON is nested too deeply", self._deep_place()) from None
 

@@ -14,6 +14,7 @@ from ...logic.names import OPERATOR_WORDS, spell
 from ...logic.parser import parse_file
 from ...logic.printer import reading_in_doubt
 from ...logic.resolve import Resolver
+from ...logic.syntax import Syntax
 from ...logic.vocabulary import Vocabulary
 from ...models.bdi import compile_program
 from ...models.minds import model_formula
@@ -74,12 +75,17 @@ class Analysis:
             except InputError as error:
                 # Its constants and loops may use those of a model.
                 return self._add(error, "Warning")
+        # A check in a loop has the same fault each time round.
+        faulty: set[Syntax] = set()
         for syntax, values in [*[(check.syntax, check.bound) for check in bound.checks], *bound.givens]:
             if len(self.problems) >= MAX_PROBLEMS:
                 break
+            if syntax in faulty:
+                continue
             try:
                 formula = model_formula(bound.resolver, syntax, values)
             except InputError as error:
+                faulty.add(syntax)
                 if is_program or error.message.startswith(_OF_ANY_SUBJECT):
                     self._add(error, "Error" if is_program else "Warning")
             else:
@@ -92,7 +98,7 @@ class Analysis:
         if span.file != self.source.file:
             span, message = self._import_of(span.file), f"{span}: {message}"
         problem = Problem(span, "\n".join(filter(None, [message, error.detail])), severity)
-        # A check in a loop has the same fault each time round.
+        # Several checks may use the one definition that is at fault.
         if all(other.span != span for other in self.problems):
             self.problems.append(problem)
 

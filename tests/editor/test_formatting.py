@@ -130,3 +130,14 @@ def test_a_broken_file_is_left_alone_and_the_rest_are_done(tmp_path):
 
 def test_standard_input():
     assert run("-", input="init p∧q".encode()).stdout_bytes == "init p ∧ q\n".encode()
+
+
+def test_further_lines_keep_their_order_of_depth_when_the_first_is_deepest():
+    text = "def d = (p\n    & q)\n  | r\n"
+    assert formatted(Source("test.bdi", text.replace("  ", "   "))) == text
+
+
+def test_the_projects_own_files_are_formatted():
+    sources = [Source.read(path) for path in FILES if "formats" not in path.parts[-3:]]
+    assert len(sources) > 10
+    assert [source.file for source in sources if formatted(source) != source.text] == []

@@ -29,6 +29,8 @@ def test_a_world_that_no_step_enters_has_runs():
         (TWO | {"transitions": [STEP | {"to": "s11"}]}, "did you mean s1?"),
         (TWO | {"transitions": [STEP | {"events": ["go"]}]}, '"agent:name"'),
         (TWO | {"transitions": [STEP | {"events": "a:go"}]}, "expected a list"),
+        (TWO | {"transitions": [STEP, STEP | {"events": ["a:_"]}]}, "stands for any event"),
+        (TWO | {"version": "one"}, "a whole number"),
         (TWO | {"checks": {"c": "F q"}}, "unknown name q"),
         (believing(know=[["s0"], ["s0", "s1"]]), "two blocks"),
         (believing(bel={"s0": ["s1"]}), "Bel is serial, but from s1"),
@@ -69,8 +71,13 @@ def test_mistakes(document, message):
         ('{"states": {"s": []}, "initial": "s", "agents": {"a": {"wants": [],\n"wants": []}}}', 2),
         ('{"states": {"s": []}, "initial": "s", "agents": {"a": {"bel": {"s": [],\n"s": ["s"]}}}}', 2),
         ('{"states": {"s": []}, "initial": "s", "transitions": [{"from": "s", "to": "t",\n"to": "s"}]}', 2),
+        (
+            '{"states": {"s": []}, "initial": "s", "transitions": [{"from": "s", "to": "s",'
+            '"events": ["a:x"],\n"events": []}]}',
+            2,
+        ),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_errors_name_the_line(text, line):
     with pytest.raises(InputError) as raised:
