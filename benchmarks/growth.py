@@ -51,6 +51,13 @@ agent teller {
   action take when right > 0 { left := left + 1; right := right - 1 }
 }
 """
+QUEUE = """
+var slot[N]: bool = false
+var head: 0..N - 1 = 0
+var size: 0..N = 0
+agent sender { action put when size < N { slot[(head + size) % N] := any; size := size + 1 } }
+agent reader { action get when size > 0 { slot[head] := false; head := (head + 1) % N; size := size - 1 } }
+"""
 LAMPS = """
 agent lamp[i in 0..N - 1] { var on: bool = false  observes on  action flip { on := !on }  wants F on }
 """
@@ -145,6 +152,51 @@ CASES: dict[str, tuple[int, Callable[[int], str]]] = {
     "Mutual belief": (
         30,
         lambda n: f"const N = {n}" + RING + "check c: G(token == 1 -> MB(node, token > 0))",
+    ),
+    "Goals of one agent": (
+        3,
+        lambda n: (
+            f"const N = {n}"
+            + LAMPS
+            + "agent owner { for a in lamp { wants F a.on when !a.on } }\n"
+            + "check c: forall a in lamp: SingleMinded(owner, a.on)"
+        ),
+    ),
+    "Assumptions of one agent": (
+        3,
+        lambda n: (
+            f"const N = {n}"
+            + LAMPS
+            + "agent owner { observes lamp[0].on  action wait { }\n"
+            + "for a in lamp { assumes G(a.on -> X a.on) } }\n"
+            + "check c: forall a in lamp: G Bel(owner, a.on -> G a.on)"
+        ),
+    ),
+    "Agents that act at once": (
+        20,
+        lambda n: (
+            f"const N = {n} composition synchronous"
+            + LAMPS.replace("{ on := !on }", "{ on := !on } action rest { }")
+            + "check c: forall a in lamp: SingleMinded(a, a.on)\ncheck d fails: F G (exists a in lamp: !a.on)"
+        ),
+    ),
+    "A coalition": (10, lambda n: f"const N = {n}" + RING + "check c: Can(node, F token == N - 1)"),
+    "A queue in an array": (
+        4,
+        lambda n: (
+            f"const N = {n}"
+            + QUEUE
+            + "check c: G(size > 0 -> E F size == 0)\ncheck d fails: G(size < N | !slot[0])"
+        ),
+    ),
+    "Actions with parameters": (
+        10,
+        lambda n: (
+            f"const N = {n}\nvar at: 0..N - 1 = 0\n"
+            + "agent a { action go(x in 0..N - 1, y in 0..N - 1) "
+            + "when at == x & (x + y) % 3 > 0 { at := y } }\n"
+            + "check c: A G E F at == 1\ncheck d fails: G !done(a:go(1, 3))"
+        ),
     ),
     "A wide range": (100_000, lambda n: f"const N = {n}" + BANK + "check c: G left + right == N"),
     "A wide range, on every run": (

@@ -28,7 +28,7 @@ class Standing(Enum):
 
 
 class Case(NamedTuple, Generic[S]):
-    """States in which the same clauses apply, and the nodes that satisfy those clauses."""
+    """Some states, and the nodes that satisfy the clauses which apply in the states that see them."""
 
     states: S
     points: S
@@ -138,10 +138,18 @@ class Attitudes(Generic[S]):
             if not is_empty(here):
                 here = here & self._seeing(narrowed, points & satisfied)
             applies = applies | here
-            for states, kept in ((here, points & satisfied), (case.states & ~here, points)):
-                if not is_empty(states):
-                    narrowed.cases.append(Case(states, kept))
+            narrowed.cases.extend(self._split(narrowed, Case(case.states, points), here, satisfied))
         return narrowed._replace(clauses=[*access.clauses, (link, clause, when, applies)])
+
+    def _split(self, access: Access[S], case: Case[S], here: S, satisfied: S) -> list[Case[S]]:
+        """Cases can double with each clause, but need not if the agent sees whether the clause applies."""
+        is_empty, elsewhere = self.base.graph.is_empty, case.states & ~here
+        if is_empty(here) or is_empty(elsewhere):
+            return [case if is_empty(here) else Case(here, case.points & satisfied)]
+        seen = self.space.seen_from(access.relation, here)
+        if is_empty(seen & self.space.seen_from(access.relation, elsewhere)):
+            return [Case(case.states, case.points & (satisfied | ~access.product.adopt(self.base, seen)))]
+        return [Case(here, case.points & satisfied), Case(elsewhere, case.points)]
 
     def accessible_from(self, access: Access[S], state: State) -> S:
         """The nodes of the access's product that are accessible from a state on a run."""

@@ -31,10 +31,8 @@ _SMALL_PROGRAM = 1 << 24
 _FIRST_NODES = 1 << 21
 """A BDD manager reserves address space for all its nodes, so a small model starts with few."""
 
-_FAIR_AT_DEAD_ENDS = (
-    "; a run that stops in a dead end has no more events, and is fair only if each condition is true there,"
-    " as in `fair done(a:_) | finished`"
-)
+_FAIR_AT_DEAD_ENDS = "; a run that stops in a dead end has no more events"
+_IDLE_AGENTS = "; for an agent that may have nothing to do, write `fair done(a:_) | !enabled(a:_)`"
 
 T = TypeVar("T")
 
@@ -114,6 +112,7 @@ def validated(space: Space[S]) -> Semantics[S]:
     tolerated = model.reads_as_mcmas and not graph.is_empty(space.initial & live)
     for state in () if tolerated else space.states(space.initial & ~live):
         hint = "" if graph.is_empty(space.dead_ends) else _FAIR_AT_DEAD_ENDS
+        hint += _IDLE_AGENTS if isinstance(model, Program) and model.promised_turns() else ""
         raise InputError(
             f"no fair run starts in the initial state {model.name(state)}{hint}", model.fair[0].span
         )

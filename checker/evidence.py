@@ -8,11 +8,11 @@ from typing import Generic
 from ..logic.core import core
 from ..logic.errors import IntentlyError
 from ..logic.frames import CHAIN
-from ..logic.nodes import PATH_QUANTIFIERS, Formula, Op, negation, node
+from ..logic.nodes import PATH_QUANTIFIERS, Formula, Op, conjunction, negation, node
 from ..models.model import CLAUSE_WORDS, Model, State, Step
 from .attitudes import Standing
 from .blame import MAX_FACTS, Blame, Fact, blame
-from .graph import MAX_RUN, S, Space, TooLong
+from .graph import MAX_RUN, Node, S, Space, TooLong
 from .plain.lasso import Lasso, Reading, Signal
 from .plain.worlds import is_fair
 from .product import Product
@@ -24,6 +24,7 @@ from .witness import Trail
 
 MAX_WORLDS = 2
 MAX_NESTING = 2
+_MAX_LEVELS = 4
 
 WORLDS = {Op.KNOW: "cannot rule out", Op.BEL: "believes possible", Op.GOAL: "wants", Op.INT: "intends"}
 _HAVE_WORLDS = {*WORLDS, Op.MB, Op.CK, Op.DK, *PATH_QUANTIFIERS}
@@ -241,16 +242,25 @@ class Narrator(Generic[S]):
                 f"{' and '.join(formula.data)} together cannot rule out" if formula.data else "is reachable"
             )
             return holder, content, self.base, alike
+        level = content
         if formula.op in (Op.MB, Op.CK):
-            attitude = Op.BEL if formula.op is Op.MB else Op.KNOW
-            singles = (
-                node(attitude, part, data=agent) for part in (content, formula) for agent in formula.data
-            )
-            graph = self.base.graph
-            only = graph.only([here])
-            formula = next(
-                one for one in singles if graph.is_empty(semantics.among(self.base, core(one), only))
-            )
+            level, doubter = self._nearest_doubt(formula, here)
+            content, formula = content if level is content else formula, doubter
         access = semantics.attitudes.access((formula.data, formula.op))
         accessible = semantics.attitudes.accessible_from(access, state)
-        return f"{formula.data} {WORLDS[formula.op]}", formula.args[0], access.product, accessible
+        if level is not content:
+            accessible = semantics.somehow(access.product, core(negation(level)), accessible)
+        return f"{formula.data} {WORLDS[formula.op]}", content, access.product, accessible
+
+    def _nearest_doubt(self, shared: Formula, here: Node) -> tuple[Formula, Formula]:
+        """The first of p, "all believe p", and so on, that a member doubts; and the belief that it lacks."""
+        attitude, graph = Op.BEL if shared.op is Op.MB else Op.KNOW, self.base.graph
+        level = shared.args[0]
+        for depth in range(_MAX_LEVELS + 1):
+            level = level if depth < _MAX_LEVELS else shared
+            singles = [node(attitude, level, data=agent) for agent in shared.data]
+            for single in singles:
+                if graph.is_empty(self.semantics.among(self.base, core(single), graph.only([here]))):
+                    return level, single
+            level = conjunction(singles)
+        raise AssertionError("some member doubts what is not shared")

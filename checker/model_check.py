@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Iterator
 from typing import Any
 
-from ..logic.errors import InputError, Source
-from ..logic.frames import COHEN_LEVESQUE
-from ..logic.nodes import ANY_EVENT, TRUE, Event, Formula, Op, conjunction, walk
-from ..logic.printer import reading_in_doubt, show_event
+from ..logic.errors import InputError
+from ..logic.nodes import TRUE, Formula, Op, conjunction, walk
+from ..logic.printer import reading_in_doubt
 from ..logic.resolve import Resolver
-from ..models.explicit import ExplicitModel
-from ..models.minds import amended, links_in, model_formula
+from ..models.minds import amended, model_formula
 from ..models.model import Model
 from ..models.program import Program
 from ..models.spec import BoundSpec, Spec
 from .budget import OutOfBudget, current_budget, report_progress, tick
 from .engine import refuse_undefined, with_engine
 from .evidence import Narrator
+from .hints import by_frame_alone, passed_over, starved_coalition
 from .overview import describe, overflows
 from .question import Question
 from .results import Report, Result, Verdict
@@ -27,10 +25,6 @@ from .semantics import Semantics
 from .vacuity import is_vacuous, premises
 
 MAX_PREMISE_NOTES = 3
-MAX_STARVED = 3
-"""Each promise of turns makes the game slower to solve, and it is solved only for a hint."""
-
-_ACHIEVING = (Op.EVENTUALLY, Op.UNTIL)
 _OUTER_LAYER = (Op.DEFINED, Op.AND, Op.OR, Op.IMPLIES, Op.FORALL, Op.EXISTS)
 
 
@@ -105,7 +99,8 @@ class Checking:
                     # A variant that has no fair run tells nothing.
                     del self.variants[note]
             if fails:
-                result.notes += _starvation(self.model, formula, refutation)
+                result.notes += starved_coalition(self.model, formula, refutation)
+                result.notes += passed_over(self.model, formula, result.evidence)
         except OutOfBudget as stop:
             decided = result.verdict is not Verdict.UNKNOWN
             result.notes.append(f"not explained in full: {stop}" if decided else str(stop))
@@ -131,44 +126,10 @@ class Checking:
         result.notes += [premise.note for premise in sole or unmet[:MAX_PREMISE_NOTES]]
         result.verdict = Verdict.HOLDS
         report_progress(f"explaining {result.name}")
-        result.notes += _by_frame_alone(self.model, formula)
+        result.notes += by_frame_alone(self.model, formula)
         if any(part.op is Op.SOME_RUN for part in walk(formula, enter=lambda part: part.op in _OUTER_LAYER)):
             witness = Question.about(formula, True, self.premise)
             if witness.has_run(semantics):
                 result.evidence = (
                     Narrator(semantics).answer(witness, broken=False)[0]._replace(title="A witness")
                 )
-
-
-def _starvation(model: Model, formula: Formula, refutation: Question) -> list[str]:
-    """The commonest reason why `Can` fails with interleaving. The remedy is tried before it is offered."""
-    if not isinstance(model, Program) or model.inputs or model.reads_as_mcmas:
-        return []
-    games = [part for part in walk(formula) if part.op is Op.CAN and part.args[0].op in _ACHIEVING]
-    members = dict.fromkeys(agent for game in games for agent in game.data)
-    promised = model.promised_turns()
-    starved = [agent for agent in members if agent not in promised and model.vocabulary.events.get(agent)]
-    if not 0 < len(starved) <= MAX_STARVED:
-        return []
-    turns = [f"fair done({show_event(Event(agent, ANY_EVENT))})" for agent in starved]
-    try:
-        added = Spec.read(Source("turns", "\n".join(turns))).bind(model.vocabulary, model.scope)
-        if with_engine(amended(model, added), refutation.has_run):
-            return []
-    except InputError:
-        # No run gives them all turns for ever.
-        return []
-    remedy = " and ".join(f"`{turn}`" for turn in turns)
-    return [f"the others choose who moves, and may never give a turn; with {remedy} it would hold"]
-
-
-def _by_frame_alone(model: Model, formula: Formula) -> Iterator[str]:
-    if model.reads_as_mcmas:
-        return
-    from .prover.decide import surely_valid
-
-    listed = isinstance(model, ExplicitModel) and any(op is not Op.KNOW for _, op in model.relations)
-    if surely_valid(formula, model.frame):
-        yield f"holds by the frame alone: it is true in every model of the frame {model.frame.name}"
-    elif not (listed or model.logged) and links_in(formula) and surely_valid(formula, COHEN_LEVESQUE):
-        yield "holds by the frame alone: assumes, wants and intends always give a cohen-levesque frame"

@@ -33,3 +33,10 @@ def test_it_is_as_if_the_check_assumed_it(condition, composition):
 def test_an_event_or_a_state():
     model = program(MODEL + "fair done(a:go) | p")
     assert [intently.check(model, claim).verdict for claim in ("F p", "G F !p")] == ["holds", "fails"]
+
+
+def test_a_counterexample_that_starves_an_agent_says_what_forbids_it():
+    text = "var p: bool = false agent a { action go when !p { p := true } } agent b { action wait { } } "
+    (note,) = intently.check(program(text), "F p").notes
+    assert intently.check(program(text + note.split("`")[1]), "F p").verdict == "holds"
+    assert not intently.check(program(MODEL), "F p").notes
