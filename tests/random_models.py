@@ -131,6 +131,27 @@ def stretched(rng, depth, atoms=ATOMS, *, reach=40, modal=True, future=True, pas
     return f"({part(**inner)} {connective} {rng.choice(['', '!'])}{part(**inner)})"
 
 
+def crowded(rng, atoms=ATOMS, *, modal=True):
+    """Many small temporal claims at once, as assumptions and guarantees are written."""
+    forms = ["G F {}", "G F {}", "F G {}", "F {}", "G {}", "G({} -> F {})", "({} U {})", "({} W {})"]
+    forms += ["G({} -> X {})", "X X {}", "F({} & X F {})", "G({} -> Y {})", "G F({} & Y {})", "F[1,3] {}"]
+
+    def local():
+        if rng.random() < 0.15:
+            return f"done({rng.choice(EVENTS)})"
+        if modal and rng.random() < 0.1:
+            return f"{rng.choice('AE')} {rng.choice(forms).format(local(), local())}"
+        return formula(rng, rng.randrange(2), atoms, modal=False, future=False, past=False)
+
+    def several(connective, most):
+        claims = [rng.choice(forms).format(local(), local()) for _ in range(rng.randint(1, most))]
+        return "(" + f" {connective} ".join(claims) + ")"
+
+    outline = rng.choice(["{} -> {}", "{} -> {}", "{} <-> {}", "F {} -> {}", "{} U !{}", "G({} -> {})"])
+    body = outline.format(several("&", 5), several(rng.choice("&||"), 3))
+    return rng.choice(["{}", "{}", *["G E !({})", "F A ({})", "E ({})"] * modal]).format(body)
+
+
 def _near_a_power(rng):
     return 2 ** rng.randint(1, 7) + rng.choice([-1, 0, 1])
 

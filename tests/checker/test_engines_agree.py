@@ -5,13 +5,14 @@ from trust.compare_models import (
     arithmetic,
     fairness,
     few_runs,
+    frame_axioms,
     frame_conditions,
     listed_models,
     plain_semantics,
     programs,
     stretched_models,
 )
-from trust.compare_shortcuts import shortcuts
+from trust.compare_shortcuts import shortcuts, shortcuts_on_few_runs
 from trust.rounds import assert_agreement, in_blocks
 
 ROUNDS = {
@@ -19,11 +20,13 @@ ROUNDS = {
     programs: 20,
     fairness: 30,
     plain_semantics: 100,
-    few_runs: 60,
+    few_runs: 40,
+    shortcuts_on_few_runs: 30,
     stretched_models: 30,
-    shortcuts: 80,
+    shortcuts: 60,
     arithmetic: 20,
-    frame_conditions: 60,
+    frame_conditions: 40,
+    frame_axioms: 60,
 }
 
 

@@ -7,6 +7,7 @@ from trust.compare_proofs import (
     search_finds_real_models,
     search_misses_no_model,
     truths_are_satisfiable,
+    truths_with_windows,
     types_make_a_model,
 )
 from trust.rounds import assert_agreement, in_blocks
@@ -17,6 +18,7 @@ ROUNDS = {
     lassos: 80,
     truths_are_satisfiable: 60,
     search_misses_no_model: 40,
+    truths_with_windows: 15,
     answers: 10,
 }
 

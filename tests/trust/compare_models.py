@@ -5,6 +5,7 @@ Each failing check also replays its counterexample, and raises if the plain sema
 
 import itertools
 import json
+import re
 
 import random_models as generate
 from support import json_model, program
@@ -17,8 +18,9 @@ from intently.checker.plain.lasso import Lasso, Reading
 from intently.checker.plain.unfold import unfold
 from intently.checker.plain.worlds import Worlds, is_fair
 from intently.checker.symbolic.space import BddSpace
+from intently.logic.core import core
 from intently.logic.errors import Source
-from intently.logic.frames import SWITCHES
+from intently.logic.frames import NO_INFINITE_DEFERRAL, SWITCHES
 from intently.logic.resolve import read_formula
 from intently.logic.terms import evaluate
 from intently.models.spec import Spec
@@ -118,6 +120,8 @@ class _FewRuns(Worlds):
 
 
 def _stretched(rng, atoms=generate.ATOMS, **options):
+    if rng.random() < 0.3:
+        return generate.crowded(rng, atoms, modal=options.get("modal", True))
     outermost = rng.choice(["", "", "", "!", "G", "F", "G F"])
     return f"{outermost} {generate.stretched(rng, rng.choice([1, 1, 2, 2, 3]), atoms, **options)}"
 
@@ -198,3 +202,25 @@ def frame_conditions(rng):
     listed = {name for name, _ in breaches(validated(ArraySpace(json_model(document))), SWITCHES)}
     assert observed == listed, json.dumps(document)
     return ["fails" if observed else "holds"]
+
+
+def frame_axioms(rng):
+    """A condition that the frame check finds met makes its axiom true, also of what the clauses speak of."""
+    document = generate.json_document(rng, rng.randint(2, 4), degree=3) | {"fair": []}
+    names, aims = list(document["states"]), ["X p", "X !p", "X q", "F p", "G p", "G !q", "Y p", "p", "X X p"]
+    seen, aims = {name: rng.sample(names, rng.randint(1, 2)) for name in names}, rng.sample(aims, 3)
+    mind = {key: seen for key in ("bel", "goal", "int") if rng.random() < 0.6}
+    for word in ("assumes", "wants", "intends"):
+        mind[word] = [{"formula": aim} for aim in rng.sample(aims, rng.choice([0, 1, 1, 2]))]
+    model = json_model(document := document | {"initial": names, "agents": {"a": mind, "b": {}}})
+    model.engine = validated(rng.choice([bdds, ArraySpace])(model))
+    conditions = rng.sample([name for name in SWITCHES if "realism" in name], 2) + rng.sample([*SWITCHES], 2)
+    for name in sorted(set(conditions) - {NO_INFINITE_DEFERRAL}):
+        if dict(breaches(model.engine, [name])):
+            continue
+        instances = [re.sub(r"\bp\b", f"({aim})", SWITCHES[name].axiom) for aim in aims]
+        refuted = core(
+            read_formula(f"F !({' & '.join(f'({each})' for each in instances)})", model.vocabulary)
+        )
+        assert not model.engine.has_run(refuted), (name, aims, json.dumps(document))
+        yield "holds"

@@ -1,6 +1,8 @@
 """Type elimination, the search by z3 and the model checker against one another, in random frames."""
 
-from random_models import EVENTS, formula, json_document
+from unittest import mock
+
+from random_models import EVENTS, few_runs_document, formula, json_document
 from support import json_model
 
 import intently
@@ -51,10 +53,10 @@ def eliminated(problem):
     return tableau, extracted(types, alive) if alive.satisfiable() else None
 
 
-def true_on_one_run(rng, model, count):
+def true_on_one_run(rng, model, count, draw=formula):
     """Random formulas, each negated if need be, that one run of the model makes true together."""
     truths = []
-    for text in [formula(rng, rng.randint(1, 3)) for _ in range(count)]:
+    for text in [draw(rng, rng.randint(1, 3)) for _ in range(count)]:
         verdict = intently.check(model, f"!({' & '.join([*truths, text])})").verdict
         if verdict == "unknown":
             raise OutOfBudget(text)
@@ -114,6 +116,21 @@ def truths_are_satisfiable(rng):
             raise
         return ["not refuted"]
     return ["satisfiable"]
+
+
+def truths_with_windows(rng):
+    """The same for windows, which the prover does not count out if it takes them for wide."""
+    around = rng.choice(["{}", "X X X {}", "X X X {}", "G {}", "F {}", "Know(a, {})", "E {}"])
+
+    def draw(rng, _):
+        low, operand = rng.choice([0, 0, 1, 2, 4]), rng.choice(["p", "!p", "q", "(p | q)", "(p & !q)", "Y p"])
+        return around.format(f"{rng.choice('FGOH')}[{low},{low + rng.randint(0, 4)}] {operand}")
+
+    truths = true_on_one_run(rng, json_model(few_runs_document(rng, 12) | {"fair": []}), 5, draw)
+    with mock.patch("intently.checker.prover.windows.WIDE", rng.choice([0, 2])):
+        result = intently.sat(truths, frame="free", max_states=0)
+    assert result.verdict != "fails" and "fault in intently" not in str(result), truths
+    return ["satisfiable" if result.verdict == "holds" else None]
 
 
 def search_misses_no_model(rng):

@@ -6,11 +6,11 @@ from unittest import mock
 
 import random_models as generate
 from support import json_model, program
-from trust.compare_models import bdds, outcome
+from trust.compare_models import bdds, few_runs, outcome
 
 from intently.checker import semantics, shapes, testers, witness
 from intently.checker.explicit import ArraySpace
-from intently.checker.symbolic import fixpoints, graph, leaps, paths, pieces, relation, sifting
+from intently.checker.symbolic import fixpoints, graph, leaps, paths, pieces, relation, sifting, tester_bits
 
 NEVER = 10**9
 NONE = [
@@ -41,6 +41,7 @@ def _eager(rng):
         (leaps, "_ROOM", rng.choice([0, 1000])),
         (paths, "_SEARCH_NODES", -1),
         (paths, "_LONG", 3),
+        (tester_bits, "SPARE_VARIABLES", 2),
         (witness, "_NEAR_LOOP", 0),
     ]
     return [
@@ -50,12 +51,18 @@ def _eager(rng):
     ]
 
 
-def _outcome(settings, model, engine, formulas):
+@contextlib.contextmanager
+def _using(settings):
     with contextlib.ExitStack() as stack:
         for setting in settings:
             stack.enter_context(mock.patch.object(*setting))
         stack.callback(testers.tester_for.cache_clear)
         testers.tester_for.cache_clear()
+        yield
+
+
+def _outcome(settings, model, engine, formulas):
+    with _using(settings):
         return outcome(model, engine, formulas)
 
 
@@ -77,9 +84,15 @@ def shortcuts(rng):
         document = rng.choice([generate.json_document, generate.few_runs_document])(rng, rng.randint(2, 9))
         model, atoms, source = json_model(document), generate.ATOMS, json.dumps(document)
         engine = rng.choice([bdds, bdds, ArraySpace])
-    formulas = [_under_promises(rng, atoms) for _ in range(4)] + [generate.stretched(rng, 1, atoms, reach=5)]
+    formulas = [_under_promises(rng, atoms) for _ in range(3)]
+    formulas += [generate.stretched(rng, 1, atoms, reach=5), generate.crowded(rng, atoms)]
     (size, plain), (other_size, forced) = [_outcome(s, model, engine, formulas) for s in (NONE, _eager(rng))]
     assert size == other_size or None in (size, other_size), source
     for text, one, other in zip(formulas, plain, forced, strict=True):
         assert one == other or None in (one, other), (text, one, other, source)
         yield one and other
+
+
+def shortcuts_on_few_runs(rng):
+    with _using(_eager(rng)):
+        return list(few_runs(rng))

@@ -24,15 +24,17 @@ from trust.rounds import replay_command, verdicts_of
 from intently.checker.budget import Budget, OutOfBudget
 
 SHARES = {
-    compare_models.listed_models: 11,
+    compare_models.listed_models: 10,
     compare_models.programs: 7,
     compare_models.fairness: 4,
     compare_models.plain_semantics: 6,
-    compare_models.few_runs: 12,
+    compare_models.few_runs: 8,
     compare_models.stretched_models: 4,
     compare_models.arithmetic: 5,
     compare_models.frame_conditions: 1,
-    compare_shortcuts.shortcuts: 12,
+    compare_models.frame_axioms: 3,
+    compare_shortcuts.shortcuts: 9,
+    compare_shortcuts.shortcuts_on_few_runs: 5,
     compare_games.games: 9,
     compare_traces.traces: 16,
     compare_traces.stretched_traces: 4,
@@ -42,8 +44,9 @@ SHARES = {
     compare_proofs.search_finds_real_models: 0.5,
     compare_proofs.lassos: 1,
     compare_proofs.truths_are_satisfiable: 0.7,
+    compare_proofs.truths_with_windows: 0.5,
     compare_proofs.search_misses_no_model: 0.3,
-    compare_proofs.answers: 1.5,
+    compare_proofs.answers: 1,
 }
 """Of a hundred cases."""
 KINDS = {comparison.__name__: comparison for comparison in SHARES}

@@ -1,0 +1,166 @@
+"""Corners of the model checker that random cases seldom reach, or that both engines would get wrong alike."""
+
+import pytest
+from support import json_model, program
+
+import intently
+from intently.checker import engine, vacuity
+from intently.checker.engine import validated, with_engine
+from intently.checker.explicit import ArraySpace
+from intently.checker.frame_check import breaches
+from intently.checker.symbolic.space import BddSpace
+from intently.checker.witness import Trail
+from intently.logic.resolve import read_formula
+from intently.models.model import Step
+from intently.models.spec import Spec
+
+ENGINES = [lambda model: BddSpace(model, 1 << 21), ArraySpace]
+
+
+def listed(states, steps="", **rest):
+    """From `{"s": "p q"}` and `"s>t t>t"`. The first state is the initial one."""
+    transitions = [dict(zip(("from", "to"), step.split(">"), strict=True)) for step in steps.split()]
+    document = {"frame": "free", "atoms": ["p", "q"], "initial": [*states][:1], "transitions": transitions}
+    return json_model(document | {"states": {name: atoms.split() for name, atoms in states.items()}} | rest)
+
+
+def verdicts(model, *formulas):
+    return [result.verdict for result in intently.check_all(model, Spec.of_formulas(formulas)).results]
+
+
+@pytest.mark.parametrize("space", ENGINES, ids=["bdds", "arrays"])
+@pytest.mark.parametrize(
+    "window", [(0, 1), (0, 2), (0, 4), (0, 5), (0, 10), (2, 8), (48, 96), (49, 101)], ids=str
+)
+def test_a_window_opens_and_closes_at_its_very_ends(space, window):
+    """On one long run p is true once, and q just where that is from `low` to `high` steps away."""
+    low, high = window
+    for operator, sign in (("F", 1), ("O", -1)):
+        distances = range(-high - 2, high + 3)
+        states = {f"s{at}": "p" * (at == 0) + " q" * (low <= -sign * at <= high) for at in distances}
+        model = listed(states, " ".join(f"s{at}>s{at + 1}" for at in distances[:-1]))
+        model.engine = validated(space(model))
+        assert verdicts(model, f"G(q <-> {operator}[{low},{high}] p)") == ["holds"]
+
+
+NEVER_P = "var p: bool = false var q: bool = true var r: bool = false agent a { }"
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_vacuous", "notes"),
+    [
+        ("G(p -> r)", True, ["vacuous: the premise p never holds"]),
+        ("G(q -> p -> r)", True, ["vacuous: the premise p never holds"]),
+        ("true -> G(p -> r)", True, ["vacuous: the premise p never holds"]),
+        ("G(p -> true)", True, ["vacuous: the premise p never holds"]),
+        ("A X (p -> r)", True, ["vacuous: the premise p never holds"]),
+        ("q & G(p -> r)", False, ["vacuous in part: the premise p never holds"]),
+        ("(true -> q) & G(p -> r)", False, ["vacuous in part: the premise p never holds"]),
+        ("(q -> q) & forall x in {a}: G(p -> r)", False, ["vacuous in part: the premise p never holds"]),
+        ("(p -> q) & (r -> q)", True, [f"vacuous in part: the premise {atom} never holds" for atom in "pr"]),
+        ("G(q -> !p)", False, []),
+    ],
+)
+def test_a_pass_is_vacuous_if_all_that_it_demands_rests_on_false_premises(formula, is_vacuous, notes):
+    result = intently.check(program(NEVER_P), formula)
+    assert (result.verdict, result.vacuous) == ("holds", is_vacuous)
+    assert [note for note in result.notes if note.startswith("vacuous")] == notes
+
+
+def test_only_so_many_premises_are_tried():
+    many = read_formula(" & ".join(f"(p{number} -> q)" for number in range(2 * vacuity.MAX_PREMISES)))
+    assert len(vacuity.premises(many)) == vacuity.MAX_PREMISES
+
+
+def test_realism_is_put_down_to_the_frame_only_where_no_relation_could_break_it():
+    def notes(**mind):
+        return intently.check(listed({"s": "p"}, agents={"a": mind}), "Bel(a, p) -> Goal(a, p)").notes
+
+    assert "always give a cohen-levesque frame" in notes()[0]
+    assert "always give a cohen-levesque frame" in notes(know=[["s"]])[0]
+    assert notes(goal={"s": ["s"]}) == []
+
+
+def test_an_assumption_on_what_is_unseen_names_two_states_that_look_alike():
+    mind = {"know": [["r"], ["s", "t"]], "assumes": [{"formula": "q", "when": "p"}]}
+    with pytest.raises(intently.InputError, match="a cannot tell t from s, yet p is true only in the first"):
+        intently.check(listed({"r": "", "s": "", "t": "p"}, agents={"a": mind}), "true")
+
+
+@pytest.mark.parametrize(
+    ("condition", "belief", "sentence"),
+    [
+        (
+            "bel-4",
+            {"s": ["t"], "t": ["u"], "u": ["u"]},
+            "reaches t from s, and its Bel reaches a point from t that its Bel does not reach from s",
+        ),
+        (
+            "bel-5",
+            {"s": ["t", "u"], "t": ["t"], "u": ["t", "u"]},
+            "reaches t from s, and its Bel reaches a point from s that its Bel does not reach from t",
+        ),
+    ],
+)
+def test_a_broken_frame_is_told_the_right_way_round(condition, belief, sentence):
+    model = listed(dict.fromkeys("stu", ""), agents={"a": {"bel": belief}})
+    assert sentence in with_engine(model, lambda semantics: dict(breaches(semantics, [condition])))[condition]
+
+
+def test_a_frame_is_judged_on_points_and_not_on_states():
+    """All goal-worlds and all intended worlds start in s, but they part ways."""
+    mind = {"goal": {name: ["s"] for name in "stu"}, "int": {name: ["s"] for name in "stu"}}
+    for intended, broken in (("X p", set()), ("X q", {"int-realism"}), ("true", {"int-realism"})):
+        clauses = {"wants": [{"formula": "X p"}], "intends": [{"formula": intended}]}
+        model = listed({"s": "", "t": "p", "u": "q"}, "s>t s>u", agents={"a": mind | clauses})
+        assert with_engine(model, lambda semantics: {*dict(breaches(semantics, ["int-realism"]))}) == broken
+
+
+def test_an_index_that_is_out_of_range_only_where_it_is_not_read_does_no_harm():
+    model = program("var row[2]: 0..3 = 1 var i: 0..2")
+    assert verdicts(model, "i < 2 -> row[i] + 1 < 3", "i < 2 -> row[i] * 2 < 2") == ["holds", "fails"]
+
+
+def test_each_event_of_a_joint_step_is_remembered():
+    model = program("""composition synchronous
+        var p: bool = false  var q: bool = false
+        agent a { action on { p := true } action off { p := false } }
+        agent b { action on { q := true } action off { q := false } }
+        fair done(a:on)""")
+    both = "done(a:on) & done(b:on)"
+    assert verdicts(model, f"G({both} <-> p & q)", f"G E F ({both})", f"F ({both})") == [
+        "holds",
+        "holds",
+        "fails",
+    ]
+
+
+def test_bdds_take_over_when_arrays_would_not_fit(monkeypatch):
+    monkeypatch.setattr(engine, "SMALL_MODEL", 0)
+    model = listed({"s": "p", "t": ""}, "s>s s>t t>s t>t")
+    assert intently.check(model, "G(O[3,3] p -> O p)", max_memory=16).verdict == "holds"
+    assert isinstance(model.engine.space, ArraySpace)
+    # This one must remember which of the last 18 states had p, in 2 ** 18 ways.
+    assert intently.check(model, "G(O[18,18] p -> O p)", max_memory=16).verdict == "holds"
+    assert isinstance(model.engine.space, BddSpace)
+
+
+def test_a_counterexample_that_stops_is_followed_to_its_deadlock(tmp_path):
+    (file := tmp_path / "stops.ispl").write_text("""
+        Agent Ann
+          Vars: n: 0..2; end Vars
+          Actions = {up};
+          Protocol: n < 2: {up}; end Protocol
+          Evolution: n = n + 1 if Action = up; end Evolution
+        end Agent
+        Evaluation zero if Ann.n = 0; end Evaluation
+        InitStates Ann.n = 0; end InitStates
+        Formulae AG zero; AX zero; end Formulae""")
+    # Both are refuted at n = 1, where the path cannot stand still: the replay would refuse it.
+    assert [result.verdict for result in intently.check_all(file).results] == ["fails", "fails"]
+
+
+def test_a_run_loops_as_early_and_as_tightly_as_it_can():
+    trail = Trail()
+    trail.first, trail.steps, trail._loop = 0, [Step((), state) for state in (1, 2, 1, 2, 1, 2, 1, 2)], 4
+    assert trail.lasso() == (0, (Step((), 1), Step((), 2), Step((), 1)), 1)
