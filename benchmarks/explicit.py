@@ -1,4 +1,4 @@
-"""A random listed model beside pyModelChecking: `python benchmarks/explicit.py [STATES]`.
+"""A random listed model beside pyModelChecking: `python benchmarks/explicit.py [STATES...]`.
 
 PYMODELCHECKING names a Python that has pyModelChecking, which cannot share an environment with intently.
 Each process loads the same JSON file and checks the formulas of one row.
@@ -9,10 +9,12 @@ import os
 import random
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from measure import INTENTLY, best, compile_sources
 
+LIMIT = 30
 FORMULAS = {
     "CTL": ["A G (p --> A F q)", "A G (E F r)", "E (p U q)", "E G (not r)", "A (p U r)"],
     "LTL": ["A G (p --> F q)"],
@@ -38,24 +40,28 @@ def random_model(size: int) -> dict[str, object]:
     }
 
 
+def rows(size: int, path: Path) -> Iterator[str]:
+    path.write_text(json.dumps(random_model(size)), encoding="utf-8")
+    for logic, formulas in FORMULAS.items():
+        options = [part for formula in formulas for part in ("-f", formula.replace("-->", "->"))]
+        ours = best([*INTENTLY, "check", str(path), "--json", *options])
+        verdicts = [result["verdict"] == "holds" for result in json.loads(ours.output)["results"]]
+        peer = "not run | |"
+        if python := os.environ.get("PYMODELCHECKING"):
+            theirs = best([python, "-c", PEER, str(path), logic, *formulas], limit=LIMIT)
+            assert not theirs.finished or json.loads(theirs.output) == verdicts, theirs.output
+            over = "" if theirs.finished else "over "
+            peer = f"{over}{theirs.seconds:.1f} s | {over}{theirs.seconds / ours.seconds:.1f} |"
+        yield f"| {size:,} | {len(formulas)} {logic} | {ours.seconds:.2f} s | {peer}"
+
+
 def main() -> None:
     compile_sources()
-    size = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    print(f"{size:,} states\n| Formulas | intently | pyModelChecking | ratio |\n|---|---|---|---|")
+    print("| States | Formulas | intently | pyModelChecking | ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.json")
-        path.write_text(json.dumps(random_model(size)))
-        for logic, formulas in FORMULAS.items():
-            options = [part for formula in formulas for part in ("-f", formula.replace("-->", "->"))]
-            ours = best([*INTENTLY, "check", str(path), "--json", *options])
-            verdicts = [result["verdict"] == "holds" for result in json.loads(ours.output)["results"]]
-            peer = "| |"
-            if python := os.environ.get("PYMODELCHECKING"):
-                theirs = best([python, "-c", PEER, str(path), logic, *formulas], limit=60)
-                assert not theirs.finished or json.loads(theirs.output) == verdicts, theirs.output
-                over = "" if theirs.finished else "over "
-                peer = f"{over}{theirs.seconds:.1f} s | {over}{theirs.seconds / ours.seconds:.1f} |"
-            print(f"| {len(formulas)} {logic} | {ours.seconds:.2f} s | {peer}", flush=True)
+        for size in map(int, sys.argv[1:] or (10_000, 100_000)):
+            for row in rows(size, Path(folder, "model.json")):
+                print(row, flush=True)
 
 
 if __name__ == "__main__":

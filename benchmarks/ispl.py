@@ -38,14 +38,16 @@ def shuffled(text: str, seed: int) -> str:
 
 
 def timed(text: str, path: Path) -> tuple[float, list[str]]:
-    path.write_text(text)
+    path.write_text(text, encoding="utf-8")
     done = best([*INTENTLY, "check", str(path), "--json", "--timeout", "60"])
     return done.seconds, [result["verdict"] for result in json.loads(done.output)["results"]]
 
 
 def instances() -> Iterator[tuple[str, str, int, str]]:
     """The family, its group of ratios, the size, and MCMAS's flags."""
-    for family, cases in json.loads((ROOT / "tests/data/ispl/expected.json").read_text()).items():
+    for family, cases in json.loads(
+        (ROOT / "tests/data/ispl/expected.json").read_text(encoding="utf-8")
+    ).items():
         yield from [(family, case["size"], case["n"], case["fastest_flags"]) for case in cases]
     for family, (flags, *sizes) in LATER.items():
         yield from [(family, "later families", size, flags) for size in sizes]
@@ -64,7 +66,7 @@ def main() -> None:
             mixed, mixed_verdicts = timed(shuffled(text, 1), path)
             ours, verdicts = timed(text, path)
             assert verdicts == mixed_verdicts and "unknown" not in verdicts, (verdicts, mixed_verdicts)
-            peer = "| | |"
+            peer = "not run | | |"
             if mcmas := os.environ.get("MCMAS"):
                 theirs = best([mcmas, *flags.split(), str(path)], limit=LIMIT)
                 said = re.findall(r"is (TRUE|FALSE) in", theirs.output)
@@ -73,8 +75,8 @@ def main() -> None:
                 over = "" if theirs.finished else "over "
                 peer = f"{over}{theirs.seconds:.2f} s | {flags} | {over}{ratio:.2g} |"
             print(f"| {family} | {size} | {ours:.2f} s | {mixed:.2f} s | {peer}", flush=True)
-    for group, values in ratios.items():
-        print(f"{group}: geometric mean {statistics.geometric_mean(values):.3g}, least {min(values):.2g}")
+    means = [f"{statistics.geometric_mean(values):.3g} ({group})" for group, values in ratios.items()]
+    print(f"\nGeometric means of the ratio: {', '.join(means) or 'none'}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Whole-process CPU time, for benchmarks that run commands."""
+"""Whole-process CPU time and memory, for benchmarks that run commands. It needs Linux, as the peers do."""
 
 import compileall
 import os
@@ -22,7 +22,7 @@ class Run(NamedTuple):
 
 def compile_sources() -> None:
     """As an installed package would be, so that start-up is not spent compiling."""
-    for folder in ("logic", "models", "checker", "app"):
+    for folder in ("logic", "models", "checker", "agent", "app"):
         compileall.compile_dir(ROOT / folder, quiet=1)
     compileall.compile_dir(ROOT, maxlevels=0, quiet=1)
 

@@ -2,19 +2,17 @@
 
 import json
 import sys
-from importlib.util import find_spec
 
 from measure import INTENTLY, ROOT, best, compile_sources
 
 
 def main() -> None:
-    assert find_spec("rich"), "this needs rich: pip install rich"
     compile_sources()
-    floor = best([sys.executable, "-c", "import lark, oxidd, click, rich.console"], repeats=15)
+    floor = best([sys.executable, "-c", "import lark, oxidd, click"], repeats=15)
     bomber = best([*INTENTLY, "check", str(ROOT / "case_studies/bomber/model.bdi")], repeats=15)
-    print(f"the bomber: {bomber.seconds:.3f} s, {bomber.seconds / floor.seconds:.2f} times the imports\n")
+    print(f"The bomber: {bomber.seconds:.2f} s. Importing lark, oxidd and click: {floor.seconds:.2f} s.\n")
 
-    print("| Robots | Fair | States | All five checks | Memory | Exploring | Persists | SingleMinded |")
+    print("| Robots | Fair | States | All five checks | Memory | Exploring | `Persists` | `SingleMinded` |")
     print("|---|---|---|---|---|---|---|---|")
     for robots, fair in ((8, "false"), (8, "true"), (24, "false"), (64, "false")):
         options = ["-D", f"N={robots}", "-D", f"FAIR={fair}", "--json"]

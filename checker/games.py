@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from ..logic.nodes import TRUE, Formula, Op, negation
+from ..logic.nodes import Formula, Op, negation
 from .bdd import Bdd
 from .graph import Orbit, S, Ways
 from .semantics import Semantics
@@ -32,9 +32,6 @@ class Game(ABC):
     @abstractmethod
     def until(self, hold: Bdd, targets: Bdd) -> Bdd: ...
 
-    def eventually(self, targets: Bdd) -> Bdd:
-        return self.until(self.all, targets)
-
     @abstractmethod
     def prevents(self, hold: Bdd, targets: Bdd) -> Bdd:
         """Where the coalition can enforce `!(hold U targets)`."""
@@ -54,7 +51,7 @@ class Game(ABC):
         hold = value(inner.args[0]) & self.all
         if not positive:
             return self.prevents(hold, last)
-        return self.eventually(last) if inner.args[0] is TRUE else self.until(hold, last)
+        return self.until(hold, last)
 
     def _bounded(self, aim: Bdd, once: bool, low: int, high: int) -> Bdd:
         """`F[low,high] aim` if once is enough, else `G[low,high] aim`."""

@@ -56,9 +56,6 @@ class FairMcmasGame(Game):
     def next(self, targets: Bdd) -> Bdd:
         return ~self._resisted(self._fair & ~targets)
 
-    def eventually(self, targets: Bdd) -> Bdd:
-        return ~self._held_for_ever(self._fair & ~targets)
-
     def until(self, hold: Bdd, targets: Bdd) -> Bdd:
         broken = self._resisted_until(~targets, self._fair & ~hold & ~targets)
         return ~(broken | self._held_for_ever(~targets))

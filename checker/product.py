@@ -17,8 +17,6 @@ class Product(Generic[S]):
         self.settled: set[Formula] = set()
         self.foregone: dict[Formula, tuple[Product[S], S]] = {}
         """Testers' bits that were left out, as each node of some product allowed them only one value."""
-        self.is_narrowed = False
-        """It has only some of the runs, so what never happens in it may still happen under `E`."""
         self.is_loose = False
         """Some of its nodes may be on no fair run. It serves only to add more testers."""
         if parent:
@@ -32,7 +30,6 @@ class Product(Generic[S]):
         """The parent may have come to settle more since this was made."""
         self.settled |= parent.settled
         self.foregone |= parent.foregone
-        self.is_narrowed |= parent.is_narrowed
         return self
 
     def settles(self, formula: Formula) -> bool:
@@ -43,4 +40,20 @@ class Product(Generic[S]):
         return formula in self.settled
 
     def adopt(self, other: Product[S], nodes: S) -> S:
-        return nodes if other is self else self.graph.adopt(other.graph, nodes)
+        """The nodes that agree with one of the other's on the state, and on all bits that both know."""
+        if other is self:
+            return nodes
+        real_there = [
+            bit for bit in self.foregone.keys() - other.foregone.keys() if bit.data[0] in other.settled
+        ]
+        return self._agreeing(other, nodes, real_there)
+
+    def _agreeing(self, other: Product[S], nodes: S, bits: list[Formula]) -> S:
+        if not bits or other.graph.is_empty(nodes):
+            return self.graph.adopt(other.graph, nodes)
+        here, there = self.adopt(*self.foregone[bits[0]]), other.graph.bit(bits[0])
+        found = ~self.graph.everything
+        for ours, theirs in ((here, there), (~here, ~there)):
+            if not self.graph.is_empty(ours & self.graph.nodes):
+                found = found | (ours & self._agreeing(other, nodes & theirs, bits[1:]))
+        return found

@@ -146,7 +146,6 @@ class Semantics(Generic[S]):
         if shape.local not in product.extensions:
             graph = product.graph.restricted(product.graph.nodes)
             narrowed = Product(graph, product)
-            narrowed.is_narrowed = True
             graph.fair += tuple([self.value(narrowed, part) for part in shape.parts[1:]])
             product.extensions[shape.local] = self._endless(narrowed)
         return product.extensions[shape.local].inherit(product)
@@ -197,11 +196,7 @@ class Semantics(Generic[S]):
             if is_empty(comes & fails):
                 product.foregone[tester.bits[0]] = product, comes
                 return None
-        elif (
-            formula.op is Op.PREVIOUSLY
-            and not product.is_narrowed
-            and is_empty(self.possible(product, formula.args[0]))
-        ):
+        elif formula.op is Op.PREVIOUSLY and is_empty(self.possible(product, formula.args[0])):
             # A long choice of actions may hold few that can happen.
             product.foregone[tester.bits[0]] = product, ~product.graph.everything
             return None

@@ -1,0 +1,33 @@
+"""Prints every table of docs/performance.md: `python benchmarks/all.py [NAME...]`.
+
+That page names the environment variables through which the peers are found.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+BENCHMARKS = [
+    "programs",
+    "growth",
+    "ispl",
+    "explicit",
+    "reading",
+    "traces",
+    "ltl_sat",
+    "synthesis",
+    "agent",
+    "explorer",
+]
+
+
+def main() -> int:
+    failed = False
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n## {name}\n", flush=True)
+        failed |= subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode != 0
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
