@@ -72,9 +72,12 @@ def _save(failure: CheckFailed, folder: Path, test: str) -> str:
         spec, suffix = question.spec, ".jsonl" if isinstance(question.spec, Spec) else ".py"
         output = _new_file(folder, f"test_cut_{stem.removeprefix('test_')}", suffix)
         formula = result.formula if question.formulas else None
-        write_whole(
-            output, as_jsonl(cutter) if isinstance(spec, Spec) else as_test(cutter, output, formula, spec)
-        )
+        try:
+            content = as_jsonl(cutter) if isinstance(spec, Spec) else as_test(cutter, output, formula, spec)
+            write_whole(output, content)
+        except BaseException:
+            output.unlink()
+            raise
     except (IntentlyError, OSError) as error:
         return f"not saved: {error}"
     return f"{len(cutter.entries):,} of {cutter.total:,} records make it fail; saved {output}"

@@ -11,13 +11,11 @@ from ...logic.errors import InputError, Span
 from ...models.load import is_trace_file, read_spec, refuse_unknown_constants
 from ...models.traces.formats import log_format, open_logs
 from ..files import expanded, refuse_as_output, write_whole
-from ..options import common_options, constants_option, format_option
-from ..output import print_json, result_json
+from ..options import closed_world_option, common_options, constants_option, format_option
+from ..output import UNDECIDED, print_json, result_json
 from ..supervision import supervise
 from ..testing.cutting import Cutter, asked
 from ..testing.regression import as_jsonl, as_test
-
-UNDECIDED = 3
 
 
 @click.command()
@@ -27,7 +25,7 @@ UNDECIDED = 3
 @click.option("--check", "name", metavar="NAME", help="Which check; the default is the first that fails.")
 @constants_option
 @format_option
-@click.option("--closed-world", is_flag=True, help="What is not believed is believed false.")
+@closed_world_option
 @click.option("-o", "--output", default="-", metavar="FILE", help="A .jsonl trace, or a .py test.")
 @common_options
 def command(

@@ -13,11 +13,12 @@ import click
 
 from ...checker.traces.monitor import Monitor, Violation
 from ...logic.errors import InputError, Span
-from ...models.load import read_spec, refuse_unknown_constants
-from ...models.spec import Spec
+from ...models.load import refuse_unknown_constants
+from ...models.traces.formats import TABLE_SUFFIXES, suffix_of
 from ...models.traces.jsonl import decode_jsonl
 from ...models.traces.trace import CHUNK_BYTES, STANDARD_INPUT
-from ..options import constants_option
+from ..files import read_specs
+from ..options import closed_world_option, constants_option, formula_option, spec_option
 from ..output import finish, print_json
 
 _POLL_SECONDS = 0.05
@@ -27,10 +28,10 @@ _LINGER_SECONDS = 1.0
 
 @click.command()
 @click.argument("file", default="-")
-@click.option("--spec", "specs", multiple=True, metavar="FILE", help="Run this spec's checks.")
-@click.option("-f", "--formula", "formulas", multiple=True, metavar="FORMULA", help="Check this formula.")
+@spec_option
+@formula_option
 @constants_option
-@click.option("--closed-world", is_flag=True, help="What is not believed is believed false.")
+@closed_world_option
 @click.option("--fail-fast", is_flag=True, help="Stop at the first violation.")
 @click.option(
     "--idle", type=click.FloatRange(0), metavar="SECONDS", help="Stop when a file has not grown for so long."
@@ -52,12 +53,12 @@ def command(
 
     With no checks, the trace is audited. It stops at the run's end, at the pipe's, or on Ctrl-C.
     """
-    spec = Spec()
-    for path in specs:
-        spec = spec.joined(read_spec(path, constants))
+    if suffix_of(file) in TABLE_SUFFIXES or file.lower().endswith(".gz") or os.path.isdir(file):
+        raise InputError("watch follows plain JSON Lines; for this, use `intently check`", Span(file))
+    spec = read_specs(specs, constants, formulas)
     refuse_unknown_constants(constants, [spec])
     name = STANDARD_INPUT if file == "-" else file
-    monitor = Monitor(*formulas, spec=spec, closed_world=closed_world, name=name)
+    monitor = Monitor(spec=spec, closed_world=closed_world, name=name)
 
     def tell(violations: list[Violation]) -> None:
         for violation in violations:

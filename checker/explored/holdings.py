@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...logic.core import core
-from ...logic.nodes import Formula, Op, disjunction, node
+from ...logic.nodes import Formula, Op, disjunction, node, rewritten
 from ...models.explored import BASE_KINDS, ExploredModel
 from ..attitudes import Attitudes
 from ..budget import tick
 from ..graph import S
 from ..semantics import Semantics
-from ..traces.claims import EVENTS, MOMENT, Claim, claim_of, read_claim, rewritten
+from ..traces.claims import EVENTS, MOMENT, Claim, claim_of, read_claim
 from ..traces.entailment import Base
 
 Texts = frozenset[str]
@@ -151,9 +151,9 @@ class Holdings:
 def _query(content: Formula) -> Claim:
     """The engines ask in core formulas, whose DID is not how a base speaks of events."""
 
-    def as_done(part: Formula, args: list[Formula]) -> Formula | None:
+    def as_done(part: Formula) -> Formula:
         if part.op is not Op.DID:
-            return None
+            return part
         return disjunction([node(Op.DONE, node(Op.EVENT, data=event)) for event in part.data])
 
     return claim_of(rewritten(content, as_done))

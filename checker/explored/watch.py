@@ -5,10 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Sequence
 
-from ...logic.nodes import ATTITUDES, Formula, Op, atom
+from ...logic.nodes import ATTITUDES, Formula, Op, atom, rewritten
 from ...logic.terms import evaluate_all
 from ..budget import OutOfBudget, current_budget, tick
-from ..traces.claims import rewritten
 from ..traces.progression import NOW, Outlook, Phase, Progression
 from ..traces.skeleton import observations, split
 from .inquiry import Inquiry
@@ -71,7 +70,7 @@ class Watch:
             return [bool(valuation.get(formula.data)) for valuation in valuations]
         names = {part: f"#{place}" for place, part in enumerate(observations(formula))}
         rows = list(zip(*map(self.column, names), strict=True)) or [()] * len(valuations)
-        plain = rewritten(formula, lambda part, _: atom(names[part]) if part in names else None)
+        plain = rewritten(formula, lambda part: atom(names[part]) if part in names else part, ATTITUDES)
         kinds = list(set(rows))
         values = evaluate_all([plain], [dict(zip(names.values(), row, strict=True)) for row in kinds])[plain]
         truth = dict(zip(kinds, map(bool, values), strict=True))

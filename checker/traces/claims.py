@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -25,6 +25,7 @@ from ...logic.nodes import (
     atom,
     negation,
     node,
+    rewritten,
     walk,
 )
 from ...logic.resolve import read_formula
@@ -45,15 +46,6 @@ _ARGUMENT = r"(?:[a-z]\w*|0|[1-9]\d*)"
 _LITERAL = re.compile(rf"(!|G !|)(([a-z]\w*)(?:\({_ARGUMENT}(?:, ?{_ARGUMENT})*\))?)", re.ASCII)
 _NOT_ATOMS = RESERVED | {"later", "before"}
 _PLAIN_NAMES = {Op.FORALL: Op.AND, Op.EXISTS: Op.OR}
-
-
-def rewritten(formula: Formula, change: Callable[[Formula, list[Formula]], Formula | None]) -> Formula:
-    """Bottom up. `change` gets a node and its new operands, and gives None to keep the node's operator."""
-    done: dict[Formula, Formula] = {}
-    for part in walk(formula):
-        args = [done[arg] for arg in part.args]
-        done[part] = change(part, args) or node(part.op, *args, data=part.data)
-    return done[formula]
 
 
 def slot(number: int) -> Formula:
@@ -104,8 +96,8 @@ class Shape:
     def when_constant(self) -> tuple[bool | None, bool | None]:
         """Its value if every atom is always false, and if always true. None if that does not settle it."""
 
-        def steady(part: Formula, args: list[Formula]) -> Formula | None:
-            return args[-1] if part.op in (Op.NEXT, Op.UNTIL, Op.EVENTUALLY) else None
+        def steady(part: Formula) -> Formula:
+            return part.args[-1] if part.op in (Op.NEXT, Op.UNTIL, Op.EVENTUALLY) else part
 
         if self.modal or self.mock_atoms:
             return (False, False) if self.formula is FALSE else (None, None)
@@ -176,16 +168,15 @@ def formula_of(name: str) -> Formula:
 
 
 def filled(shape: Shape, values: Sequence[Formula]) -> Formula:
-    return rewritten(
-        shape.formula, lambda part, _: values[int(part.data[1:])] if part.op is Op.ATOM else None
-    )
+    return rewritten(shape.formula, lambda part: values[int(part.data[1:])] if part.op is Op.ATOM else part)
 
 
 @lru_cache(maxsize=1 << 14)
 def claim_of(formula: Formula) -> Claim:
     atoms: list[str] = []
 
-    def abstract(part: Formula, args: list[Formula]) -> Formula | None:
+    def abstract(part: Formula) -> Formula:
+        args = part.args
         if part.op is Op.ATOM:
             atoms.append(part.data)
             return slot(len(atoms) - 1)
@@ -194,7 +185,7 @@ def claim_of(formula: Formula) -> Claim:
             return atom(f"@{len(atoms) - 1}")
         if part.op in _PLAIN_NAMES:
             return node(_PLAIN_NAMES[part.op], *args)
-        return args[0] if part.op is Op.DEFINED else None
+        return args[0] if part.op is Op.DEFINED else part
 
     shape = shape_of(rewritten(formula, abstract))
     return Claim(shape, (*atoms, *shape.mock_atoms))

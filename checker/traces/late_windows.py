@@ -5,8 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...logic.nodes import FALSE, TRUE, Formula, Op, Window, conjunction, disjunction, negation, node, walk
-from .claims import rewritten, slot
+from ...logic.nodes import (
+    FALSE,
+    TRUE,
+    Formula,
+    Op,
+    Window,
+    conjunction,
+    disjunction,
+    negation,
+    node,
+    rewritten,
+    walk,
+)
+from .claims import slot
 from .delays import Deadline, Delay, Sighting
 from .skeleton import Skeleton
 
@@ -28,10 +40,9 @@ def without_late_windows(skeleton: Skeleton, leaves: int) -> tuple[Skeleton, dic
         first = found.setdefault(LateWindow(kind, window, operands), first)
         return [slot(first + index) for index in range(kind.ANSWERS)]
 
-    def sighting(part: Formula, args: list[Formula]) -> Formula | None:
-        if part.op is Op.ONCE and part.data.low and not _looks_ahead(args[0]):
-            return answers(Sighting, part.data, args[0])[0]
-        return None
+    def sighting(part: Formula) -> Formula:
+        is_late = part.op is Op.ONCE and part.data.low and not _looks_ahead(part.args[0])
+        return answers(Sighting, part.data, part.args[0])[0] if is_late else part
 
     def from_the_start(formula: Formula) -> Formula:
         """Only at the first step does `F(p & F[a,b] q)` speak of every step with p."""
@@ -80,4 +91,4 @@ def _sole_window(body: Formula) -> tuple[Formula, bool] | None:
 
 
 def _replaced(formula: Formula, old: Formula, new: Formula) -> Formula:
-    return rewritten(formula, lambda part, _: new if part is old else None)
+    return rewritten(formula, lambda part: new if part is old else part)

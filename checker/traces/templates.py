@@ -10,11 +10,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...logic.library import library_definitions
-from ...logic.nodes import ATTITUDES, COMPARISONS, Binding, Call, Event, Formula, Op, atom, node, walk
+from ...logic.nodes import (
+    ATTITUDES,
+    COMPARISONS,
+    Binding,
+    Call,
+    Event,
+    Formula,
+    Op,
+    atom,
+    node,
+    rewritten,
+    walk,
+)
 from ...logic.sorts import name_node
 from ...logic.syntax import Syntax
 from ...logic.vocabulary import Scope, Vocabulary
-from .claims import claim_of, rewritten
+from .claims import claim_of
 from .skeleton import observations
 
 AGENT, GOAL = "\0a", "\0p"
@@ -192,7 +204,7 @@ def instantiated(formula: Formula, agent: str, goal: Formula) -> Formula:
     def named(name: str) -> str:
         return agent if name == AGENT else name
 
-    def fill(part: Formula, args: list[Formula]) -> Formula | None:
+    def fill(part: Formula) -> Formula:
         op, data = part.op, part.data
         if op is Op.ATOM and data == GOAL:
             return goal
@@ -206,6 +218,6 @@ def instantiated(formula: Formula, agent: str, goal: Formula) -> Formula:
             data = named(data)
         elif op is Op.DEFINED:
             data = Call(data.name, tuple([rewritten(argument, fill) for argument in data.arguments]))
-        return node(op, *args, data=data)
+        return node(op, *part.args, data=data)
 
     return rewritten(formula, fill)

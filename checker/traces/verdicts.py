@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from ...logic.errors import did_you_mean
@@ -275,8 +276,16 @@ def _may_do(mind: Mind, name: str) -> bool:
     return is_listed or len(mind.events) >= MAX_EVENT_NAMES
 
 
+def _look_alikes(kind: str, names: Iterable[str]) -> list[str]:
+    """Names that a person would take for one are two to the checker, which could hide a broken commitment."""
+    first: dict[str, str] = {}
+    pairs = [(first.setdefault(_folded(name), name), name) for name in islice(names, _MAX_SUGGESTIONS)]
+    alike = [f"warning: {one} and {other} are different {kind}" for one, other in pairs if one != other]
+    return alike[:MAX_LISTED]
+
+
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return re.sub(r'[\s"]|\.(?=[")]*$)', "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def world_notes(world: World, trace: Trace, last: float) -> list[str]:
@@ -285,10 +294,10 @@ def world_notes(world: World, trace: Trace, last: float) -> list[str]:
         notes.append(
             f"warning: {world.stray_count - len(world.stray_drops):,} more records drop what is not held"
         )
-    for kind, names in (("agents", world.agents), ("goals", islice(world.goals, _MAX_SUGGESTIONS))):
-        first: dict[str, str] = {}
-        alike = [(other, name) for name in names if (other := first.setdefault(_folded(name), name)) != name]
-        notes += [f"warning: {one} and {other} are different {kind}" for one, other in alike[:MAX_LISTED]]
+    atoms = {name: None for claim in islice(world.claims.values(), _MAX_SUGGESTIONS) for name in claim.atoms}
+    actions = {name: None for mind in world.agents.values() for name in mind.events}
+    for kind, names in (("agents", world.agents), ("atoms", atoms), ("actions", actions)):
+        notes += _look_alikes(kind, [name for name in names if not is_mock(name)])
     if world.end is not None and world.end < last:
         notes.append(
             f"warning: records follow the end at {trace.timeline.label(world.end)}, and were checked too"

@@ -6,21 +6,18 @@ import contextlib
 import functools
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Sequence
+from datetime import date, datetime
 from typing import Any
 
 import msgspec
 
 from ...logic.errors import InputError, Span, did_you_mean
-from ...logic.names import canonical
-from .tables import Block, folded
-from .trace import Warn
+from .records import moment_at
+from .tables import Block
 
 EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 
-_MAX_SPELLINGS = 20_000
-_MAX_WARNINGS = 3
 _DATED = re.compile(r"(.+?),? (\d\d?:\d\d.*)|(.+)")
 _PLAIN_DATES = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 _NOTHING = frozenset(["", "NA", "N/A", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N"])
@@ -39,29 +36,6 @@ def text_of(cell: object) -> str | None:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     return None if text in _NOTHING else text
-
-
-class LookAlikes:
-    """Names that a person would take for one are two to the checker, which could hide a broken commitment."""
-
-    def __init__(self, file: str, warn: Warn) -> None:
-        self._file = file
-        self._warn = warn
-        self._seen: set[str | None] = {None}
-        self._spellings: dict[str, str] = {}
-        self._warnings = 0
-
-    def notice(self, names: Iterable[str | None]) -> None:
-        if len(self._seen) > _MAX_SPELLINGS:
-            return
-        for name in sorted(map(str, set(names) - self._seen)):
-            self._seen.add(name)
-            first = self._spellings.setdefault(re.sub(r'[\s"]|\.(?=[")]*$)', "", folded(name)), name)
-            if canonical(first) != canonical(name) and self._warnings < _MAX_WARNINGS:
-                self._warnings += 1
-                self._warn(
-                    f"{self._file}: {first} and {name} count as two names; if they are one, spell it one way"
-                )
 
 
 def no_such_column(name: str, block: Block, where: Span, remedy: str = "") -> InputError:
@@ -97,11 +71,13 @@ def _time(cell: object, form: str | None, decimal_comma: bool) -> object:
     if text is None:
         raise ValueError
     if form is not None and form not in EPOCH_UNITS:
-        return datetime.strptime(text, form)
+        # With no year, it is a leap year, which has every day.
+        year, directive = ("", "") if re.search("%[YyGcx]", form) else ("2000 ", "%Y ")
+        return datetime.strptime(year + text, directive + form)
     if decimal_comma and re.fullmatch(r"-?\d+,\d+", text):
         text = text.replace(",", ".")
     if form is not None:
-        return datetime.fromtimestamp(float(text) / EPOCH_UNITS[form], UTC)
+        return moment_at(float(text) / EPOCH_UNITS[form])
     with contextlib.suppress(ValueError):
         return datetime.fromisoformat(text) if text[4:5] == "-" else whole(float(text))
     day, clock, day_alone = _DATED.match(text).groups()  # type: ignore[union-attr]

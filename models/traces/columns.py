@@ -4,26 +4,22 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...logic.errors import InputError, Span
-from .cells import LookAlikes, no_such_column, text_of, times_of
-from .records import Batch, Record
+from .cells import no_such_column, text_of, times_of
+from .records import KEYS, Batch, Record
 from .tables import read_rows
 from .trace import LogFile, Warn
 
-_KEYS = ("t", "op", "agent", "what", "for", "to")
 _REMEDY = "For other names or forms, give a mapping with --from"
 
 
 def read_columns(file: LogFile, warn: Warn) -> Iterator[Batch]:
-    agents, texts = LookAlikes(file.name, warn), LookAlikes(file.name, warn)
-    for block in read_rows(file, _KEYS, warn):
+    for block in read_rows(file, KEYS, warn):
         for key in ("t", "op", "what"):
             if key not in block.columns:
                 raise no_such_column(key, block, Span(file.name), _REMEDY)
-        ops, *others = [_texts(block.columns.get(key) or [None] * len(block.lines)) for key in _KEYS[1:]]
+        ops, *others = [_texts(block.columns.get(key) or [None] * len(block.lines)) for key in KEYS[1:]]
         if None in ops:
             raise InputError("this row has no op", Span(file.name, block.lines[ops.index(None)]))
-        agents.notice(others[0])
-        texts.notice(others[1])
         times = times_of(block.columns["t"], block, file.name)
         yield Batch(list(map(Record, times, ops, *others)), file.name, block.lines)
 

@@ -12,6 +12,8 @@ from .records import Batch, Record, read_record
 
 MAX_LINE_BYTES = 16 << 20
 MAX_NESTING = 1000
+TOO_LONG = f"this line is longer than {MAX_LINE_BYTES >> 20} MB"
+TOO_DEEP = f"this line nests more than {MAX_NESTING:,} deep"
 
 _JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
 _STRIDE = 2 * MAX_NESTING
@@ -37,7 +39,7 @@ def decode_jsonl(chunks: Iterable[bytes], file: str, warn: Callable[[str], None]
             yield _batch(whole, file, range(line, line + count))
             line += count
         if len(rest) > MAX_LINE_BYTES:
-            raise InputError(f"this line is longer than {MAX_LINE_BYTES >> 20} MB", Span(file, line))
+            raise InputError(TOO_LONG, Span(file, line))
     _refuse_deep_lines(rest, file, line)
     if _is_cut_off(rest):
         warn(f"{file}:{line}: the last line is cut off, and was left out")
@@ -58,7 +60,7 @@ def _refuse_deep_lines(text: bytes, file: str, first: int) -> None:
     if any(text.find(b"\n", at, at + _STRIDE) < 0 for at in range(0, len(text) - _STRIDE, _STRIDE)):
         for line, part in enumerate(text.split(b"\n"), first):
             if len(part) > MAX_NESTING and is_too_deep(part.decode(errors="replace")):
-                raise InputError(f"this line nests more than {MAX_NESTING:,} deep", Span(file, line))
+                raise InputError(TOO_DEEP, Span(file, line))
 
 
 def _batch(text: bytes, file: str, lines: range) -> Batch:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ...logic.errors import InputError, Span, did_you_mean
-from .cells import LookAlikes, no_such_column, text_of, times_of
+from .cells import no_such_column, text_of, times_of
 from .jsonl import is_too_deep
 from .mapping import DROPS, Condition, Mapping, Rule
 from .placeholders import Template
@@ -26,7 +26,7 @@ Fields = tuple[str, str | None, str | None, str | None, str | None]
 
 def read_mapped(file: LogFile, mapping: Mapping, warn: Warn) -> Iterator[Batch]:
     used = [*dict.fromkeys(name for rule in mapping.rules for path in rule.columns for name in _roots(path))]
-    translator, rows, last = _Translator(mapping, file.name, warn), 0, None
+    translator, rows, last = _Translator(mapping), 0, None
     seen: set[str] = set()
     damage: list[str] = []
     for block in read_rows(file, {*used, *_roots(mapping.t or "")} - {""}, damage.append):
@@ -119,8 +119,7 @@ def _described(conditions: Sequence[Condition], holder: object) -> str:
 
 
 class _Translator:
-    def __init__(self, mapping: Mapping, file: str, warn: Warn) -> None:
-        self._agents, self._texts = LookAlikes(file, warn), LookAlikes(file, warn)
+    def __init__(self, mapping: Mapping) -> None:
         self.unmatched = 0
         self.first_unmatched = ""
         self._rules = mapping.rules
@@ -174,8 +173,6 @@ class _Translator:
             if not self._listers[fields]:
                 del self._listers[fields]
                 found.append((DROPS[fields[0]], *fields[1:]))
-        self._agents.notice([fields[1] for fields in found])
-        self._texts.notice([fields[2] for fields in found])
         # True equals 1, and yet is another name.
         is_plain = all(cell is None or type(cell) in (str, int) for cell in cells)
         if is_plain and not any(rule.complete for _, rule in rules):

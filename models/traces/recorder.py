@@ -8,9 +8,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from io import FileIO
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -19,12 +20,11 @@ import msgspec
 from ...logic.errors import InputError, Span
 from .atoms import argument, atom_text
 from .notes import ASPECTS, Aspect, Note
-from .records import Record, batched, read_time, standard_op
+from .records import EPOCH, Record, batched, moment_at, read_time, standard_op
 from .trace import Trace, read_trace
 
 Clock = Literal["steps", "wall"] | Callable[[], float | datetime]
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _encoder = msgspec.json.Encoder()
 
 
@@ -57,11 +57,12 @@ class _Log:
         self._shown: set[Aspect] = set()
         self._clock = clock
         self._sync = sync
+        self._size = 0
         self._last: float | None = None
         if self.path and self.path.suffix.lower() in (".bdi", ".json", ".csv", ".parquet", ".gz", ".py"):
             raise InputError(f"a recorder writes JSON Lines; name it {self.path.stem}.jsonl", Span(str(path)))
         try:
-            self._file = self.path and self.path.open("wb")
+            self._file = self.path and self.path.open("wb", buffering=0)
         except OSError as error:
             raise InputError(f"cannot write the file: {error.strerror}", Span(str(path))) from None
 
@@ -107,10 +108,22 @@ class _Log:
         if not self._file:
             self.kept += records
         elif records:
-            self._file.write(_encoder.encode_lines(records))
-            self._file.flush()
+            self._append(self._file, _encoder.encode_lines(records))
+
+    def _append(self, file: FileIO, step: bytes) -> None:
+        """A step that cannot be written whole is taken back, and none may follow the gap."""
+        try:
+            rest = step[file.write(step) :]
+            while rest:
+                rest = rest[file.write(rest) :]
             if self._sync:
-                os.fsync(self._file.fileno())
+                os.fsync(file.fileno())
+        except OSError as error:
+            self.closed = True
+            with suppress(OSError), file:
+                file.truncate(self._size)
+            raise InputError(f"cannot write the file: {error.strerror}", Span(str(self.path))) from None
+        self._size += len(step)
 
     def _now(self) -> object:
         last = self._last
@@ -120,11 +133,11 @@ class _Log:
             if last is not None and t < last:
                 raise InputError(f"the recorder's clock went back, from {last} to {t}")
             self._last = t
-            return datetime.fromtimestamp(t, UTC) if stamped else t if isinstance(t, int) else float(t)
+            return moment_at(t) if stamped else t if isinstance(t, int) else float(t)
         # The system's clock may stand still or be set back, but two steps never share a time.
         floor = 0 if last is None else int(last) + 1
         self._last = floor if self._clock == "steps" else max(floor, time.time_ns() // 1000)
-        return self._last if self._clock == "steps" else _EPOCH + timedelta(microseconds=self._last)
+        return self._last if self._clock == "steps" else EPOCH + timedelta(microseconds=self._last)
 
     def close(self, ended: bool) -> None:
         with self.lock:

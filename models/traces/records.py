@@ -4,7 +4,7 @@ import contextlib
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,12 +13,13 @@ import msgspec
 from ...logic.errors import InputError, Span, did_you_mean
 
 BATCH_SIZE = 2048
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 OPS = (
     *("fact", "believe", "forget", "desire", "drop_desire", "adopt", "drop_goal"),
     *("intend", "drop_intention", "do", "send", "end"),
 )
-_KEYS = ("t", "op", "agent", "what", "for", "to")
+KEYS = ("t", "op", "agent", "what", "for", "to")
 _NUMBER = re.compile(r"[-+]?\d{1,30}(\.\d*)?([eE][-+]?\d{1,3})?")
 
 
@@ -74,7 +75,7 @@ def read_record(fields: object, where: Span) -> Record:
         if known.get(key) is None:
             found = ", ".join(known) or "none"
             raise InputError(f'this record has no "{key}"; its keys are {found}', where)
-    for key in _KEYS[1:]:
+    for key in KEYS[1:]:
         value = known.get(key)
         if key == "to" and isinstance(value, list | tuple):
             known[key] = [str(name) for name in value]
@@ -82,7 +83,7 @@ def read_record(fields: object, where: Span) -> Record:
             known[key] = str(value)
         elif value is not None and not isinstance(value, str):
             raise InputError(f'"{key}" must be text, not {type(value).__name__}', where)
-    return Record(known["t"], known["op"], *map(known.get, _KEYS[2:]), known.get("intently"))
+    return Record(known["t"], known["op"], *map(known.get, KEYS[2:]), known.get("intently"))
 
 
 def standard_op(op: str) -> str:
@@ -104,17 +105,23 @@ def read_time(t: object) -> tuple[float, bool]:
         else:
             with contextlib.suppress(ValueError):
                 t = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
-    if isinstance(t, datetime):
+    # In UTC, a time in the first or the last year may have no date.
+    if isinstance(t, datetime) and MINYEAR < t.year < MAXYEAR:
         return (t if t.tzinfo else t.replace(tzinfo=UTC)).timestamp(), True
     if isinstance(t, int | float) and not isinstance(t, bool) and abs(t) < 1e30:
         return t, False
     raise InputError(f"t must be a number or a timestamp such as 2026-03-01T09:30:00Z, not {repr(t)[:80]}")
 
 
+def moment_at(seconds: float) -> datetime:
+    """Since 1970. `fromtimestamp` refuses earlier times on Windows."""
+    return EPOCH + timedelta(seconds=seconds)
+
+
 def show_time(t: float, timestamps: bool) -> str:
     if not timestamps:
         return str(t).removesuffix(".0")
-    text = datetime.fromtimestamp(t, UTC).replace(tzinfo=None).isoformat()
+    text = moment_at(t).replace(tzinfo=None).isoformat()
     return (text.rstrip("0") if "." in text else text) + "Z"
 
 

@@ -13,9 +13,9 @@ import msgspec
 
 from ...logic.errors import InputError, Span
 from .formats import TABLE_SUFFIXES, suffix_of
-from .jsonl import MAX_LINE_BYTES, MAX_NESTING, is_too_deep
+from .jsonl import MAX_LINE_BYTES, MAX_NESTING, TOO_DEEP, TOO_LONG, is_too_deep
 from .records import BATCH_SIZE
-from .trace import LogFile, Warn
+from .trace import CHUNK_BYTES, LogFile, Warn
 
 MAX_TITLE_LINES = 30
 
@@ -66,17 +66,30 @@ class _Chunks(io.RawIOBase):
 class _Lines:
     def __init__(self, file: LogFile, warn: Warn) -> None:
         self._name = file.name
-        self._text = io.TextIOWrapper(io.BufferedReader(_Chunks(file.chunks(warn))), "utf-8-sig", newline="")
+        chunks = _Chunks(self._with_short_lines(file.chunks(warn)))
+        self._text = io.TextIOWrapper(io.BufferedReader(chunks), "utf-8-sig", newline="")
+        self.size = 0
+        """The bytes read so far."""
         self.unfinished = 0
         """The number of the last line, once it has been read, if no line break ends it."""
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(self._in_bulk())
+        return chain.from_iterable(self.in_bulk())
 
-    def _in_bulk(self) -> Iterator[list[str]]:
+    def _with_short_lines(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        start, breaks = 0, 0
+        for chunk in chunks:
+            if end := max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1:
+                start, breaks = self.size + end, breaks + (chunk.count(b"\n") or chunk.count(b"\r"))
+            self.size += len(chunk)
+            if self.size - start > MAX_LINE_BYTES:
+                raise InputError(TOO_LONG, Span(self._name, breaks + 1))
+            yield chunk
+
+    def in_bulk(self) -> Iterator[list[str]]:
         count = 0
         try:
-            while lines := self._text.readlines(1 << 16):
+            while lines := self._text.readlines(CHUNK_BYTES):
                 count += len(lines)
                 if not lines[-1].endswith(("\n", "\r")):
                     self.unfinished, lines[-1] = count, lines[-1].rstrip("\0\x1a")
@@ -91,13 +104,14 @@ def _cut_off(file: LogFile, line: int, warn: Warn) -> None:
 
 def _json_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Block]:
     lines, decode = _Lines(file, warn), msgspec.json.Decoder(dict).decode
-    numbered = enumerate(lines, 1)
     names: dict[str, None] = {}
-    while some := list(islice(numbered, BATCH_SIZE)):
+    line = 0
+    for some in lines.in_bulk():
         rows, numbers = [], []
-        for line, text in some:
+        for text in some:
+            line += 1
             if len(text) > MAX_NESTING and is_too_deep(text):
-                raise InputError(f"this line nests more than {MAX_NESTING:,} deep", Span(file.name, line))
+                raise InputError(TOO_DEEP, Span(file.name, line))
             try:
                 rows.append(decode(text))
                 numbers.append(line)
@@ -127,7 +141,7 @@ def _csv_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Bl
     skipped, separator, header = _header(top, wanted)
     places = _places(header, wanted, Span(file.name, skipped))
     reader = csv.reader(chain(top[skipped:], stream), delimiter=separator, skipinitialspace=True, strict=True)
-    width, line, ragged = len(header), skipped, False
+    width, line, ragged, size = len(header), skipped, False, lines.size
     rows: list[list[str]] = []
     numbers: list[int] = []
 
@@ -161,9 +175,9 @@ def _csv_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[Bl
                 row = (row + [""] * width)[:width]
             rows.append(row)
             numbers.append(start)
-            if len(rows) == BATCH_SIZE:
+            if lines.size != size:
                 yield block()
-                rows, numbers = [], []
+                rows, numbers, size = [], [], lines.size
     except csv.Error as error:
         if line + 1 != lines.unfinished or "end of data" not in str(error):
             raise InputError(

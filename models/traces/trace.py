@@ -7,7 +7,7 @@ import heapq
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,11 +16,12 @@ import msgspec
 from ...logic.errors import InputError, Span
 from .jsonl import decode_jsonl
 from .notes import Aspect, Note, read_note
-from .records import Batch, Entry, Record, batched, read_record, read_time, show_time
+from .records import EPOCH, Batch, Entry, Record, batched, read_record, read_time, show_time
 
 CHUNK_BYTES = 1 << 17
 STANDARD_INPUT = "<stdin>"
-_EPOCH, _LOCAL_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
+_LOCAL_EPOCH = EPOCH.replace(tzinfo=None)
+_MOST_SECONDS = 6e10
 
 Warn = Callable[[str], None]
 Reader = Callable[[Warn], Iterable[Batch]]
@@ -193,7 +194,8 @@ def _seconds(texts: list[str]) -> list[float]:
         moments = [*map(datetime.fromisoformat, texts)] if min(map(len, texts)) > len("YYYYMMDDTHH") else []
     except ValueError:
         return []
-    return [(moment - (_EPOCH if moment.tzinfo else _LOCAL_EPOCH)).total_seconds() for moment in moments]
+    seconds = [(moment - (EPOCH if moment.tzinfo else _LOCAL_EPOCH)).total_seconds() for moment in moments]
+    return seconds if seconds and seconds[-1] < _MOST_SECONDS else []
 
 
 def _own_part(trace: Trace, warn: Warn) -> Iterator[Entry]:

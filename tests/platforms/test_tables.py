@@ -55,8 +55,10 @@ def test_dates_that_can_be_read_in_only_one_way(tmp_path, stamp):
 def test_names_that_look_alike(tmp_path):
     trace = table(tmp_path, "t,agent,op,what\n1.0,zoë,intend,café\n2.0,zoe\u0308,drop_intention,cafe\u0301\n")
     assert repr(rows(trace)) == repr([(1, "zoë", "intend", "café"), (2, "zoë", "drop_intention", "café")])
-    rows(trace := table(tmp_path, CSV.replace("2,a,", "2,A,").replace("a, b", "a,b", 1)))
-    assert [warning.partition(": ")[2][:28] for warning in trace.warnings] == ["A and a count as two names; "]
+    trace = table(tmp_path, CSV.replace("2,a,", "2,A,").replace("a, b", "a,b", 1))
+    assert [note for note in intently.check_all(trace).notes if "different" in note] == [
+        "warning: a and A are different agents"
+    ]
 
 
 def test_gzip_and_lines(tmp_path):
