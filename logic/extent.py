@@ -22,6 +22,9 @@ _MAX_FOLLOWED = 1000
 """Uses of definitions. What lies past them is counted only when it is written out."""
 _UNKNOWN = FALSE
 
+_Loops = frozenset[tuple[Syntax, int]]
+"""Their domains and lengths."""
+
 
 def refuse_too_many(things: str, count: int, where: Syntax) -> None:
     if count > MAX_DECLARED[things]:
@@ -32,10 +35,12 @@ class _Place(NamedTuple):
     """One round of each loop around a piece of text: the middle one, which stands for all."""
 
     bound: Bound
-    loops: Mapping[str, frozenset[tuple[Syntax, int]]]
-    """For each bound name, the loops that its value changes with, and their lengths."""
+    loops: Mapping[str, _Loops]
+    """For each bound name, the loops that its value changes with."""
     times: int
     blame: Syntax | None
+    checks: _Loops = frozenset()
+    """The loops around the check that it is in. Each check is decided by itself, so they share nothing."""
 
 
 class Extent:
@@ -60,7 +65,9 @@ class Extent:
             elif kind == "for":
                 place, inside = self._enter(inside[0].data, inside[1], place), inside[2:]
             elif kind in _DECLARES:
-                if kind != "check":
+                if kind == "check":
+                    place = place._replace(checks=frozenset().union(*place.loops.values()))
+                else:
                     for binder in inside[1].args:
                         place = self._enter(*read_binder(binder), place)
                     inside = inside[2:]
@@ -94,7 +101,7 @@ class Extent:
             length, middle = int(value.op is not Op.SET), _UNKNOWN
         loops = {**place.loops, variable: frozenset({(domain, length)})}
         blame = domain if length > 1 and not in_library(domain) else place.blame
-        return _Place({**place.bound, variable: middle}, loops, place.times * length, blame)
+        return _Place({**place.bound, variable: middle}, loops, place.times * length, blame, place.checks)
 
     def _use(self, definition: Definition, call: Syntax, place: _Place) -> list[tuple[Syntax, _Place]]:
         """A definition is written out once for each different list of arguments."""
@@ -105,14 +112,14 @@ class Extent:
             name: frozenset().union(*[place.loops.get(used, ()) for used in argument.names()])
             for name, argument in arguments.items()
         }
-        times = math.prod(length for _, length in frozenset().union(*loops.values()))
+        times = math.prod(length for _, length in place.checks.union(*loops.values()))
         values = {name: self._size(argument, place) for name, argument in arguments.items()}
         key = (id(definition), times, tuple(values.values()))
         if key in self._followed:
             return []
         self._followed.add(key)
         blame = place.blame if in_library(call) or times > 1 else call
-        return [(definition.body, _Place({**definition.bound, **values}, loops, times, blame))]
+        return [(definition.body, _Place({**definition.bound, **values}, loops, times, blame, place.checks))]
 
     def _size(self, argument: Syntax, place: _Place) -> Formula:
         """Its value, if that is quick to find and might say how much there is to go through."""

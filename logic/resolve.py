@@ -70,9 +70,10 @@ class Resolver:
         self.sorts.suggestions = [*self.scope.constants, *self.scope.definitions]
         self.events = Events(self.vocabulary)
         self._selector = Selector(self.sorts, self.spend)
-        self._expanded: dict[tuple[int, tuple[Formula, ...]], tuple[Formula, Definition]] = {}
-        """Each entry holds on to its definition, so that no other can come to have the same id."""
-        self._foreseen: set[Syntax] = set()
+        self._expanded: dict[tuple[int, tuple[Formula | None, ...]], tuple[Formula, object]] = {}
+        """By the id of a definition or a quantifier, which the entry keeps alive, and the values it reads."""
+        self._names_in: dict[Syntax, list[str]] = {}
+        """Of each quantifier that has been met."""
         self._calls: list[Syntax] = []
         """The bodies of the definitions that are being expanded."""
         self._depth = self._parts = 0
@@ -378,10 +379,17 @@ class Resolver:
         return node(Op.IF, test, *[self.value(arg, bound) for arg in syntax.args[1:]])
 
     def _quantified(self, syntax: Syntax, bound: Bound) -> Formula:
+        if syntax not in self._names_in:
+            self._names_in[syntax] = list(dict.fromkeys(syntax.names()))
+            if not self._rounds:
+                self.foresee([syntax], bound)
+        key = id(syntax), tuple(map(bound.get, self._names_in[syntax]))
+        if key not in self._expanded:
+            self._expanded[key] = self._unrolled(syntax, bound), syntax
+        return self._expanded[key][0]
+
+    def _unrolled(self, syntax: Syntax, bound: Bound) -> Formula:
         domain, body = syntax.args
-        if not self._rounds and syntax not in self._foreseen:
-            self._foreseen.add(syntax)
-            self.foresee([syntax], bound)
         values = tuple(self.domain(domain, bound))
         read = functools.partial(self.read, self.sorts.integer) if syntax.kind == "sum" else self.formula
         outer, self._rounds = self._rounds, (self._rounds or 1) * len(values)

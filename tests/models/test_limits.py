@@ -35,6 +35,7 @@ PROGRAMS = [
     (f"for i in {WIDE} {{ check c: forall j in {WIDE}: x != i + j }}", PARTS),
     (f"def d(i, n) = forall j in 1..n: x != i + j for i in {WIDE} {{ check c: d(i, 100000) }}", PARTS),
     (f"agent a {{}} check c: forall i in {WIDE}: SingleMinded(a, x == i) & PGoal(a, x == i)", PARTS),
+    (f"def All = forall j in {WIDE}: x != j for i in {WIDE} {{ check c: All }}", PARTS),
     (f"const Some = (1..1000) + {{0}} for i in {WIDE} {{ init x + i in Some }}", PARTS),
     (chain(100, f"check c@: forall j in {WIDE}: x != j + @"), PARTS),
     (f"def d0(v) = v {chain(60, 'def d$(v) = d@(v + 1) + d@(v * 2)')} init d60(x) > 0", "20,000 others"),
