@@ -76,10 +76,8 @@ class Resolver:
         """Of each quantifier that has been met."""
         self._calls: list[Syntax] = []
         """The bodies of the definitions that are being expanded."""
-        self._depth = self._parts = 0
-        self._rounds = 0
-        """The product of the lengths of the quantifiers that are being expanded, if any is."""
-        self._uses = 0.0
+        self._depth = self._parts = self._uses = 0
+        self._is_quantifying = False
 
     def formula(self, syntax: Syntax, bound: Bound = _NONE) -> Formula:
         return self._as_formula(self.value(syntax, bound), syntax, bound)
@@ -310,8 +308,7 @@ class Resolver:
             raise call.error(
                 f"{definition.name} is defined in terms of itself, or over {MAX_CALL_DEPTH} deep"
             )
-        share = 1 if definition.body in self._calls else 1 / (self._rounds or 1)
-        self._uses = self._uses + share if self._calls else 0
+        self._uses = self._uses + 1 if self._calls else 0
         if self._uses > MAX_NESTED_USES:
             raise call.error(f"one use of a definition leads to more than {MAX_NESTED_USES:,} others")
 
@@ -381,7 +378,7 @@ class Resolver:
     def _quantified(self, syntax: Syntax, bound: Bound) -> Formula:
         if syntax not in self._names_in:
             self._names_in[syntax] = list(dict.fromkeys(syntax.names()))
-            if not self._rounds:
+            if not self._is_quantifying:
                 self.foresee([syntax], bound)
         key = id(syntax), tuple(map(bound.get, self._names_in[syntax]))
         if key not in self._expanded:
@@ -392,11 +389,15 @@ class Resolver:
         domain, body = syntax.args
         values = tuple(self.domain(domain, bound))
         read = functools.partial(self.read, self.sorts.integer) if syntax.kind == "sum" else self.formula
-        outer, self._rounds = self._rounds, (self._rounds or 1) * len(values)
+        # Outside a recursion the rounds were foreseen, so the uses of definitions in one stand for all.
+        is_foreseen, uses, parts = len({*self._calls}) == len(self._calls), self._uses, []
+        outer, self._is_quantifying = self._is_quantifying, True
         try:
-            parts = [read(body, {**bound, syntax.data: value}) for value in values]
+            for value in values:
+                self._uses = uses if is_foreseen else self._uses
+                parts.append(read(body, {**bound, syntax.data: value}))
         finally:
-            self._rounds = outer
+            self._is_quantifying = outer
         if syntax.kind in ("forall", "exists"):
             return node(_OPS[syntax.kind], *parts, data=Binding(syntax.data, values))
         if syntax.kind == "count":

@@ -19,6 +19,7 @@ def chain(count, link):
     return " ".join(link.replace("@", str(number)).replace("$", str(number + 1)) for number in range(count))
 
 
+DOUBLING = "def d0(v) = v " + chain(60, "def d$(v) = d@(v + 1) + d@(v * 2)")
 PROGRAMS = [
     ("check c: " + "!" * DEEP + "p", NESTED),
     ("check c: " + "(" * DEEP + "p" + ")" * DEEP, NESTED),
@@ -38,7 +39,7 @@ PROGRAMS = [
     (f"def All = forall j in {WIDE}: x != j for i in {WIDE} {{ check c: All }}", PARTS),
     (f"const Some = (1..1000) + {{0}} for i in {WIDE} {{ init x + i in Some }}", PARTS),
     (chain(100, f"check c@: forall j in {WIDE}: x != j + @"), PARTS),
-    (f"def d0(v) = v {chain(60, 'def d$(v) = d@(v + 1) + d@(v * 2)')} init d60(x) > 0", "20,000 others"),
+    (f"{DOUBLING} def All = forall i in 1..1000: d60(x + i) > 0 init All", "20,000 others"),
     ("def d(n, v) = if n == 0 then p else forall b in 0..1: d(n - 1, 2 * v + b) init d(60, 0)", "others"),
     ("def d(v) = f(v, v) init " + "d(" * 60 + "p" + ")" * 60, "10,000 characters"),
     (
@@ -131,6 +132,12 @@ def test_a_long_chain_of_imports(tmp_path):
 def test_what_is_large_only_in_seeming_is_checked(text):
     [result] = intently.check_all(program(f"var p: bool var x: 0..1 {text}")).results
     assert result.verdict == "holds"
+
+
+def test_a_quantifiers_rounds_are_not_counted_as_nested_uses(monkeypatch):
+    monkeypatch.setattr("intently.logic.resolve.MAX_NESTED_USES", 10)
+    text = "var x: 0..1 def One(i) = x != i def All = forall i in 2..100: One(i) check c: All"
+    assert intently.check_all(program(text))["c"].verdict == "holds"
 
 
 def test_a_doubled_term_is_printed_with_gaps():
