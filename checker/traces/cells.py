@@ -6,7 +6,7 @@ from typing import Any
 
 from ...logic.nodes import Op
 from .automaton import State, Tracker
-from .claims import Claim
+from .claims import ASSERTED, DENIED, NEVER, Claim
 
 FACT = Op.ATOM
 BASES = (Op.BEL, Op.GOAL, Op.INT)
@@ -18,9 +18,9 @@ LINKED = {Op.BEL: 16, Op.GOAL: 32, Op.INT: 64, Op.DES: 0, FACT: 0}
 ANY_LINK = sum(LINKED.values())
 CHAINED = 128
 """Its atom is in rules that `chaining` follows."""
-FOLLOWS = {True: 256, False: 512}
-"""By those rules, its atom is believed true, or false."""
-FIRST_SHAPE = 1024
+FOLLOWS = {ASSERTED: 256, DENIED: 512, NEVER: 1024}
+"""By those rules, its atom is believed true, false, or never to be true."""
+FIRST_SHAPE = 2048
 
 Effects = dict[str, dict[int, int]]
 """For each op, what a cell holds after it, by what it held before. It lists only what needs no more work."""

@@ -1,4 +1,4 @@
-"""Forward chaining over beliefs such as `p & q -> r`, so that a change costs only what it changes.
+"""Forward chaining over beliefs such as `p & q -> r` and `G(p -> q)`, so a change costs little.
 
 What follows about an atom is marked in its cell, whose own members then answer every question about it.
 That is complete while the atoms of linked rules have no other beliefs than `p`, `!p` and `G !p`, and no
@@ -7,13 +7,16 @@ conclusion of several premises is denied. Past that, `World` leaves the rules to
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ...logic.nodes import Op
 from .cells import FOLLOWS, Cell
-from .claims import POSITIVE, Claim
+from .claims import ASSERTED, DENIED, NEVER, POSITIVE, Claim, Shape, shape_of
 
-Literal = tuple[Cell, bool]
+Literal = tuple[Cell, Shape]
+"""The shape is one of those of `FOLLOWS`."""
 
 
 class Link(NamedTuple):
@@ -22,20 +25,28 @@ class Link(NamedTuple):
     conclusion: Literal
 
 
-def is_definite(rule: Claim) -> bool:
-    return rule.shape.is_clause and rule.shape.signs.count(POSITIVE) == 1
+@functools.lru_cache(maxsize=256)
+def is_definite(shape: Shape) -> bool:
+    """It is an implication from some atoms to one, now or always."""
+    clause = shape_of(shape.formula.args[0]) if _is_lasting(shape) else shape
+    return clause.is_clause and clause.signs.count(POSITIVE) == 1
+
+
+def _is_lasting(shape: Shape) -> bool:
+    return shape.formula.op is Op.ALWAYS and shape.formula.data is None
 
 
 def links_of(rule: Claim, cells: list[Cell]) -> list[Link]:
     head = cells[rule.shape.signs.index(POSITIVE)]
     body = [cell for cell in cells if cell is not head]
-    backwards = [Link(rule, ((head, False),), (body[0], False))] if len(body) == 1 else []
-    return [Link(rule, tuple([(cell, True) for cell in body]), (head, True)), *backwards]
+    denials = [] if len(body) > 1 else [DENIED, NEVER] if _is_lasting(rule.shape) else [DENIED]
+    backwards = [Link(rule, ((head, denial),), (body[0], denial)) for denial in denials]
+    return [Link(rule, tuple([(cell, ASSERTED) for cell in body]), (head, ASSERTED)), *backwards]
 
 
 class Chains:
-    def __init__(self, stated: dict[bool, int]) -> None:
-        """For true and for false, the bits of the beliefs that say so of a cell's atom."""
+    def __init__(self, stated: dict[Shape, int]) -> None:
+        """For each kind of literal, the bits of the beliefs that state it."""
         self._stated = stated
         self._known = {value: stated[value] | FOLLOWS[value] for value in stated}
         self._from: dict[Literal, dict[Link, None]] = {}
@@ -96,7 +107,7 @@ class Chains:
 
     def has_premises(self, cell: Cell) -> bool:
         """It is the conclusion of a rule with several."""
-        return any(len(link.premises) > 1 for link in self._to.get((cell, True), ()))
+        return any(len(link.premises) > 1 for link in self._to.get((cell, ASSERTED), ()))
 
     def grounds(self, literal: Literal) -> Iterator[Link | Literal]:
         """The links and the stated literals from which it follows."""

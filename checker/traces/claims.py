@@ -193,8 +193,9 @@ def claim_of(formula: Formula) -> Claim:
 
 ASSERTED = shape_of(slot(0))
 DENIED = ASSERTED.opposite
+NEVER = ASSERTED.never
 ABSURD = claim_of(FALSE)
-_PREFIXED = {"": ASSERTED, "!": DENIED, "G !": ASSERTED.never}
+_PREFIXED = {"": ASSERTED, "!": DENIED, "G !": NEVER}
 
 
 def read_claim(text: str) -> Claim:

@@ -15,8 +15,8 @@ from .cells import ANY_LINK, CHAINED, LINKED, MET, WATCHED, Cell
 from .claims import Claim, Shape, claim_of
 from .delays import Steps
 from .gaps import HASTE, Gaps
-from .makers import Maker, maker, pass_on
-from .observer import Leaf, Observer
+from .makers import maker, pass_on
+from .observer import Leaf, Maker, Observer
 from .progression import Outlook, Phase
 from .skeleton import Skeleton, split
 from .templates import AGENT, GOAL, is_own
@@ -306,7 +306,7 @@ class Engine:
             observer.settle_rules(now)
         # All are settled first, or one would wake a tracker that has just moved.
         unusual = {cell for cell in touched if not observer.settle(cell, now)}
-        if awake and observer.has_probes:
+        if awake and observer.has_memos:
             pass_on(awake)
         for cell in touched:
             # Another's move may just have begun to watch it.

@@ -74,7 +74,7 @@ class Judge:
         else:
             best = parts[-1] if tree.op is Op.IMPLIES else max(parts, key=lambda part: part.t)
             settled = all(part.settled for part in parts)
-            count = sum(part.count_ for part in parts) if tree.binding else best.count_
+            count = best.count_
         binding = {**self._binding(tree, parts.index(best)), **best.binding}
         return best._replace(settled=settled, count_=count, binding=binding)
 

@@ -25,6 +25,8 @@ class _Rule(NamedTuple):
     pattern: Syntax
     conditions: dict[str, Syntax]
     bound: Bound
+    is_personal: bool
+    """A condition says `self`."""
 
 
 class GoalRules:
@@ -33,6 +35,7 @@ class GoalRules:
     def __init__(self, spec: Spec) -> None:
         self._rules: list[_Rule] = []
         self._used: set[int] = set()
+        self._found: dict[tuple[str, str], dict[str, Formula] | None] = {}
         if spec.first("goal") is None:
             return
         bound_spec = spec._replace(
@@ -48,7 +51,11 @@ class GoalRules:
                     raise key.error(f"unknown key {key.data}{hint}")
                 if conditions.setdefault(key.data, condition) is not condition:
                     raise key.error(f"{key.data} is given twice; join the conditions with |")
-            self._rules.append(rule := _Rule(pattern, conditions, values))
+            used = {syntax: words(syntax, self._resolver.scope) for syntax in conditions.values()}
+            for syntax in [syntax for syntax in used if used[syntax] & DOMAINS]:
+                raise syntax.error("a goal's condition cannot go through all agents or goals; use a group")
+            is_personal = any("self" in each for each in used.values())
+            self._rules.append(rule := _Rule(pattern, conditions, values, is_personal))
             self._read(
                 rule, "self", {name: name_node(name.lower()) for name in self._variables(pattern, values)}
             )
@@ -58,6 +65,12 @@ class GoalRules:
 
     def conditions(self, agent: str, goal: str) -> dict[str, Formula] | None:
         """For each key, that of the first matching statement to have it. None if the goal is a procedure."""
+        key = (agent if any(rule.is_personal for rule in self._rules) else "", goal)
+        if key not in self._found:
+            self._found[key] = self._conditions(agent, goal)
+        return self._found[key]
+
+    def _conditions(self, agent: str, goal: str) -> dict[str, Formula] | None:
         found: dict[str, Formula] = {}
         for index, rule in enumerate(self._rules):
             if (values := self._match(rule, goal)) is not None:
@@ -115,8 +128,6 @@ class GoalRules:
     def _read(self, rule: _Rule, agent: str, values: dict[str, Formula]) -> dict[str, Formula]:
         formulas = {}
         for key, syntax in rule.conditions.items():
-            if words(syntax, self._resolver.scope) & DOMAINS:
-                raise syntax.error("a goal's condition cannot go through all agents or goals; use a group")
             formula = self._resolver.formula(syntax, {**rule.bound, **values, "self": name_node(agent)})
             if not is_for_belief(formula) and not _is_momentary(formula):
                 raise syntax.error(
@@ -136,6 +147,7 @@ def _has_goal(statement: Syntax) -> bool:
     return Spec((statement,)).first("goal") is not None
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def is_for_belief(condition: Formula) -> bool:
     """It has no attitude or event of its own, so it is something for the agent to believe."""
     return not any(part.op in ATTITUDES or part.op is Op.EVENT for part in walk(condition))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from ...logic.nodes import Formula, Op, negation, node
+from ...logic.nodes import Formula, Op, negation
 from .cells import LINKED
-from .claims import ASSERTED, Claim, Shape
+from .claims import ASSERTED, Claim, Shape, claim_of
 from .commitments import Commitment, Conduct, Ending, Pursuit
 from .goal_rules import GoalRules, is_for_belief
 from .observer import Leaf, Observer, Table
-from .skeleton import observations
 
 _LINKED = LINKED[Op.BEL]
 _NONE: dict[str, Formula] = {}
@@ -61,24 +60,26 @@ class Grounds:
         ]
 
         def add(ending: Ending, condition: Formula) -> None:
-            grounds.append((ending, leaf := observer.leaf(condition)))
-            if any(part.op is Op.DONE for part in observations(condition)):
+            grounds.append((ending, leaf := self._leaf(agent, condition)))
+            if condition.looks_back and not is_for_belief(condition):
                 pursuit.lasting += (leaf,)
 
         if shape.mock_atoms and (done := pursuit.goal.formula).op is Op.DONE and done.args[0].op is Op.EVENT:
             add(Ending.ACHIEVED, done)
         for key, condition in pursuit.conditions.items():
             if key == "reason":
-                pursuit.reason = observer.leaf(self._as_seen(agent, condition))
-                add(Ending.REASON_GONE, self._as_seen(agent, negation(condition)))
+                pursuit.reason = self._leaf(agent, condition)
+                add(Ending.REASON_GONE, negation(condition))
             else:
-                add(Ending(key), self._as_seen(agent, condition))
+                add(Ending(key), condition)
         return grounds
 
-    def _as_seen(self, agent: str, condition: Formula) -> Formula:
+    def _leaf(self, agent: str, condition: Formula) -> Leaf:
         """In a log that cannot show beliefs, facts take their place."""
         as_fact = not self._shows_beliefs and condition.is_propositional
-        return node(Op.BEL, condition, data=agent) if is_for_belief(condition) and not as_fact else condition
+        if as_fact or not is_for_belief(condition):
+            return self._observer.leaf(condition)
+        return self._observer.question(Op.BEL, agent, claim_of(condition))
 
 
 def _beliefs(goal: Shape) -> list[tuple[Ending, Shape]]:

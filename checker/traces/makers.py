@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import math
 from typing import Any
 
-from ...logic.nodes import ATTITUDES, Formula, Op, atom, walk
+from ...logic.nodes import ATTITUDES, Formula, Op, atom, node, walk
 from .claims import Claim, claim_of
-from .observer import Leaf, Observer, combined
-from .skeleton import MANY_OPERANDS
+from .observer import Leaf, Maker, Observer, combined
 from .templates import AGENT, GOAL, agents_in, instantiated
 
-Maker = Callable[[str, str], Leaf]
-
-_JUNCTIONS = {Op.AND: False, Op.FORALL: False, Op.OR: True, Op.EXISTS: True}
-"""The value by which one part decides the whole."""
+_JUNCTIONS = {Op.AND: Op.AND, Op.FORALL: Op.AND, Op.OR: Op.OR, Op.EXISTS: Op.OR}
+_FAN_OUT = 5
 
 
 def maker(observer: Observer, formula: Formula) -> Maker:
-    by_agent, by_goal = AGENT in agents_in(formula), atom(GOAL) in walk(formula)
-    make = _maker(observer, formula)
-    if by_agent and by_goal:
-        return make
-    shared = functools.cache(make)
-    return lambda agent, goal: shared(agent if by_agent else AGENT, goal if by_goal else GOAL)
+    if formula not in observer.makers:
+        by_agent, by_goal = AGENT in agents_in(formula), atom(GOAL) in walk(formula)
+        make = observer.makers[formula] = _maker(observer, formula)
+        if not (by_agent and by_goal):
+            shared = functools.cache(make)
+            observer.makers[formula] = lambda a, g: shared(a if by_agent else AGENT, g if by_goal else GOAL)
+    return observer.makers[formula]
 
 
 def _maker(observer: Observer, formula: Formula) -> Maker:
@@ -38,52 +36,41 @@ def _maker(observer: Observer, formula: Formula) -> Maker:
         )
     if op in ATTITUDES or op in (Op.DONE, Op.ATOM):
         return lambda agent, goal: observer.leaf(instantiated(formula, agent, atom(goal)))
+    if op in _JUNCTIONS and len(formula.args) > _FAN_OUT:
+        size = max(_FAN_OUT, math.ceil(len(formula.args) / _FAN_OUT))
+        groups = [formula.args[at : at + size] for at in range(0, len(formula.args), size)]
+        formula = node(
+            _JUNCTIONS[op], *[node(_JUNCTIONS[op], *some) if some[1:] else some[0] for some in groups]
+        )
     parts = [maker(observer, arg) for arg in formula.args]
-    if op in _JUNCTIONS and len(parts) > MANY_OPERANDS:
-        observer.has_probes = True
-        return lambda agent, goal: _Junction([make(agent, goal) for make in parts], _JUNCTIONS[op]).read
-    return lambda agent, goal: combined(formula, [make(agent, goal) for make in parts])
+    if not (op is Op.PLUS or (op in _JUNCTIONS and len(parts) > 2)):
+        return lambda agent, goal: combined(formula, [make(agent, goal) for make in parts])
+    observer.has_memos = True
+    return lambda agent, goal: _Memo(combined(formula, [make(agent, goal) for make in parts])).read
 
 
-class _Junction:
-    """A wide one, as over all agents. It reads again only the parts that may have changed."""
+class _Memo:
+    """Part of a wide junction or sum, as over all agents. It is read again only if it may have changed."""
 
-    def __init__(self, parts: list[Leaf], decisive: bool) -> None:
-        self.decisive = decisive
-        self.unread = [_Probe(self, part) for part in parts]
-        self.decider: _Probe | None = None
-        self.readers: set[object] = set()
+    __slots__ = ("leaf", "readers", "value")
 
-    def read(self, reader: object) -> bool:
-        self.readers.add(reader)
-        while self.unread and not self.decider:
-            probe = self.unread.pop()
-            probe.is_unread = False
-            if bool(probe.leaf(probe)) is self.decisive:
-                self.decider = probe
-        return bool(self.decider) is self.decisive
-
-
-class _Probe:
-    """The reader of one part."""
-
-    __slots__ = ("is_unread", "junction", "leaf")
-
-    def __init__(self, junction: _Junction, leaf: Leaf) -> None:
-        self.junction = junction
+    def __init__(self, leaf: Leaf) -> None:
         self.leaf = leaf
-        self.is_unread = True
+        self.readers: set[object] = set()
+        self.value = None
+
+    def read(self, reader: object) -> Any:
+        if not self.readers:
+            self.value = self.leaf(self)
+        self.readers.add(reader)
+        return self.value
 
 
 def pass_on(awake: set[Any]) -> None:
-    """Put the readers of each junction that may have changed in the place of its parts' probes."""
-    while probes := [reader for reader in awake if type(reader) is _Probe]:
-        awake.difference_update(probes)
-        for probe in probes:
-            junction = probe.junction
-            if not probe.is_unread:
-                probe.is_unread = True
-                junction.unread.append(probe)
-                if junction.decider in (None, probe):
-                    awake |= junction.readers
-                    junction.decider, junction.readers = None, set()
+    """Take out the memos, and put in the readers of those that have changed."""
+    while memos := [reader for reader in awake if type(reader) is _Memo]:
+        awake.difference_update(memos)
+        for memo in memos:
+            if memo.readers and memo.leaf(memo) != memo.value:
+                awake |= memo.readers
+                memo.readers.clear()

@@ -81,6 +81,7 @@ class Monitor:
         self._sizes = (0, 0, -1)
         self._early_news: dict[str, list[tuple[Tracker, Collection[int]]]] = {}
         self._has_broken_stand_in: set[str] = set()
+        self._has_broken_case: set[str] = set()
         self._is_closed = False
         self._lock = threading.RLock()
 
@@ -236,10 +237,15 @@ class Monitor:
             for planned in plan.planned:
                 if not planned.check.expected_to_fail:
                     news = self._news(planned, plan)
-                    spreads = planned.check.name in self._has_broken_stand_in or not planned.is_conjunctive
-                    if news or upset or (spreads and (grown or engine.news)):
+                    if news or upset or ((grown or engine.news) and self._may_spread(planned)):
                         yield from self._violations(planned, verdicts, news, lines)
             engine.news.clear()
+
+    def _may_spread(self, planned: Planned) -> bool:
+        """It may come to fail though none of its own cases has just been broken."""
+        if planned.is_conjunctive:
+            return planned.check.name in self._has_broken_stand_in
+        return not (planned.is_monotone and self._world.goals) or planned.check.name in self._has_broken_case
 
     def _news(self, planned: Planned, plan: Plan) -> list[tuple[Family, Case]]:
         """The check's cases that have just been broken. One about an atom that is no goal yet waits."""
@@ -250,6 +256,7 @@ class Monitor:
                 case = family.case_of(tracker)
                 if case is None or case.root not in roots or tracker.state.outlook.roots[case.root] is True:
                     continue
+                self._has_broken_case.add(planned.check.name)
                 if family.stands_in(case):
                     self._has_broken_stand_in.add(planned.check.name)
                 elif (

@@ -21,6 +21,8 @@ _MAX_PATTERNS = 10_000
 T = TypeVar("T")
 Leaf = Callable[[Any], Any]
 """Its argument is the reader."""
+Maker = Callable[[str, str], Leaf]
+"""From an agent and a goal."""
 
 
 class Clash(NamedTuple):
@@ -38,8 +40,9 @@ class Observer:
         self.clashes: dict[tuple[Op, str], Clash] = {}
         self.undecided: dict[Op, str] = {}
         """Why the prover gave no answer. That spoils only the checks that mention the attitude."""
-        self.has_probes = False
-        """Some of the readers stand for parts of wide junctions."""
+        self.makers: dict[Formula, Maker] = {}
+        self.has_memos = False
+        """Some of the readers are parts of other leaves."""
         self._tables: dict[tuple[Op, Shape], Table[bool]] = {}
         self._leaves: dict[Formula, Leaf] = {}
         self._islands: dict[Hashable, dict[Hashable, Any]] = {}
@@ -223,12 +226,19 @@ def combined(formula: Formula, parts: list[Leaf]) -> Leaf:
         case Op.NOT:
             return lambda reader: not parts[0](reader)
         case Op.TRUE | Op.AND | Op.FORALL:
-            return lambda reader: all(part(reader) for part in parts)
+            return functools.partial(_junction, parts, False)
         case Op.FALSE | Op.OR | Op.EXISTS | Op.UNDEFINED:
-            return lambda reader: any(part(reader) for part in parts)
+            return functools.partial(_junction, parts, True)
         case Op.IF:
             return lambda reader: parts[1 if parts[0](reader) else 2](reader)
     return lambda reader: OPERATIONS[op](parts[0](reader), parts[1](reader))
+
+
+def _junction(parts: list[Leaf], decisive: bool, reader: object) -> bool:
+    for part in parts:
+        if bool(part(reader)) is decisive:
+            return decisive
+    return not decisive
 
 
 class Table(dict[int, T]):

@@ -45,17 +45,20 @@ class Planned(NamedTuple):
     @property
     def is_conjunctive(self) -> bool:
         """It fails if any one of its templates does, for any binding."""
-        return _is_conjunctive(self.tree)
+        return _has_only(self.tree, (Op.AND, Op.FORALL))
+
+    @property
+    def is_monotone(self) -> bool:
+        """It fails only if one of its templates does, or if there is nothing for `exists` to go through."""
+        return _has_only(self.tree, (Op.AND, Op.FORALL, Op.OR, Op.EXISTS))
 
     @property
     def formulas(self) -> list[Formula]:
         return [template.formula for template in templates_in(self.tree)]
 
 
-def _is_conjunctive(tree: Branch | Template) -> bool:
-    return isinstance(tree, Template) or (
-        tree.op in (Op.AND, Op.FORALL) and all(map(_is_conjunctive, tree.parts))
-    )
+def _has_only(tree: Branch | Template, ops: tuple[Op, ...]) -> bool:
+    return isinstance(tree, Template) or (tree.op in ops and all(_has_only(part, ops) for part in tree.parts))
 
 
 def holdings(*formulas: Formula) -> set[tuple[Op, str]]:

@@ -9,7 +9,7 @@ from ...logic.core import core
 from ...logic.nodes import ATTITUDES, COMPARISONS, Event, Formula, Op, disjunction, node, walk
 from .claims import slot
 
-MANY_OPERANDS = 8
+_MANY_OPERANDS = 8
 
 
 class Skeleton(NamedTuple):
@@ -33,7 +33,8 @@ def _is_leaf(part: Formula) -> bool:
         return True
     # A wide junction has too many valuations to give each its own move.
     return part.is_state_formula and (
-        part.op in COMPARISONS or (len(part.args) > MANY_OPERANDS and part.op not in (Op.CHOICE, Op.SEQUENCE))
+        part.op in COMPARISONS
+        or (len(part.args) > _MANY_OPERANDS and part.op not in (Op.CHOICE, Op.SEQUENCE))
     )
 
 

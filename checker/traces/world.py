@@ -27,7 +27,7 @@ from .cells import (
     Mind,
 )
 from .chaining import Chains, Link, is_definite, links_of
-from .claims import ASSERTED, DENIED, EVENTS, MOMENT, Claim, Shape, read_claim
+from .claims import ASSERTED, DENIED, EVENTS, MOMENT, NEVER, Claim, Shape, read_claim
 from .entailment import Base
 from .progression import Outlook
 
@@ -89,8 +89,8 @@ class World:
         self._shapes: dict[int, Shape] = {}
         self._firsts: dict[tuple[str, Shape], tuple[int, Effects]] = {}
         self._effects: dict[tuple[Shape, bool], Effects] = {}
-        self._stated = {True: self.bit(Op.BEL, ASSERTED)}
-        self._stated[False] = self.bit(Op.BEL, DENIED) | self.bit(Op.BEL, ASSERTED.never)
+        self._stated = {shape: self.bit(Op.BEL, shape) for shape in FOLLOWS}
+        self._stated[DENIED] |= self._stated[NEVER]
         self._chains: Chains | None = None
 
     @property
@@ -116,18 +116,17 @@ class World:
 
     def followed(self, held: int, kind: Op, atom: str) -> list[Claim]:
         """What the rules in chains add to a cell's own members."""
-        values = [value for value, bit in FOLLOWS.items() if held & bit and kind is Op.BEL]
-        return [Claim(ASSERTED if value else DENIED, (atom,)) for value in values]
+        return [Claim(shape, (atom,)) for shape, bit in FOLLOWS.items() if held & bit and kind is Op.BEL]
 
     def stated_for(self, cell: Cell, claim: Claim) -> list[Claim]:
         """The beliefs from which a literal about the cell's atom follows. Any other claim is its own."""
-        if not (self._chains and cell.held & CHAINED and claim.shape in (ASSERTED, DENIED)):
+        if not (self._chains and cell.held & CHAINED and claim.shape in FOLLOWS):
             return [claim]
         return [
             each.rule
             if isinstance(each, Link)
             else self.solitary(each[0].held & self._stated[each[1]], Op.BEL, each[0].atom)[0]
-            for each in self._chains.grounds((cell, claim.shape is ASSERTED))
+            for each in self._chains.grounds((cell, claim.shape))
         ]
 
     def base(self, mind: Mind, kind: Op, consulted: dict[Cell, None] | None = None) -> Base:
@@ -319,7 +318,7 @@ class World:
         if adds and kind is Op.BEL:
             self._change_rule(mind, kind, Claim(claim.shape.opposite, claim.atoms), False)
         cells = [self._meet(mind, atom) for atom in claim.atoms]
-        chains = kind is Op.BEL and is_definite(claim) and not any(c.held & LINKED[kind] for c in cells)
+        chains = kind is Op.BEL and is_definite(claim.shape) and not any(c.held & LINKED[kind] for c in cells)
         if chains:
             self._chain(claim, cells, adds)
         elif kind is Op.BEL:
@@ -350,7 +349,7 @@ class World:
             self._chains.change(link, adds)
             for cell, value in link.premises:
                 # A cell that is only a conclusion keeps its cached moves, until it is denied.
-                if value:
+                if value is ASSERTED:
                     cell.watched()
 
     def _unchain(self, cells: list[Cell]) -> None:
@@ -374,8 +373,8 @@ class World:
         if chains is None:
             return
         touched.update(chains.update(touched))
-        denied = self._stated[False] | FOLLOWS[False]
-        odd = self.masks[Op.BEL] & ~(self._stated[True] | denied)
+        denied = self._stated[DENIED] | FOLLOWS[DENIED]
+        odd = self.masks[Op.BEL] & ~(self._stated[ASSERTED] | denied)
         if unusual := [cell for cell in touched if cell.held & CHAINED and cell.held & (odd | denied)]:
             for cell in unusual:
                 cell.watched()

@@ -63,12 +63,12 @@ def test_windows_that_open_late(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_chains_of_implications(seed):
     rng = random.Random(seed)
-    rules = ["{} -> {}".format(*rng.sample("pqrs", 2)) for _ in range(4)]
-    rules += rng.sample(["p & q -> r", "r & s -> p", "q | s", "p -> q", "q -> p"], 1)
-    rare = rng.choice([["p"], ["!s"], ["G !r", "!q"], ["F p"]])
+    rules = [rng.choice(["{} -> {}", "G({} -> {})"]).format(*rng.sample("pqrs", 2)) for _ in range(4)]
+    rules += rng.sample(["p & q -> r", "G(r & s -> p)", "q | s", "p -> q", "q -> p"], 1)
+    rare = rng.choice([["p"], ["!s"], ["G !r", "!q"], ["G !r"], ["F p"]])
     changes = [("a", ["believe", "believe", "forget"], rules), ("a", ["believe", "forget", "forget"], rare)]
     changes += [("a", ["believe", "forget", "forget", "forget", "intend"], "pqrs")] * 3
-    asked = [f"Bel(a, {sign}{atom})" for sign in ("", "!") for atom in "pqrs"] + ["Bel(a, p | r)"]
+    asked = [f"Bel(a, {sign}{atom})" for sign in ("", "!", "G !") for atom in "pqrs"] + ["Bel(a, p | r)"]
     checks = [*map(now, rng.sample(asked, 4)), EACH + now("Bel(x, g)"), EACH + now("!Bel(x, g)")]
     agree_on_prefixes(log_of(rng, changes, 40), checks, 1)
 
