@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..logic.nodes import FALSE, TRUE, Event, Formula, Op, conjunction, constant, disjunction, negation, node
@@ -35,6 +35,8 @@ class _Summary(NamedTuple):
     active: Formula
     value: Formula
     """One that may be written."""
+    constants: Mapping[Formula, Formula] | None
+    """If each write's value is a constant, when each is written. They can be compared with no arithmetic."""
     varied: Formula
     """Another may be written too."""
     event: Event | None
@@ -49,7 +51,7 @@ def conflicts(groups: Sequence[Sequence[tuple[Event, Write]]], domain: Domain) -
         own = [_summary(event, write, domain) for event, write in group]
         for (event, write), new in zip(group, own, strict=True):
             for old in earlier:
-                clash = disjunction([old.varied, new.varied, _differ(old.value, new.value, domain)])
+                clash = disjunction([old.varied, new.varied, _disagree(old, new, domain)])
                 yield Conflict(conjunction([old.active, new.active, clash]), event, write.where, old.event)
         for new in own:
             while is_many and earlier and earlier[-1].size == new.size:
@@ -62,19 +64,35 @@ def _summary(event: Event, write: Write, domain: Domain) -> _Summary:
     for option in write.options:
         ends += map(constant, (option.data[0], option.data[-1])) if option.op is Op.RANGE else [option]
     varied = disjunction([_differ(ends[0], other, domain) for other in ends[1:]])
-    return _Summary(write.when, ends[0], varied, event, 1)
+    constants = {ends[0]: write.when} if ends[0].op in (Op.VALUE, Op.TRUE, Op.FALSE) else None
+    return _Summary(write.when, ends[0], constants, varied, event, 1)
 
 
 def _joined(one: _Summary, other: _Summary, domain: Domain) -> _Summary:
     ways = [[each.active, each.varied] for each in (one, other)]
-    ways.append([one.active, other.active, _differ(one.value, other.value, domain)])
+    ways.append([one.active, other.active, _disagree(one, other, domain)])
+    constants = None
+    if one.constants and other.constants:
+        both = {**one.constants, **other.constants}
+        constants = both | {value: disjunction([when, both[value]]) for value, when in one.constants.items()}
     return _Summary(
         disjunction([one.active, other.active]),
         one.value if one.value is other.value else node(Op.IF, one.active, one.value, other.value),
+        constants,
         disjunction(map(conjunction, ways)),
         one.event if one.event == other.event else None,
         one.size + other.size,
     )
+
+
+def _disagree(one: _Summary, other: _Summary, domain: Domain) -> Formula:
+    """Given that both are active, and neither is varied."""
+    if one.constants is None or other.constants is None:
+        return _differ(one.value, other.value, domain)
+    shared = [
+        (one.constants[value], when) for value, when in other.constants.items() if value in one.constants
+    ]
+    return FALSE if one.value is other.value else negation(disjunction(map(conjunction, shared)))
 
 
 def _differ(one: Formula, other: Formula, domain: Domain) -> Formula:
