@@ -21,8 +21,9 @@ MAX_CHOICES_IN_A_STEP = 1_000
 MAX_WAYS_OF_A_STEP = 100_000
 
 _RETAKEN = 16
-_MAX_THOUGHTS = 50_000
-_BYTES_PER_STATE, _BYTES_PER_STEP, _BYTES_PER_MIND, _BYTES_PER_LITERAL = 700, 150, 2_000, 100
+_THOUGHTS_AT_LEAST, _THOUGHTS_PER_STATE = 50_000, 3
+"""How many are remembered."""
+_BYTES_PER_STATE, _BYTES_PER_STEP, _BYTES_PER_MIND, _BYTES_PER_LITERAL = 2_500, 150, 2_000, 100
 _IMPURE = (
     "the same state and choices gave two different steps; "
     "functions must keep their state in facts, and take `choose` in place of `random`"
@@ -118,7 +119,9 @@ class Explorer:
         """All or none: a state with only some of its steps would seem to have no others."""
         world, choose, ways = self._world, self._choose, []
         self._source, state = source, None if source is None else self._states[source]
-        if choose.memo and len(choose.memo) > _MAX_THOUGHTS:
+        if choose.memo and len(choose.memo) > max(
+            _THOUGHTS_AT_LEAST, _THOUGHTS_PER_STATE * len(self._states)
+        ):
             choose.memo.clear()
         while True:
             if cause := self._limit(len(self._states), self._bytes):

@@ -14,7 +14,7 @@ import click
 
 from ..logic.errors import IntentlyError
 from .output import BAD_INPUT, print_error
-from .supervision import has_stray_work
+from .supervision import has_stray_work, seldom_collecting
 
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What a shell reports of a program that SIGINT or SIGPIPE has ended."""
@@ -84,18 +84,17 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # In a code page, ✓ and ✗ would both become ?, which is the mark of `unknown`.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Nearly all that a run allocates lives until it ends, so looking for garbage often is time lost.
-    gc.set_threshold(200_000, 20, 100)
-    try:
-        # On Windows click would expand patterns, and the `*` of a formula is none.
-        cli(prog_name="intently", windows_expand_args=False)
-    except SystemExit as exit:
-        # The interpreter must not shut down around a BDD operation, which cannot be interrupted.
-        # Nor should it try once more to write what could not be written, and complain.
-        if not _flushed() or has_stray_work():
-            os._exit(exit.code if isinstance(exit.code, int) else 1)
-        gc.freeze()
-        raise
+    with seldom_collecting():
+        try:
+            # On Windows click would expand patterns, and the `*` of a formula is none.
+            cli(prog_name="intently", windows_expand_args=False)
+        except SystemExit as exit:
+            # The interpreter must not shut down around a BDD operation, which cannot be interrupted.
+            # Nor should it try once more to write what could not be written, and complain.
+            if not _flushed() or has_stray_work():
+                os._exit(exit.code if isinstance(exit.code, int) else 1)
+            gc.freeze()
+            raise
 
 
 def _flushed() -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import glob
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +17,8 @@ from ..logic.errors import InputError, Span
 if TYPE_CHECKING:
     from ..models.spec import Overrides, Spec
     from ..models.traces.formats import Format
+
+_CHUNK_BYTES = 1 << 20
 
 
 def expanded(names: Sequence[str], form: Format) -> list[str]:
@@ -77,7 +78,6 @@ def refuse_to_replace(output: str, force: bool) -> None:
 @contextmanager
 def written_whole(output: str | Path) -> Iterator[BinaryIO]:
     """`-` is standard output. It too gets nothing from work that ends in an error."""
-    import shutil
     from tempfile import TemporaryFile
 
     from ..models.files import whole_or_not_at_all
@@ -89,8 +89,8 @@ def written_whole(output: str | Path) -> Iterator[BinaryIO]:
     with TemporaryFile() as draft:
         yield draft
         draft.seek(0)
-        shutil.copyfileobj(draft, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        while lines := draft.readlines(_CHUNK_BYTES):
+            click.echo(b"".join(lines), nl=False)
 
 
 def write_whole(output: str | Path, content: bytes) -> None:

@@ -1,9 +1,11 @@
 """Long work that shows its progress, and can be stopped by a limit or by Ctrl-C."""
 
+import gc
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -18,6 +20,17 @@ _STACK_BYTES = 128 << 20
 
 _starting = threading.Lock()
 _at_work: set[threading.Event] = set()
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Nearly all that a search allocates lives until it ends, so looking for garbage often is time lost."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, 20, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def start_with_deep_stack(work: Callable[[], None], *, daemon: bool | None = None) -> threading.Thread:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import multiprocessing
 import signal
+import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -32,7 +34,7 @@ def on_pool(job: Work, paths: Sequence[str], size: int) -> Iterator[tuple[int, R
                 if line is None:
                     line, far_end = context.Pipe()
                     processes[line] = context.Process(target=_serve, args=(job, far_end), daemon=True)
-                    processes[line].start()
+                    _start(processes[line])
                     far_end.close()
                 busy[line] = waiting.popleft()
                 with contextlib.suppress(OSError):
@@ -56,6 +58,20 @@ def on_pool(job: Work, paths: Sequence[str], size: int) -> Iterator[tuple[int, R
     finally:
         for line, process in processes.items():
             _stop(line, process)
+
+
+def _start(process: Any) -> None:
+    """Deaf to Ctrl-C from birth where that is possible, or one still importing would print a traceback."""
+    if sys.platform == "win32":
+        process.start()
+        return
+    # To start the tracker unblocks the signal.
+    resource_tracker.ensure_running()
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
 def _stop(line: Any, process: Any) -> None:

@@ -15,6 +15,7 @@ from ...checker.budget import DEFAULT_MEMORY_MB, Budget, current_budget, tick
 from ...checker.results import Report, Verdict
 from ...logic.errors import InputError, Span
 from ...models.explored import ExploredModel
+from ..supervision import seldom_collecting
 
 Constants = Mapping[str, object]
 
@@ -111,7 +112,7 @@ def _explored(world: World, file: str, max_states: int, budget: Budget) -> Explo
 
     explorer = Explorer(world, file, limit)
     try:
-        with users_code(file):
+        with users_code(file), seldom_collecting():
             return explorer.explore()
     except InputError as error:
         if choices := explorer.choices_so_far():

@@ -6,6 +6,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -185,7 +186,10 @@ def _shared(sampler: Sampler, seeds: range, jobs: int, cluster: str | None) -> I
     from ..parallel.pool import on_pool
 
     size = max(1, min(_MAX_SHARE, len(seeds) // max(_SHARES, 8 * jobs)))
-    shares = [f"{sampler.file}#{first}-{min(first + size, seeds.stop)}" for first in seeds[::size]]
+    # The first shares are small, so that there is something to show after an early stop.
+    small = [seeds.start + (1 << power) for power in range(size.bit_length() - 1)]
+    bounds = sorted({*small, *seeds[::size], seeds.stop})
+    shares = [f"{sampler.file}#{first}-{stop}" for first, stop in pairwise(bounds)]
     early, due = dict[int, Report](), 0
     for index, report in on_cluster(sampler, shares, cluster) if cluster else on_pool(sampler, shares, jobs):
         early[index] = report

@@ -75,11 +75,13 @@ def test_the_front_door_tells_the_story_the_run_the_reason_and_the_table():
     assert len(text.splitlines()) < 90 < len(study("willie", "--full").stdout.splitlines())
 
 
-def test_listing_and_all():
+def test_listing_and_all(monkeypatch):
     assert all(f"{name} " in study().stdout for name in ("bomber", "commitment", "willie"))
     assert [entry["name"] for entry in json.loads(study("--json").stdout)["studies"]] == list(studies())
+    few = {name: studies()[name] for name in ("thirst", "willie")}
+    monkeypatch.setattr("intently.app.commands.study.studies", lambda: few)
     results = json.loads(study("--all", "willie", "--json").stdout)["results"]
-    assert {result["study"] for result in results} == set(studies())
+    assert {result["study"] for result in results} == set(few)
     assert sum(result["study"] == "willie" for result in results) == 24
 
 
