@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 import types
 from collections import Counter
 from pathlib import Path
@@ -42,7 +43,8 @@ class PythonFile:
         (ast.In, ast.NotIn),
     ) | {ast.BitXor: ast.BitOr, ast.Mod: ast.FloorDiv}  # fmt: skip
     NAMES = _both_ways(("all", "any"), ("min", "max"), ("TRUE", "FALSE"), ("conjunction", "disjunction"))
-    NO_VERDICT = ("tick", "report_progress")
+    LEFT_ALONE = re.compile(r"\b(tick|report_progress|super)\(")
+    """Progress bears on no verdict, and code without its `super()` no longer fits its function."""
 
     def __init__(self, path, label, functions):
         self.path, self.label = path, label
@@ -62,10 +64,9 @@ class PythonFile:
         )
 
     def _sites(self, part):
-        called = getattr(getattr(getattr(part, "value", None), "func", None), "id", None)
         if isinstance(part, ast.Raise | ast.Assert | ast.JoinedStr | ast.arguments | ast.pattern):
             return
-        if called not in self.NO_VERDICT:
+        if not (isinstance(part, ast.Expr) and self.LEFT_ALONE.search(ast.unparse(part))):
             yield part
             for child in ast.iter_child_nodes(part):
                 if child not in (getattr(part, "annotation", None), getattr(part, "returns", None)):
@@ -132,8 +133,7 @@ class PythonFile:
         by_place = {(code.co_qualname, code.co_firstlineno): code for code in codes}
         for function in self.functions:
             old = function.__code__
-            new = by_place.get((old.co_qualname, old.co_firstlineno))
-            if new and new.co_freevars == old.co_freevars and "<" not in old.co_qualname:
+            if "<" not in old.co_qualname and (new := by_place.get((old.co_qualname, old.co_firstlineno))):
                 function.__code__ = new
 
 
