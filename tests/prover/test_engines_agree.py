@@ -4,6 +4,7 @@ import pytest
 from trust.compare_proofs import (
     answers,
     lassos,
+    rewriting,
     search_finds_real_models,
     search_misses_no_model,
     truths_are_satisfiable,
@@ -19,6 +20,7 @@ ROUNDS = {
     truths_are_satisfiable: 60,
     search_misses_no_model: 40,
     truths_with_windows: 15,
+    rewriting: 80,
     answers: 10,
 }
 

@@ -1,10 +1,10 @@
 """The trace engine and the monitor against the plain semantics, on random formulas and traces."""
 
 import pytest
-from trust.compare_traces import monitor, stretched_traces, traces, traces_with_rules
+from trust.compare_traces import monitor, stretched_traces, trace_shortcuts, traces, traces_with_rules
 from trust.rounds import assert_agreement, in_blocks
 
-ROUNDS = {traces: 80, stretched_traces: 20, traces_with_rules: 20, monitor: 15}
+ROUNDS = {traces: 60, trace_shortcuts: 20, stretched_traces: 20, traces_with_rules: 20, monitor: 15}
 
 
 @pytest.mark.parametrize(("comparison", "seeds"), in_blocks(ROUNDS))

@@ -142,7 +142,7 @@ def few_runs(rng):
         yield verdict
 
 
-def _random_run(rng, model, length):
+def random_run(rng, model, length):
     first = rng.choice(model.initial)
     visited, steps = [first], []
     while len(steps) < length or visited[-1] not in visited[:-1]:
@@ -162,7 +162,7 @@ def stretched_models(rng):
         model = listed = json_model(document)
         source, atoms = json.dumps(document), generate.ATOMS
     formulas = [_stretched(rng, atoms, reach=rng.choice([3, 6]), modal=False) for _ in range(4)]
-    runs = [_random_run(rng, listed, rng.choice([1, 5, 20])) for _ in range(8)]
+    runs = [random_run(rng, listed, rng.choice([1, 5, 20])) for _ in range(8)]
     for text, verdict in zip(formulas, agreed(source, model, listed, formulas), strict=True):
         formula = read_formula(text, model.vocabulary)
         for run in runs if verdict in ("holds", "vacuous") else ():

@@ -4,11 +4,14 @@ from unittest import mock
 
 from random_models import EVENTS, few_runs_document, formula, json_document
 from support import json_model
+from trust.compare_models import random_run
 
 import intently
 from intently.checker.budget import OutOfBudget
 from intently.checker.engine import with_engine
 from intently.checker.frame_check import breaches
+from intently.checker.plain.lasso import Reading
+from intently.checker.prover.branching import moved_inwards
 from intently.checker.prover.claims import Claims
 from intently.checker.prover.confirm import confirmed
 from intently.checker.prover.decide import valid
@@ -17,11 +20,14 @@ from intently.checker.prover.elimination import Elimination
 from intently.checker.prover.extraction import extracted
 from intently.checker.prover.problem import Problem
 from intently.checker.prover.search import ModelSearch
+from intently.checker.prover.simplify import simplified
 from intently.checker.prover.space import Room
 from intently.checker.prover.structure import Structure
 from intently.checker.prover.tableau import Tableau
 from intently.checker.prover.unrolling import short_lasso
+from intently.logic.core import core
 from intently.logic.frames import NO_INFINITE_DEFERRAL, SWITCHES, Frame
+from intently.logic.nodes import Op, negation, node
 from intently.logic.resolve import read_formula
 from intently.models.spec import Spec
 
@@ -72,6 +78,35 @@ def _model_and_its_frame(rng):
         except intently.InputError:
             continue
         return model, Frame.of(SWITCHES.keys() - broken.keys() - {NO_INFINITE_DEFERRAL})
+
+
+def _repetitive(rng):
+    """A formula whose parts come again, alone or negated, as rewriting rules need them to."""
+    parts = [formula(rng, rng.randrange(2), modal=False, past=False) for _ in range(2)]
+    forms = ["({} & {})", "({} & {} & {})", "({} | {})", "({} <-> {})", "({} U {})", "({} S {})", "F[0,1] {}"]
+    for _ in range(rng.randint(1, 3)):
+        wrap = rng.choice(["", "", "X", "F", "G", "F G", "G F", "X Y"])
+        operands = [
+            f"{rng.choice(['', wrap, wrap])} {rng.choice(['', '!'])}{rng.choice(parts)}" for _ in "123"
+        ]
+        parts.append(rng.choice(forms).format(*operands))
+    return parts[-1]
+
+
+def rewriting(rng):
+    """What the prover rewrites a formula to is true at the same points."""
+    model = json_model(json_document(rng, 4, degree=3) | {"fair": [], "origins": ["s0", "s1", "s2", "s3"]})
+    runs = [random_run(rng, model, 4) for _ in range(4)]
+    for _ in range(4):
+        original = read_formula(_repetitive(rng), model.vocabulary)
+        same = node(Op.IFF, original, simpler := simplified(original))
+        assert all(all(Reading(model, run, same, None).signal(same)) for run in runs), original
+        if original.looks_back or (moved := moved_inwards(simpler)) is None:
+            yield "simplified"
+            continue
+        differs = core(node(Op.EVENTUALLY, negation(node(Op.IFF, node(Op.SOME_RUN, original), moved))))
+        assert not with_engine(model, lambda semantics, differs=differs: semantics.has_run(differs)), original
+        yield "moved inwards"
 
 
 def types_make_a_model(rng):

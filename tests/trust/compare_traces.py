@@ -1,5 +1,6 @@
 """The trace engine and the monitor against the plain semantics."""
 
+import contextlib
 from unittest import mock
 
 from random_models import stretched
@@ -47,8 +48,7 @@ def random_log(rng, most=30):
     return log + [{"t": t, "op": "end"}] * rng.randint(0, 1)
 
 
-def random_check(rng):
-    prefix = rng.choice(list(PREFIXES))
+def random_body(rng, prefix, deepest):
     agents, atoms = PREFIXES[prefix]
     plain = rng.random() < 0.4
 
@@ -87,7 +87,12 @@ def random_check(rng):
         operator = rng.choice(["&", "|", "|", "->", "->", "<->", "U", "W", "R", "S"])
         return f"({formula(depth - 1)}) {operator} ({formula(depth - 1)})"
 
-    body = f"{rng.choice(['', 'G', 'G', 'F', 'F G'])} ({formula(rng.randint(1, 4))})"
+    return formula(rng.randint(1, deepest))
+
+
+def random_check(rng):
+    prefix = rng.choice(list(PREFIXES))
+    body = f"{rng.choice(['', 'G', 'G', 'F', 'F G'])} ({random_body(rng, prefix, 4)})"
     return prefix + body + ")" * prefix.count("(")
 
 
@@ -115,6 +120,30 @@ def stretched_traces(rng):
     """Wide windows and long chains on longer logs, read in batches of any size."""
     with mock.patch("intently.models.traces.records.BATCH_SIZE", rng.choice([3, 16, 1000])):
         return list(_against_plain(random_log(rng, 120), [stretched_check(rng) for _ in range(6)]))
+
+
+_THRESHOLDS = {
+    "automaton.MAX_CACHED_MOVES": [1, 5],
+    "automaton.MAX_UNREAD_LEAVES": [0, 1],
+    "observer._MAX_ANSWERS": [1],
+    "observer._MAX_PATTERNS": [1],
+    "observer._MAX_SOURCES": [0, 1],
+    "skeleton._MANY_OPERANDS": [2],
+    "makers._FAN_OUT": [2],
+    "world._MAX_ISLAND": [1, 2],
+}
+
+
+def trace_shortcuts(rng):
+    """With its thresholds lowered the engine treats a short log as a long one."""
+    log, checks = random_log(rng, 50), [rng.choice([random_check, stretched_check])(rng) for _ in range(2)]
+    for _ in range(2):
+        prefix = rng.choice(list(PREFIXES)[:5])
+        checks.append(f"{prefix}F(({random_body(rng, prefix, 2)}) & !X true)")
+    with contextlib.ExitStack() as stack:
+        for name in rng.sample(list(_THRESHOLDS), 4):
+            stack.enter_context(mock.patch(f"intently.checker.traces.{name}", rng.choice(_THRESHOLDS[name])))
+        return list(_against_plain(log, checks))
 
 
 def traces_with_rules(rng):

@@ -35,11 +35,13 @@ SHARES = {
     compare_models.frame_axioms: 3,
     compare_shortcuts.shortcuts: 9,
     compare_shortcuts.shortcuts_on_few_runs: 5,
-    compare_games.games: 9,
-    compare_traces.traces: 16,
-    compare_traces.stretched_traces: 4,
+    compare_games.games: 7,
+    compare_traces.traces: 13,
+    compare_traces.stretched_traces: 3,
+    compare_traces.trace_shortcuts: 3,
     compare_traces.traces_with_rules: 1,
     compare_traces.monitor: 1,
+    compare_proofs.rewriting: 3,
     compare_proofs.types_make_a_model: 3,
     compare_proofs.search_finds_real_models: 0.5,
     compare_proofs.lassos: 1,
@@ -48,7 +50,7 @@ SHARES = {
     compare_proofs.search_misses_no_model: 0.3,
     compare_proofs.answers: 1,
 }
-"""Of a hundred cases."""
+"""The kinds get cases in these proportions."""
 KINDS = {comparison.__name__: comparison for comparison in SHARES}
 BATCH = 100
 DISAGREES = "disagreements"
