@@ -1,6 +1,6 @@
-"""Reading logs in each format, recording, cutting, and checking many logs. Processor time, in one process.
+"""Reading logs in each format, recording, cutting, and checking many logs. Processor time.
 
-python benchmarks/logs.py [SECTION...]    sections: formats jason recording cutting many
+python benchmarks/logs.py [SECTION...]    sections: formats others many
 """
 
 import csv
@@ -17,6 +17,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+
+from measure import INTENTLY, compile_sources
+from traces import head, row
 
 import intently
 
@@ -61,13 +64,11 @@ def formats(folder: Path) -> None:
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), folder / "run.parquet")
     (folder / "map.toml").write_text(MAPPING)
     del records
-    base = 0.0
-    for mapping in (None, folder / "map.toml"):
-        for name in ("run.jsonl", "run.csv", "run.parquet"):
-            trace = intently.load(folder / name, format=mapping)
-            spent = seconds(lambda trace=trace: intently.assert_holds(trace, FORMULA), 2)
-            base = base or spent
-            print(f"{name:12} {'mapped' if mapping else 'plain':7} {spent:5.2f} s  {spent / base:4.1f} x")
+    head("`SingleMinded`, a million records", "As it is", "Through a mapping")
+    for title, name in {"JSON Lines": "run.jsonl", "CSV": "run.csv", "Parquet": "run.parquet"}.items():
+        traces = [intently.load(folder / name, format=mapping) for mapping in (None, folder / "map.toml")]
+        spent = [seconds(lambda trace=trace: intently.assert_holds(trace, FORMULA), 1) for trace in traces]
+        row(title, *[f"{each:.1f} s" for each in spent])
 
 
 def jason(folder: Path) -> None:
@@ -77,8 +78,8 @@ def jason(folder: Path) -> None:
     audit = seconds(lambda: intently.check_all(intently.load(folder / "rover" / "mind", format="jason")))
     parse = seconds(lambda: sum(len(ElementTree.parse(file).getroot()) for file in files))
     size = sum(file.stat().st_size for file in files) / len(files) / 1000
-    print(f"Jason: {len(files) / audit:,.0f} snapshots of {size:.0f} kB a second")
-    print(f"  {parse / audit:.1f} times as fast as merely parsing them with ElementTree")
+    rate = f"{len(files) / audit:,.0f} a second, {parse / audit:.1f} times as fast as ElementTree parses them"
+    row(f"Audit Jason's snapshots of {size:.0f} kB", rate)
 
 
 def recording(folder: Path) -> None:
@@ -90,7 +91,14 @@ def recording(folder: Path) -> None:
             for _ in range(100_000):
                 log.believe("p")
 
-    print(f"Recorder: {seconds(record) * 10:.1f} µs a step")
+    row("`Recorder`, to a file", f"{seconds(record) * 10:.1f} µs a step")
+
+    def monitor() -> None:
+        watching = intently.Monitor(FORMULA)
+        for each in sound_records(20_000):
+            watching.feed(each)
+
+    row("`Monitor.feed`", f"{seconds(monitor) * 50:.0f} µs a record")
 
     def count(beliefs: int, attached: bool) -> None:
         text = "".join(f"b({n}). " for n in range(beliefs))
@@ -104,7 +112,10 @@ def recording(folder: Path) -> None:
 
     for beliefs in (10, 1000):
         bare, attached = (seconds(lambda on=on, n=beliefs: count(n, on)) for on in (False, True))
-        print(f"python-agentspeak, {beliefs} beliefs: {bare:.2f} s, {attached / bare:.1f} x if recorded")
+        row(
+            f"Record a python-agentspeak loop, with {beliefs:,} beliefs",
+            f"{attached / bare:.1f} times as long",
+        )
 
 
 def cutting(folder: Path) -> None:
@@ -115,26 +126,36 @@ def cutting(folder: Path) -> None:
     kept: list[object] = []
     check = seconds(lambda: intently.check(folder / "bad.jsonl", FORMULA), 1)
     spent = seconds(lambda: kept.extend(intently.cut(folder / "bad.jsonl", FORMULA)), 1)
-    print(f"cut {RECORDS:,} records to {len(kept)}: {spent:.1f} s, {spent / check:.1f} times the check")
+    row(f"Cut a million records down to {len(kept)}", f"{spent:.1f} s, {spent / check:.1f} times the check")
+
+
+def others(folder: Path) -> None:
+    head("Job", "Cost")
+    for job in (jason, recording, cutting):
+        job(folder)
 
 
 def many(folder: Path) -> None:
     """Whole processes. Their processor time is 0 where the system does not report it."""
+    head("`SingleMinded` on a folder", "`-j 1`", "`-j 2`", "`-j 2`, by the clock")
     for files, length in ((1000, 100), (40, 100_000)):
         (logs := folder / f"logs{files}").mkdir()
         write_jsonl(logs / "0.jsonl", list(sound_records(length)))
         for number in range(1, files):
             shutil.copy(logs / "0.jsonl", logs / f"{number}.jsonl")
+        cells = []
         for jobs in ("1", "2"):
             start = os.times(), time.perf_counter()
-            command = [sys.executable, "-m", "intently", "check", logs, "-f", FORMULA, "-j", jobs]
+            command = [*INTENTLY, "check", logs, "-f", FORMULA, "-j", jobs]
             subprocess.run(command, check=True, capture_output=True)
             spent, wall = sum(os.times()[2:4]) - sum(start[0][2:4]), time.perf_counter() - start[1]
-            print(f"{files} logs of {length:,} records, -j {jobs}: {spent:.1f} s, {wall:.1f} s by the clock")
+            cells.append(f"{spent:.1f} s")
+        row(f"{files:,} logs of {length:,} records", *cells, f"{wall:.1f} s")
 
 
 if __name__ == "__main__":
-    for section in (formats, jason, recording, cutting, many):
+    compile_sources()
+    for section in (formats, others, many):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory() as scratch:
                 section(Path(scratch))

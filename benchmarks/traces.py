@@ -1,8 +1,8 @@
 """Checking traces, as whole processes, against merely decoding them with msgspec.
 
-python benchmarks/traces.py [SECTION...]    sections: pairs beliefs length others
+python benchmarks/traces.py [SECTION...]    sections: pairs kinds length
 
-Set REELAY_PYTHON to a Python that has reelay and msgspec to run it too. POSIX only, for `os.wait4`.
+Set REELAY_PYTHON to a Python that has reelay and msgspec to run it too.
 """
 
 import json
@@ -10,29 +10,33 @@ import os
 import random
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, cycle, islice, product
 from pathlib import Path
 
-from measure import Run, best
+from measure import INTENTLY, Run, best, compile_sources
 
 MILLION = 1_000_000
-REPEATS = int(os.environ.get("REPEATS", "3"))
 
 EACH = "forall a in agents: forall p in goals: "
-PROPERTIES = {
-    "single-minded": EACH + "SingleMinded(a, p)",
-    "bounded response": EACH + "G(Int(a, F p) -> F[0,{bound}] Bel(a, p))",
-    "past time": EACH + "G(Y Int(a, F p) & !Int(a, F p) -> O Bel(a, p))",
-}
-OTHERS = {
-    "bounded past": EACH + "G(Y Int(a, F p) & !Int(a, F p) -> O[0,{bound}] Bel(a, p))",
-    "lower bound": EACH + "G(Int(a, F p) & !Bel(a, p) -> F[1,{bound}] Bel(a, p))",
-    "a shared reason": EACH + "Committed(a, p, asked)",
-    "actions": EACH + "NoSabotage(a, p)",
-    "facts": EACH + "G(p -> O Int(a, F p))",
-    "nested quantifier": "forall p in goals:"
+SINGLE_MINDED = "SingleMinded(a, p)"
+PAST = "G(Y Int(a, F p) & !Int(a, F p) -> O Bel(a, p))"
+PROPERTIES = [SINGLE_MINDED, "G(Int(a, F p) -> F[0,{bound}] Bel(a, p))", PAST]
+KINDS = {
+    "A shared reason: `Committed(a, p, asked)`": EACH + "Committed(a, p, asked)",
+    "Actions: `NoSabotage(a, p)`": EACH + "NoSabotage(a, p)",
+    "Facts: `G(Bel(a, p) -> p)`": EACH + "G(Bel(a, p) -> p)",
+    "`exists a in agents: F Bel(a, p)`": "forall p in goals: exists a in agents: F Bel(a, p)",
+    "`exists` under `G`": "forall p in goals:"
     " G((exists a in agents: Bel(a, p)) -> O exists a in agents: Int(a, F p))",
+    "`O[300,2000]`": EACH + "G(Y Int(a, F p) & !Int(a, F p) -> O[300,2000] Int(a, F p))",
+    "`F[300,9000]`": EACH + "G(Int(a, F p) & !Y Int(a, F p) -> F[300,9000] Bel(a, p))",
+    "The audit": None,
 }
+ROUND = ["intend", "believe", "drop_intention", "forget"]
+FULL_ROUND = ["adopt", "intend", "do", "fact", "believe", "drop_intention", "drop_goal", "forget"]
+
+Record = tuple[str, str, str]
 
 DECODE = """
 import sys, msgspec
@@ -55,111 +59,118 @@ print(sum(not update(decode(line))["value"] for line in open(sys.argv[1], "rb"))
 """
 
 
-def run(*command: str | Path, repeats: int = REPEATS) -> Run:
-    return best(list(map(str, command)), repeats, limit=600)
+def check(log: Path, formula: str | None, expected: str = "holds", repeats: int = 2) -> Run:
+    done = best([*INTENTLY, "check", str(log), "--json", *(["-f", formula] if formula else [])], repeats)
+    verdict = json.loads(done.output)["results"][0]["verdict"]
+    assert verdict == expected, (formula, verdict)
+    return done
 
 
-def check(log: Path, formula: str | None, repeats: int = REPEATS) -> Run:
-    program = Path(sys.executable).with_name("intently")
-    done = run(program, "check", log, "--json", *(["-f", formula] if formula else []), repeats=repeats)
-    return done._replace(output=" ".join(result["verdict"] for result in json.loads(done.output)["results"]))
+def decoding(log: Path) -> float:
+    return best([sys.executable, "-c", DECODE, str(log)]).seconds
 
 
-def story(count: int, agents: int, goals: int, faulty: bool, beliefs: int) -> Iterator[tuple[str, str, str]]:
+def story(agents: int, goals: int, stages: list[str], goal: str = "delivered(parcel{})") -> Iterator[Record]:
     """In each round, every agent takes every goal one stage further, in random order."""
     rng = random.Random(1)
-    pairs = [(f"agent{a}", f"delivered(parcel{g})") for a in range(agents) for g in range(goals)]
-    for agent in range(agents):
-        for number in range(beliefs):
-            rule = rng.choice(["seen({0}) -> seen({1})", "signed({0}) -> delivered(parcel{2})"])
-            rule = rule.format(rng.randrange(beliefs), rng.randrange(beliefs), rng.randrange(goals))
-            yield f"agent{agent}", "believe", f"seen({number})" if number % 10 else rule
-    stages, made = ["intend", "believe", "drop_intention", "forget"], 0
-    while True:
-        for stage in stages:
-            rng.shuffle(pairs)
-            for agent_name, goal in pairs:
-                if made == count:
-                    return
-                made += 1
-                if faulty and made == count - 1:
-                    yield from [("agent0", op, "delivered(lost)") for op in ("intend", "drop_intention")]
-                yield agent_name, stage, goal
-                if beliefs and not made % 10:
-                    yield agent_name, "believe", f"seen({rng.randrange(beliefs)})"
+    pairs = [(f"agent{a}", goal.format(g)) for a in range(agents) for g in range(goals)]
+    for stage in cycle(stages):
+        rng.shuffle(pairs)
+        yield from [(agent, stage, "step" if stage == "do" else what) for agent, what in pairs]
 
 
-def write(
-    folder: str, count: int, agents: int, goals: int, *, faulty: bool = False, beliefs: int = 0
-) -> Path:
+def with_beliefs(records: Iterable[Record]) -> Iterator[Record]:
+    """Each of ten agents has 1,000, a tenth of them implications, and keeps being told more."""
+    rng = random.Random(2)
+    for agent, number in product(range(10), range(1000)):
+        rule = rng.choice(["seen({0}) -> seen({1})", "signed({0}) -> delivered(parcel{2})"])
+        rule = rule.format(rng.randrange(1000), rng.randrange(1000), rng.randrange(100))
+        yield f"agent{agent}", "believe", f"seen({number})" if number % 10 else rule
+    for count, record in enumerate(records):
+        yield record
+        if not count % 10:
+            yield record[0], "believe", f"seen({rng.randrange(1000)})"
+
+
+def write(path: Path, records: Iterable[Record], count: int = MILLION) -> Path:
     """One record a step, which is the dearest kind of trace."""
-    path = Path(folder, "trace.jsonl")
     with path.open("w") as file:
-        for t, (agent, op, what) in enumerate(story(count, agents, goals, faulty, beliefs)):
+        for t, (agent, op, what) in enumerate(islice(records, count)):
             file.write(f'{{"t": {t}, "agent": "{agent}", "op": "{op}", "what": "{what}"}}\n')
     return path
 
 
-def show(name: str, done: Run, base: float) -> None:
-    figures = f"{done.seconds:6.2f} s {done.seconds / base:5.1f}x {done.megabytes:5.0f} MB"
-    print(f"  {name:<20}{figures}  {done.output.strip()}", flush=True)
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def compare(title: str, log: Path, formulas: dict[str, str], pairs: int) -> dict[str, Run]:
-    print(title)
-    runs = {"msgspec": run(sys.executable, "-c", DECODE, log)}
-    for name, formula in formulas.items():
-        runs[name] = check(log, formula.format(bound=3 * pairs))
-    for name, done in runs.items():
-        show(name, done, runs["msgspec"].seconds)
-    return runs
+def head(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
 
 
-def pairs(folder: str) -> None:
+def pairs(path: Path) -> None:
+    columns = []
     for agents, goals in [(10, 100), (170, 1000)]:
-        for faulty in (False, True):
-            log = write(folder, MILLION, agents, goals, faulty=faulty)
-            title = f"a million records, {agents * goals:,} pairs{', a fault at the end' * faulty}"
-            runs = compare(title, log, PROPERTIES, agents * goals)
-            if (reelay := os.environ.get("REELAY_PYTHON")) and not faulty:
-                peer = run(reelay, "-c", REELAY, log, repeats=1)
-                show(
-                    "reelay / past time",
-                    peer._replace(output=f"{peer.output.strip()} faults"),
-                    runs["past time"].seconds,
-                )
+        base = decoding(log := write(path, story(agents, goals, ROUND)))
+        runs = []
+        for formula in PROPERTIES:
+            # The log stops in the middle of a round, so with many pairs some responses are still owed.
+            expected = "pending" if "bound" in formula and MILLION % (4 * agents * goals) else "holds"
+            runs.append(check(log, EACH + formula.format(bound=3 * agents * goals), expected).seconds)
+        peer = "not run"
+        if reelay := os.environ.get("REELAY_PYTHON"):
+            done = best([reelay, "-c", REELAY, str(log)])
+            assert done.output.strip() == "0", done.output
+            peer = f"{done.seconds:.1f} s ({done.seconds / runs[-1]:.1f} times intently)"
+        with log.open("a") as file:
+            for t, op in enumerate(["intend", "drop_intention"], MILLION):
+                print(json.dumps({"t": t, "agent": "agent0", "op": op, "what": "lost"}), file=file)
+        runs.append(check(log, EACH + SINGLE_MINDED, "fails").seconds)
+        columns.append([f"{base:.2f} s", *[f"{each:.2f} s ({each / base:.1f}x)" for each in runs], peer])
+    names = ["Decoding with msgspec", *[f"`{formula.format(bound='k')}`" for formula in PROPERTIES]]
+    names += [f"`{SINGLE_MINDED}`, broken at the last step and explained", "The past property in reelay"]
+    head("A million records, for every agent and goal", "1,000 pairs", "170,000 pairs")
+    for cells in zip(names, *columns, strict=True):
+        row(*cells)
 
 
-def beliefs(folder: str) -> None:
-    print("a million records, 1,000 pairs")
-    plain = check(write(folder, MILLION, 10, 100), PROPERTIES["single-minded"])
-    show("small bases", plain, plain.seconds)
-    log = write(folder, 900_000, 10, 100, beliefs=1000)
-    show("1,000 beliefs", check(log, PROPERTIES["single-minded"]), plain.seconds)
+def kinds(path: Path) -> None:
+    head("1,000 pairs", "Records", "Time", "For each record", "Against decoding")
+
+    def show(name: str, formula: str | None, count: int, base: float) -> None:
+        seconds = check(path, formula, repeats=1).seconds
+        row(
+            name,
+            f"{count:,}",
+            f"{seconds:.1f} s",
+            f"{seconds / count * 1e6:.1f} µs",
+            f"{seconds / base:.1f}x",
+        )
+
+    base = decoding(write(path, story(10, 100, FULL_ROUND)))
+    for name, formula in KINDS.items():
+        show(name, formula, MILLION, base)
+    links = [("agent0", "believe", f"delivered(parcel{n}) -> delivered(parcel{n + 1})") for n in range(999)]
+    for name, records, count in [
+        ("with 1,000 beliefs for each agent", with_beliefs(story(10, 100, ROUND)), MILLION),
+        ("of goals in a chain of 1,000 implications", chain(links, story(1, 1000, ROUND)), 100_000),
+        ("of goals such as `p & q`", story(10, 100, ROUND, "paid({0}) & sent({0})"), 100_000),
+    ]:
+        show(f"`SingleMinded` {name}", EACH + SINGLE_MINDED, count, decoding(write(path, records, count)))
 
 
-def length(folder: str) -> None:
-    print("1,000 pairs, against the time for a million records")
-    base: dict[str, float] = {}
-    for millions in (1, 10):
-        log = write(folder, millions * MILLION, 10, 100)
-        for name, formula in PROPERTIES.items():
-            done = check(log, formula.format(bound=3000), repeats=1)
-            show(f"{millions}M {name}", done, base.setdefault(name, done.seconds))
-
-
-def others(folder: str) -> None:
-    log = write(folder, MILLION, 10, 100)
-    base = compare("a million records, 1,000 pairs", log, OTHERS, 1000)["msgspec"].seconds
-    show("audit", check(log, None), base)
+def length(path: Path) -> None:
+    head("`SingleMinded`, 1,000 pairs", "Time", "Memory")
+    for count in (1000, MILLION, 10 * MILLION):
+        done = check(write(path, story(10, 100, ROUND), count), EACH + SINGLE_MINDED)
+        row(f"{count:,} records", f"{done.seconds:.2f} s", f"{done.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (pairs, beliefs, length, others)}
+    compile_sources()
     with tempfile.TemporaryDirectory() as scratch:
-        # As after an ordinary installation, modules are compiled once.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = scratch
-        check(write(scratch, 10, 1, 1, faulty=True), PROPERTIES["single-minded"], repeats=1)
-        for chosen in sys.argv[1:] or sections:
-            sections[chosen](scratch)
+        for section in (pairs, kinds, length):
+            if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                section(Path(scratch, "trace.jsonl"))

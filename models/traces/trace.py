@@ -101,8 +101,8 @@ class Trace:
                 yield timeline.admit(batch)
 
     def heed_notes(self, batch: Batch, *, is_first: bool) -> None:
-        """Only a trace whose first record has a note is searched for more."""
-        has_notes = self._heeded or (is_first and batch.records[0].note is not None)
+        """Most traces have none, so they are searched only if the first record or the format has one."""
+        has_notes = self._heeded or self.cannot_show or (is_first and batch.records[0].note is not None)
         for index, record in enumerate(batch.records if has_notes else ()):
             if record.note is not None and (where := batch.span(index)) not in self._heeded:
                 note = read_note(record.note, where)
