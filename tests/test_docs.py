@@ -18,6 +18,7 @@ import pytest
 
 import intently
 from intently.app.cli import cli
+from intently.logic.frames import SWITCHES
 from intently.logic.library import LIBRARY, library_definitions, library_names
 
 ROOT = Path(__file__).parent.parent
@@ -150,3 +151,7 @@ def test_the_reference_has_every_keyword():
     pages = [ROOT / "docs" / name for name in ("formulas.md", "models.md", "traces.md")]
     code = " ".join(re.findall(r"`([^`\n]+)`", "".join(map(prose, pages))))
     assert set(re.findall(r'"([a-z_]{2,})"', grammar)) - set(re.findall(r"\w+", code)) == set()
+
+
+def test_the_reference_has_every_switch_of_a_frame():
+    assert set(SWITCHES) - set(re.findall(r"`([\w-]+)`", section("proving.md", "Frames"))) == set()
