@@ -31,6 +31,8 @@ from ...logic.nodes import (
 from ...logic.resolve import read_formula
 from ...logic.terms import evaluate
 
+MAX_ATOMS = 2000
+
 POSITIVE, NEGATIVE, EITHER = 1, 2, 3
 
 # A claim's atoms include mock ones, which start with this mark: one for each `done(a:e)`, and two more.
@@ -212,10 +214,13 @@ def read_claim(text: str) -> Claim:
 @lru_cache(maxsize=1 << 12)
 def _parsed_claim(text: str) -> Claim:
     try:
-        return claim_of(read_formula(text))
+        claim = claim_of(read_formula(text))
     except InputError as error:
         # Platforms have terms, such as done(Task), that this language would read in another way.
         if text[:1].islower() and canonical(f"{text} ") != f"{text} ":
             return Claim(ASSERTED, (canonical(text),))
         hint = "" if "quotes" in error.message else f". If it is a name, write {quote(quote(text[:60]))}"
         raise InputError(f"cannot read {quote(text[:200])} as a formula: {error.message}{hint}") from None
+    if len(claim.atoms) > MAX_ATOMS:
+        raise InputError(f"this formula has more than {MAX_ATOMS:,} atoms; split it into several records")
+    return claim

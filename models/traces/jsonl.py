@@ -15,7 +15,9 @@ MAX_NESTING = 1000
 TOO_LONG = f"this line is longer than {MAX_LINE_BYTES >> 20} MB"
 TOO_DEEP = f"this line nests more than {MAX_NESTING:,} deep"
 
-_JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_JSON_MARK = re.compile(rf"{_STRING}|[][{{}}]")
+_NOT_FINITE = re.compile(rf"({_STRING})|NaN|-?Infinity")
 _STRIDE = 2 * MAX_NESTING
 _decoder = msgspec.json.Decoder(Record)
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -45,6 +47,11 @@ def decode_jsonl(chunks: Iterable[bytes], file: str, warn: Callable[[str], None]
         warn(f"{file}:{line}: the last line is cut off, and was left out")
     elif rest.strip(b"\0\x1a"):
         yield _batch(rest, file, range(line, line + 1))
+
+
+def with_nulls(text: str) -> str:
+    """Python's `json` writes NaN and Infinity, which JSON does not have."""
+    return _NOT_FINITE.sub(lambda found: found[1] or "null", text) if "NaN" in text or "Inf" in text else text
 
 
 def is_too_deep(text: str) -> bool:
@@ -85,7 +92,9 @@ def _record(text: bytes, file: str, line: int) -> Record:
             "a trace has one JSON object on each line; `jq -c '.[]'` can rewrite this file", where
         )
     try:
-        return read_record(msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8).decode()), where)
+        return read_record(
+            msgspec.json.decode(with_nulls(text.removeprefix(codecs.BOM_UTF8).decode())), where
+        )
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8; save it as UTF-8", where) from None
     except (msgspec.DecodeError, RecursionError) as error:

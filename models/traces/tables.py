@@ -13,7 +13,7 @@ import msgspec
 
 from ...logic.errors import InputError, Span
 from .formats import TABLE_SUFFIXES, suffix_of
-from .jsonl import MAX_LINE_BYTES, MAX_NESTING, TOO_DEEP, TOO_LONG, is_too_deep
+from .jsonl import MAX_LINE_BYTES, MAX_NESTING, TOO_DEEP, TOO_LONG, is_too_deep, with_nulls
 from .records import BATCH_SIZE
 from .trace import CHUNK_BYTES, LogFile, Warn
 
@@ -113,7 +113,7 @@ def _json_rows(file: LogFile, wanted: Collection[str], warn: Warn) -> Iterator[B
             if len(text) > MAX_NESTING and is_too_deep(text):
                 raise InputError(TOO_DEEP, Span(file.name, line))
             try:
-                rows.append(decode(text))
+                rows.append(decode(with_nulls(text)))
                 numbers.append(line)
             except msgspec.DecodeError as error:
                 if line == lines.unfinished and "truncated" in str(error) and text.lstrip().startswith("{"):

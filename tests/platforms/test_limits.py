@@ -26,6 +26,21 @@ def test_a_line_without_end_is_refused_with_its_number(tmp_path, name, mapped):
         rows(intently.load(tmp_path / name, format=tmp_path / "m.toml" if mapped else None))
 
 
+@pytest.mark.parametrize("mapped", [False, True])
+def test_numbers_that_only_python_writes_are_passed_over(tmp_path, mapped):
+    record = {"t": 0, "agent": "a", "op": "do", "what": "say NaN", "scores": [float("nan"), float("-inf")]}
+    (tmp_path / "a.jsonl").write_text(json.dumps(record) + "\n")
+    (tmp_path / "m.toml").write_text('t = "t"\nagent = "{agent}"')
+    trace = intently.load(tmp_path / "a.jsonl", format=tmp_path / "m.toml" if mapped else None)
+    assert rows(trace) == [(0, "a", "do", "say NaN")]
+
+
+def test_a_belief_with_too_many_atoms_is_refused():
+    record = {"t": 0, "agent": "a", "op": "believe", "what": " & ".join(f"p{n}" for n in range(2001))}
+    with pytest.raises(intently.InputError, match="trace:1: this formula has more than 2,000 atoms"):
+        intently.assert_holds([record])
+
+
 def test_a_date_with_no_year_may_be_a_leap_day(tmp_path):
     (tmp_path / "a.csv").write_text("at,op,what\nFeb 28 23:59,fact,p\nFeb 29 00:01,fact,q\n")
     (tmp_path / "m.toml").write_text('t = "at"\nt_format = "%b %d %H:%M"')
