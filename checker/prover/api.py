@@ -44,8 +44,8 @@ def prove(
     A countermodel is in `details["model"]`, and is written to `save`; what a proof needs is in
     `details["needs"]`. Past `timeout` seconds or `max_memory` MB, the verdict is `unknown`.
     """
-    problem = Problem.read(formula, True, frame, assume, assume_globally, as_spec(spec))
     with limited(timeout, max_memory):
+        problem = Problem.read(formula, True, frame, assume, assume_globally, as_spec(spec))
         result = fill_result(problem, blank_result(formula, problem), max_states)
     return result if save is None else save_model(result, save, overwrite)
 
@@ -64,8 +64,8 @@ def sat(
     max_memory: int = DEFAULT_MEMORY_MB,
 ) -> Result:
     """Whether the formula holds at some point of some model of the frame. See `prove` for the options."""
-    problem = Problem.read(formula, False, frame, assume, assume_globally, as_spec(spec))
     with limited(timeout, max_memory):
+        problem = Problem.read(formula, False, frame, assume, assume_globally, as_spec(spec))
         result = fill_result(problem, blank_result(formula, problem), max_states)
     return result if save is None else save_model(result, save, overwrite)
 
@@ -82,8 +82,8 @@ def prove_all(
 ) -> Report:
     """`prove` each check of a spec. One that is marked `fails` is expected to have a countermodel."""
     report = Report("spec" if isinstance(spec, Spec) else str(spec))
-    problems = read_sheet(report, True, frame, assume, assume_globally, as_spec(spec))
     with limited(timeout, max_memory):
+        problems = read_sheet(report, True, frame, assume, assume_globally, as_spec(spec))
         for problem, result in zip(problems, report.results, strict=True):
             fill_result(problem, result, max_states)
     return report
@@ -167,7 +167,9 @@ def _show(problem: Problem, found: Structure, smallest: bool, result: Result) ->
         f"A {_kind(problem)} with {_states(len(found.valuations))}{least}, confirmed by the model checker:"
     )
     named = set(links_in(*problem.formulas))
-    links = [(agent, op) for agent in problem.vocabulary.agents for op in CHAIN if (agent, op) in named]
+    links = [
+        (agent, op) for agent in sorted(problem.vocabulary.agents) for op in CHAIN if (agent, op) in named
+    ]
     result.tables.append(found.table(title, problem.vocabulary, links))
     result.notes += found.remarks()
 

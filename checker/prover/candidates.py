@@ -135,11 +135,24 @@ class Candidates:
         for state in self.states:
             run.add(self.labels_at(state))
             circuit.require(exempt[state], run.value(tableau.goal, state))
+        # Events belong to steps, so then the run goes on through a position for each chosen step.
+        first = len(self.states) if tableau.events else 0
+        for state in self.states if tableau.events else ():
+            run.add({variable: self._after_chosen_step(state, variable) for variable in tableau.variables})
+            run.link(state, first + state, YES)
         for source, target in self.pairs if tableau.steps else ():
-            run.link(source, target, self._chosen[0][source][target])
+            run.link(first + source, first + target, self._chosen[0][source][target])
         for condition, source in itertools.product(tableau.fair, self.states):
             ahead = self._chosen[1][source]
-            circuit.require(*(circuit.all_of([ahead[to], run.value(condition, to)]) for to in self.states))
+            circuit.require(
+                *(circuit.all_of([ahead[s], run.value(condition, first + s)]) for s in self.states)
+            )
+
+    def _after_chosen_step(self, state: int, variable: Formula) -> int:
+        if variable not in self.events and variable not in self.labels:
+            return self.circuit.variable()
+        values = self.events[variable][state] if variable in self.events else self.labels[variable]
+        return self.circuit.any_of(map(self.circuit.all_of, zip(self._chosen[0][state], values, strict=True)))
 
     def _access_of(self, attitude: Formula) -> Matrix:
         if attitude.op in CHAIN:

@@ -11,6 +11,9 @@ import z3
 from ..budget import tick
 from .effort import Effort, Search
 
+# Compacting helps only functions, and takes ten times as long as the rest of a model. It has no local switch.
+z3.set_param("model.compact", False)
+
 YES, NO = 1, -1
 
 # In z3's units of work.

@@ -44,6 +44,9 @@ class Claims:
     def _tableau(self, formula: Formula) -> RunTableau:
         tableau = RunTableau()
         tableau.aim_at(formula)
+        if not any(_histories(formula)):
+            # It speaks only of events to come, so a run may as well start anywhere.
+            tableau.starts.clear()
         for part, truth in tableau.relied_on:
             if part.op is Op.SOME_RUN:
                 self._add(part.args[0], truth)

@@ -31,13 +31,15 @@ from ..plain.lasso import Lasso, Reading
 from ..question import Question
 from ..results import Evidence
 from ..semantics import Semantics
+from ..testers import TESTED
 from .problem import Problem
 from .runs import MODAL
 from .structure import Structure
 from .windows import is_wide
 
 _MAX_TOLD = 200
-"""A single run is told step by step if it has at most this many states, and its formula this many parts."""
+_MAX_TOLD_OPERATORS = 40
+"""A single run is told step by step unless it or its formula is longer, or has more temporal operators."""
 
 
 class Confirmed(NamedTuple):
@@ -145,8 +147,10 @@ def _self_contained(formula: Formula) -> Formula:
 def _is_one_long_run(model: ExplicitModel, formulas: list[Formula]) -> bool:
     parts = list(walk(*map(core, formulas)))
     is_lasso = len(model.sources) == len(model.names) and len(model.initial) == 1 and not model.relations
-    is_long = max(len(model.names), len(parts)) > _MAX_TOLD or any(map(is_wide, parts))
-    return is_lasso and is_long and not any(part.op in MODAL for part in parts)
+    temporal = [part for part in parts if part.op in TESTED or part.op is Op.EVENT]
+    is_long = max(len(model.names), len(parts)) > _MAX_TOLD or len(temporal) > _MAX_TOLD_OPERATORS
+    is_linear = not any(part.op in MODAL or part.op is Op.ALL_RUNS for part in walk(*formulas))
+    return is_lasso and is_linear and (is_long or any(map(is_wide, temporal)))
 
 
 def _holds_on_its_run(model: ExplicitModel, formula: Formula) -> bool:

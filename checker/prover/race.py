@@ -1,5 +1,6 @@
 """Type elimination and a search by z3, taking turns on one thread until either has an answer."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
@@ -12,6 +13,7 @@ T = TypeVar("T")
 
 HEAD_START = 0.1
 """Seconds. Most questions are settled by then, and z3 need not even be loaded."""
+_NODES_A_SECOND = 4_000_000
 
 Attempt = Callable[[Room, Callable[[], None]], T]
 """It is given its room, and something to call between operations."""
@@ -42,19 +44,20 @@ class Race(Generic[T]):
         return self._answer
 
     def _after_pause(self, attempt: Attempt[T], room: Room) -> T:
-        self._pause()
+        # In a large room one operation can be long, so the rival gets that time in advance.
+        self._pause(0 if room.is_small else (room.max_nodes or math.inf) / _NODES_A_SECOND)
         return attempt(room, self._pause)
 
-    def _pause(self) -> None:
+    def _pause(self, in_advance: float = 0) -> None:
         """Give the rival as much time as the attempt has had."""
         now = time.thread_time()
-        if now <= self._rivals_turn_at:
+        owed = now - self._rivals_turn_at
+        if owed + in_advance <= 0:
             return
-        until = 2 * now - self._rivals_turn_at
         for answer in self._rival:
             if answer is not None:
                 self._answer = answer
                 raise _Overtaken
-            if time.thread_time() >= until:
+            if time.thread_time() - now >= owed + in_advance:
                 break
-        self._rivals_turn_at = 2 * time.thread_time() - until
+        self._rivals_turn_at += 2 * (time.thread_time() - now)

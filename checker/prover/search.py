@@ -57,9 +57,10 @@ class ModelSearch(Candidates):
     def _refuted(self, true: set[int]) -> bool:
         """Look for points that the candidate says do not exist, and learn from each that does."""
         refuted = False
+        branches = any(sum(step in true for step in row) > 1 for row in self.steps)
         for (formula, witnessed), tableau in self.claims.tableaux.items():
             denied = [state for state in self.states if self.possible[formula][state] not in true]
-            if denied and not witnessed and not tableau.is_timeless:
+            if denied and not witnessed and (tableau.starts or (branches and tableau.steps)):
                 self.effort.spend(_CHECK_COST)
                 types = Types(self._runs_of_candidate(tableau, denied, true), _CHECK_ROOM)
                 if (alive := on_runs_from_the_goal(types)).satisfiable():
@@ -98,9 +99,8 @@ class ModelSearch(Candidates):
     def _learn(self, denial: RunTableau, states: list[int], loop: int) -> None:
         """If the model has this run, the denial is true along it wherever the model says so."""
         circuit, cycle = self.circuit, states[loop:]
-        if denial.starts:
-            # Under other labels, the past may take more rounds of the loop to become periodic.
-            states = states + cycle * min(_MOST_UNROLLINGS, len(denial.starts))
+        # Under other labels and events, the past may take more rounds of the loop to become periodic.
+        states = states + cycle * min(_MOST_UNROLLINGS, len(denial.starts) or bool(denial.events))
         loop = len(states) - len(cycle)
         taken = [self.steps[source][target] for source, target in itertools.pairwise([*states, cycle[0]])]
         exists = circuit.all_of([*taken, self.origins[states[0]] if denial.starts else YES])

@@ -24,6 +24,10 @@ class Room(NamedTuple):
     order: Order | None = None
     """If not the usual one."""
 
+    @property
+    def is_small(self) -> bool:
+        return self.max_nodes is not None and self.max_nodes <= _NODE_LIMITS[0]
+
 
 def with_growing_room(tableau: RunTableau, attempt: Callable[[Room], T]) -> T:
     """Try with more and more nodes. Running out of them is all that can interrupt one BDD operation."""
@@ -48,7 +52,7 @@ class Types:
         self.tableau, self.room = tableau, room
         self.order = (room.order or usual_order(tableau.variables))(tableau.variables)
         count = len(self.order)
-        cache_bits = min(20, 10 + count // 4, (room.max_nodes or 1 << 30).bit_length() - 2)
+        cache_bits = min(22, 10 + count // 4, (room.max_nodes or 1 << 30).bit_length() - 2)
         self.manager = Manager(2 * count, cache_bits, room.max_nodes)
         self.pause = pause
         self._swap = self.manager.renaming((at, at ^ 1) for at in range(2 * count))

@@ -110,9 +110,10 @@ class Structure:
         for source, target, events in self.steps:
             by = f" by {' + '.join(_named(events, vocabulary))}" if events else ""
             leaving[source].append(f"s{target}{by}")
+        marks = dict.fromkeys(self.origins, " (origin)") | {self.origins[0]: " (start)"}
         rows = [
             (
-                f"s{state}{' (start)' if state in self.origins else ''}",
+                f"s{state}{marks.get(state, '')}",
                 ", ".join(atoms) or "-",
                 *([", ".join(leaving[state])] if self.steps else []),
                 *(", ".join(_names(related[state])) or "-" for related in shown.values()),

@@ -21,7 +21,7 @@ from ...models.minds import model_formula
 from ...models.program import Program
 from ...models.spec import Overrides, Spec
 from ..bdd import Bdd
-from ..budget import DEFAULT_MEMORY_MB, Budget, OutOfBudget, current_budget, report_progress
+from ..budget import DEFAULT_MEMORY_MB, OutOfBudget, limited, report_progress
 from ..engine import refuse_undefined, with_engine
 from ..question import Question
 from ..results import Result, Table, Verdict
@@ -81,9 +81,8 @@ def synthesize(
     true for ever. With `observed_only`, each agent's rules may read only what it observes.
     """
     job = Job(file, agents, achieve, maintain, within, constants or {})
-    is_limited = timeout is not None or max_memory != DEFAULT_MEMORY_MB
     try:
-        with (Budget(timeout, max_memory) if is_limited else current_budget()).applied():
+        with limited(timeout, max_memory):
             job.solve(observed_only, max_tries)
     except OutOfBudget as stop:
         job.result.notes.append(str(stop))

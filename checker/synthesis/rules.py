@@ -37,6 +37,7 @@ class Simplifier:
         pairs = (pair for pair in itertools.combinations(terms, 2) if domains[pair[0]] == domains[pair[1]])
         self._pairs = list(itertools.islice(pairs, _MAX_PAIRS))
         self._counters = [name for name in terms if isinstance(domains[name], range)][:_MAX_COUNTERS]
+        self._between = functools.cache(lambda *interval: encoding.condition(_between(*interval)))
 
     def cover(self, inside: Bdd, outside: Bdd) -> list[Formula]:
         """Conjunctions, of which some holds in each state of `inside` and none in any of `outside`."""
@@ -47,7 +48,7 @@ class Simplifier:
                 raise OutOfBudget(
                     f"writing the strategy down takes more than {MAX_RULES:,} rules for one action"
                 )
-            found.append(max(self._around(left, outside), key=functools.partial(self._merit, left)))
+            found.append(self._best(left, outside)[1])
             left &= ~self.encoding.condition(found[-1])
         return self._pruned(found, inside)
 
@@ -55,21 +56,30 @@ class Simplifier:
         """Cover each needed state under one name that does not bar it, with at most so many conjunctions."""
         found: dict[str, list[Formula]] = {name: [] for name in barred}
         outside, left = dict(barred), needed
+        offers: dict[str, tuple[tuple[int, int], Formula]] = {}
         while left.satisfiable():
             if sum(map(len, found.values())) == most:
                 return None
-            candidates = [
-                (name, condition)
-                for name, bad in outside.items()
-                if (left & ~bad).satisfiable()
-                for condition in self._around(left & ~bad, bad)
-            ]
-            name, best = max(candidates, key=lambda candidate: self._merit(left, candidate[1]))
-            found[name].append(best)
+            for name, bad in outside.items():
+                if name not in offers and (left & ~bad).satisfiable():
+                    offers[name] = self._best(left, bad)
+            name = max(offers, key=lambda name: offers[name][0])
+            found[name].append(best := offers[name][1])
             taken = left & self.encoding.condition(best)
             outside = {other: bad if other == name else bad | taken for other, bad in outside.items()}
             left &= ~taken
+            # The offers that this does not touch are as good as they were.
+            offers = {other: offer for other, offer in offers.items() if not self._meets(taken, offer[1])}
         return found
+
+    def _meets(self, states: Bdd, condition: Formula) -> bool:
+        return (states & self.encoding.condition(condition)).satisfiable()
+
+    def _best(self, left: Bdd, outside: Bdd) -> tuple[tuple[int, int], Formula]:
+        offers = [
+            (self._merit(left, condition), condition) for condition in self._around(left & ~outside, outside)
+        ]
+        return max(offers, key=lambda offer: offer[0])
 
     def _merit(self, left: Bdd, condition: Formula) -> tuple[int, int]:
         gain = left & self.encoding.condition(condition)
@@ -137,7 +147,7 @@ class Simplifier:
             unread = self.encoding.bits_of(variable for variable in self.variables if variable != name)
             return self._values(name, other.data, forbidden.exists(self.manager.cube(unread)))
         for op in _LOOSER[literal.op] if isinstance(self.encoding.domains[name], range) else ():
-            if not (forbidden & self.encoding.condition(looser := node(op, *literal.args))).satisfiable():
+            if not self._meets(forbidden, looser := node(op, *literal.args)):
                 return looser
         return literal
 
@@ -145,20 +155,18 @@ class Simplifier:
         """A condition on one variable: true of the value, and of others that are not forbidden."""
         domain = self.encoding.domains[name]
 
-        def clashes(condition: Formula) -> bool:
-            return (forbidden & self.encoding.condition(condition)).satisfiable()
+        def clashes(low: int, high: int) -> bool:
+            return (forbidden & self._between(name, low, high)).satisfiable()
 
         if not isinstance(domain, range):
-            excluded = [other for other in domain if clashes(_is(name, other))]
+            excluded = [other for other in domain if self._meets(forbidden, _is(name, other))]
             if len(excluded) < len(domain) - len(excluded):
                 return conjunction([_compared(name, Op.UNEQUAL, other) for other in excluded])
             return disjunction([_is(name, other) for other in domain if other not in excluded])
         assert isinstance(value, int)
         below, above = range(domain.start, value), range(value + 1, domain.stop)
-        low = below.start + bisect.bisect(
-            below, False, key=lambda end: not clashes(_between(name, end, value))
-        )
-        high = value + bisect.bisect(above, False, key=lambda end: clashes(_between(name, value, end)))
+        low = below.start + bisect.bisect(below, False, key=lambda end: not clashes(end, value))
+        high = value + bisect.bisect(above, False, key=lambda end: clashes(value, end))
         if low == high:
             return _is(name, value)
         ends = [(Op.AT_LEAST, low)] * (low > domain[0]) + [(Op.AT_MOST, high)] * (high < domain[-1])

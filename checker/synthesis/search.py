@@ -6,7 +6,9 @@ the game is solved again. That tries every strategy that matters, so a search th
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+import itertools
+import random
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from typing import NamedTuple
 
 from ...logic.nodes import Event, Formula, Op, disjunction, names_in
@@ -18,6 +20,7 @@ from .rules import Simplifier
 
 _SHORTENING_EFFORT = 10_000
 """Past this many rules times actions, the first rules found are kept."""
+_TURN = 50
 
 Rules = dict[Event, list[Formula]]
 """A member takes an action when one of its conditions holds."""
@@ -27,6 +30,11 @@ class Strategy(NamedTuple):
     rules: Rules
     leaves_choices: bool
     """More than one action may be allowed at a time, because a fair run needs them all."""
+
+
+_Descent = Generator[None, None, Strategy | None]
+_Rank = Callable[[Bdd], float]
+"""Given where an action is safe, its place among those that look equally good."""
 
 
 class _Dilemma(NamedTuple):
@@ -69,15 +77,43 @@ class Search:
 
     def run(self, plan: Plan, max_tries: int) -> Strategy | None:
         """None if there is no strategy that takes one action for each thing that a member may see."""
-        pending = [iter([plan])]
-        while pending:
-            if (tried := next(pending[-1], None)) is None:
-                pending.pop()
-            elif isinstance(outcome := self._attempt(tried), Strategy):
+        for search in self._turns(plan):
+            try:
+                next(search)
+            except StopIteration as ended:
+                found: Strategy | None = ended.value
+                return found
+            if self.tries == max_tries:
+                break
+            self.tries += 1
+        raise OutOfBudget(f"the search gave up after {max_tries:,} {'try' if max_tries == 1 else 'tries'}")
+
+    def _turns(self, plan: Plan) -> Iterator[_Descent]:
+        """One search goes on to the end. In case it began badly, short ones in other orders take turns."""
+        whole, rng = self._descent(plan, lambda states: 0), random.Random(0)
+        for turn in itertools.count(1):
+            yield from itertools.repeat(whole, _TURN * turn)
+            # An action that is not yet taken elsewhere lets others tell more from what is done.
+            rank: _Rank = self._size if turn == 1 else lambda states: rng.random()
+            yield from itertools.repeat(self._descent(plan, rank), _TURN)
+
+    def _descent(self, plan: Plan, rank: _Rank) -> _Descent:
+        """It yields before each try."""
+        pending: list[Iterator[Choices]] = []
+        tried: Plan | None = plan
+        while True:
+            outcome = tried and self._attempt(tried)
+            if isinstance(outcome, Strategy):
                 return outcome
-            elif outcome:
-                pending.append(self._settling(tried, outcome, max_tries))
-        return None
+            if tried and outcome:
+                pending.append(self._settling(tried, outcome, rank))
+            while pending and (choices := next(pending[-1], None)) is None:
+                pending.pop()
+            if not pending or choices is None:
+                return None
+            yield
+            report_progress("searching for a strategy")
+            tried = self.task.plan(choices)
 
     def _attempt(self, plan: Plan) -> Strategy | _Dilemma | None:
         arena = self.arena
@@ -206,8 +242,8 @@ class Search:
         )
         return sum(name in self.hidden[agent] for agent, name in read), length
 
-    def _settling(self, plan: Plan, dilemma: _Dilemma, max_tries: int) -> Iterator[Plan]:
-        """The plans that are left if the member always takes one action where it first meets the dilemma."""
+    def _settling(self, plan: Plan, dilemma: _Dilemma, rank: _Rank) -> Iterator[Choices]:
+        """The choices left if the member always takes one action where it first meets the dilemma."""
         arena, agent = self.arena, dilemma.agent
         ring = seen = self.task.initial
         while not (met := ring & dilemma.states).satisfiable():
@@ -216,13 +252,7 @@ class Search:
         alike = arena.graph.pick(met).exists(self._unseen[agent])
         good, safe = arena.options(plan.good, agent), arena.options(plan.safe, agent)
         names = [name for name in safe if (safe[name] & alike).satisfiable()]
-        for name in sorted(names, key=lambda name: -self._size(good[name] & plan.reached & alike)):
-            if self.tries == max_tries:
-                raise OutOfBudget(
-                    f"the search gave up after {max_tries:,} {'try' if max_tries == 1 else 'tries'}"
-                )
-            self.tries += 1
-            report_progress("searching for a strategy")
+        names.sort(key=lambda name: (-self._size(good[name] & plan.reached & alike), rank(safe[name])))
+        for name in names:
             options = {other: arena.manager.true if other == name else ~alike for other in safe}
-            if found := self.task.plan(arena.narrowed(plan.safe, agent, options)):
-                yield found
+            yield arena.narrowed(plan.safe, agent, options)

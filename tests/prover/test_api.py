@@ -41,6 +41,8 @@ def test_conformance(name):
         ("p & A X p & A X A X !p", 3),
         ("MB({a, b}, p) & !Know(a, p) & p", 2),
         ("A F G p & !A F A G p", 3),
+        ("A happens(a:x ; a:y) & A X A !happens(a:x)", 2),
+        ("p & Bel(a, !p & happens(a:x ; (p)?)) & A happens(a:y ; (p)?) & A !happens(a:x)", 2),
     ],
 )
 def test_the_model_is_the_smallest(formula, states):
@@ -72,8 +74,9 @@ def test_a_long_run_is_confirmed():
     assert (result.verdict, result.details["states"] > 299) == ("fails", True)
 
 
-def test_a_long_run_is_confirmed_when_its_attitudes_cancel_out():
-    assert intently.sat(f"(Bel(a, q) | !Bel(a, q)) & !p & {'X ' * 250} p").verdict == "holds"
+@pytest.mark.parametrize("idle", ["Bel(a, q) | !Bel(a, q)", "Know(a, q) -> true"])
+def test_a_long_run_is_confirmed_when_its_attitudes_cancel_out(idle):
+    assert intently.sat(f"({idle}) & !p & {'X ' * 250} p").verdict == "holds"
 
 
 @pytest.mark.parametrize(

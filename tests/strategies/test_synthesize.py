@@ -35,6 +35,21 @@ def rules_of(found):
     return {(f"{rule.agent}:{rule.action}", rule.when) for rule in found.rules}
 
 
+def test_a_team_agrees_on_a_code(tmp_path):
+    path = tmp_path / "code.bdi"
+    path.write_text(
+        """
+        composition synchronous
+        var secret: 0..7   var said: 0..7 = 0   var guess: 0..7 = 0   var turn: 0..2 = 0
+        agent teller { observes secret, turn  action say(k in 0..7) when turn == 0 { said := k; turn := 1 } }
+        agent hearer { observes said, turn  action name(k in 0..7) when turn == 1 { guess := k; turn := 2 } }
+        """
+    )
+    aim = "turn == 2 & guess == secret"
+    found = intently.synthesize(path, ["teller", "hearer"], achieve=aim, observed_only=True, max_tries=200)
+    assert (found.verdict, found.unobserved) == ("holds", {})
+
+
 def test_a_coalition_may_count_on_fairness_but_not_win_by_breaking_it():
     assert intently.check(program(FAIR_DOOR), "Can(robot, F delivered) & !Can(robot, G !open)")
     assert intently.check(program(DOOR), "!Can(robot, F delivered) & Can(robot, G !open)")
