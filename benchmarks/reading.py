@@ -1,14 +1,17 @@
 """How reading a model grows, and how soon too much is refused: `python benchmarks/reading.py [NAME...]`.
 
-No state is explored. Times are CPU seconds in this process, after a first small run has loaded the code.
+No state is explored. Reading is timed in this process, once the code is loaded; a refusal, as a command.
 """
 
 import json
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 
-from intently import InputError
+from measure import INTENTLY, best, compile_sources
+
 from intently.app.editor.analysis import Analysis
 from intently.app.editor.formatting import formatted
 from intently.logic.core import core
@@ -154,12 +157,12 @@ def analyse(source: Source) -> None:
     assert not Analysis(source).problems
 
 
-def refuse(source: Source) -> None:
-    try:
-        read(source)
-    except InputError:
-        return
-    raise AssertionError("it was not refused")
+def refusal(text: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "m.bdi")).write_text(text, encoding="utf-8")
+        done = best([*INTENTLY, "check", str(path)], limit=20)
+    assert done.finished and not done.output, "it was not refused"
+    return f"{done.seconds:.2f} s | {done.megabytes:.0f} MB"
 
 
 def timed(job: Callable[[Source], object], text: str) -> str:
@@ -173,25 +176,22 @@ def is_wanted(name: str) -> bool:
 
 
 def main() -> None:
-    for text in ("var p: bool agent a {} check c: Persists(a, p)", chain(100), cells(1)):
-        read(source_of(text))
-    print(
-        "| What grows | n | Reading at n | At 10 n | `fmt` at 10 n | Diagnostics at 10 n |\n"
-        + "|---" * 6
-        + "|"
-    )
-    for name, (size, text) in GROWTH.items():
-        if is_wanted(name):
-            small, large = text(size), text(10 * size)
-            is_program = source_of(small).file == "m.bdi"
-            tools = [timed(job, large) if is_program else "" for job in (formatted, analyse)]
-            print(
-                f"| {name} | {size:,} | {' | '.join([timed(read, small), timed(read, large), *tools])} |",
-                flush=True,
-            )
-    print("\n| Past a limit | Refused in |\n|---|---|")
+    compile_sources()
+    # A command's peak memory starts from this process's, so these come before it has grown.
+    print("| Past a limit | Refused in | Memory |\n|---|---|---|")
     for name in filter(is_wanted, EXCESS):
-        print(f"| {name} | {timed(refuse, EXCESS[name])} |", flush=True)
+        print(f"| {name} | {refusal(EXCESS[name])} |", flush=True)
+    for warm_up in ("var p: bool agent a {} check c: Persists(a, p)", chain(100), cells(1)):
+        read(source_of(warm_up))
+    print("\n| What grows | n | Reading at n | At 10 n | `fmt` at 10 n | Diagnostics at 10 n |")
+    print("|---|---|---|---|---|---|")
+    for name in filter(is_wanted, GROWTH):
+        size, text = GROWTH[name]
+        small, large = text(size), text(10 * size)
+        is_program = source_of(small).file == "m.bdi"
+        times = [timed(read, small), timed(read, large)]
+        times += [timed(job, large) if is_program else "" for job in (formatted, analyse)]
+        print(f"| {name} | {size:,} | {' | '.join(times)} |", flush=True)
 
 
 if __name__ == "__main__":

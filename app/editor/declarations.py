@@ -13,6 +13,7 @@ from ...logic.parser import parse_file
 from ...logic.syntax import Syntax
 
 MAX_SHOWN_LINES = 20
+MAX_SHOWN_CHARACTERS = 5000
 
 OPERATORS = {
     "Know": "Know(a, p): p holds at every point that a cannot tell from this one.",
@@ -57,7 +58,12 @@ class Declaration(NamedTuple):
         """Its lines, with the comment above them."""
         text = self.label.source.text
         start, end = text.rfind("\n", 0, self.statement.start) + 1, text.find("\n", self.statement.end)
-        lines = text[start : end if end >= 0 else None].split("\n")
+        end = len(text) if end < 0 else end
+        if end - start > MAX_SHOWN_CHARACTERS:
+            return text[
+                self.statement.start : min(self.statement.end, self.statement.start + MAX_SHOWN_CHARACTERS)
+            ]
+        lines = text[start:end].split("\n")
         if lines[MAX_SHOWN_LINES:]:
             lines[MAX_SHOWN_LINES:] = [lines[0][: -len(lines[0].lstrip())] + "  ..."]
         while start and (above := text[text.rfind("\n", 0, start - 1) + 1 : start]).lstrip().startswith("#"):
