@@ -9,11 +9,9 @@ from ...checker.prover.frame_survey import fill_survey
 from ...checker.results import Report, Table
 from ...checker.text import report_lines, table_lines
 from ...logic.frames import NAMED_FRAMES, SWITCHES
-from ..output import print_json, print_lines, reports_json
+from ..output import UNDECIDED, print_json, print_lines, reports_json
 from ..supervision import run_reports
 from .prove import problem_options, read_problem
-
-UNDECIDED = 3
 
 
 @click.command()
