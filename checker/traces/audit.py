@@ -61,7 +61,7 @@ class Audit:
         """The last step stays open. Records that leave nothing to judge at its end cost no call."""
         world, plain, beliefs, by_cell = self.world, self._plain, self.beliefs, self._by_cell
         routes, touched, conducts, reviews = world.routes, world.touched, self._by_spelling, self._reviews
-        last, is_busy, of_goals = self.last, True, self.of_goals
+        effects, last, is_busy, of_goals = world.effects, self.last, True, self.of_goals
         now = last[0].t if last else None
         for entry in batch.entries():
             record = entry[0]
@@ -75,8 +75,8 @@ class Audit:
             last, op = entry, record.op
             try:
                 conduct = conducts[record.agent]
-                cell, effects = routes[record.agent][record.what]
-                held = cell.held = effects[op][cell.held]
+                cell = routes[record.agent][record.what]
+                held = cell.held = effects[record.what][op][cell.held]
                 if held not in plain:
                     touched.add(cell)
                     is_busy = True

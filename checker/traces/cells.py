@@ -20,7 +20,9 @@ CHAINED = 128
 """Its atom is in rules that `chaining` follows."""
 FOLLOWS = {ASSERTED: 256, DENIED: 512, NEVER: 1024}
 """By those rules, its atom is believed true, false, or never to be true."""
-FIRST_SHAPE = 2048
+OF_FACTS = 2048
+"""So that no cached effect on an agent's cell applies to a fact, or the reverse."""
+FIRST_SHAPE = 4096
 
 Effects = dict[str, dict[int, int]]
 """For each op, what a cell holds after it, by what it held before. It lists only what needs no more work."""
@@ -62,7 +64,8 @@ class Mind:
         """The members that are not solitary, under each of their atoms."""
         self.version = 0
         """Counts the changes to `rules`."""
-        self.routes: dict[str | None, tuple[Cell, Effects]] = {}
+        self.routes: dict[str | None, Cell] = {}
+        """The cell that a record with this text changes."""
         self.listens: dict[str, Cell] = {}
         """The events that someone asks about."""
         self.heard: dict[str, list[Cell]] = {}

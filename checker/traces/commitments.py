@@ -103,5 +103,5 @@ class Fault(NamedTuple):
 
 
 def clinging_fault(commitment: Commitment, entry: Entry) -> Fault:
-    learnt = commitment.learnt and commitment.learnt.entry
+    learnt = commitment.learnt.entry if commitment.learnt else None
     return Fault(commitment, entry, commitment.ground, learnt, commitment.actions)

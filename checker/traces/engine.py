@@ -162,7 +162,7 @@ class Engine:
         Only what is left in `touched` or `awake` waits for the end of the step.
         """
         world = self.world
-        routes, touched, awake = world.routes, world.touched, world.awake
+        routes, effects, touched, awake = world.routes, world.effects, world.touched, world.awake
         now, previous = self.now, self.previous
         if self._gaps.learn(now, batch.records):
             self._doubt_sleepers()
@@ -183,8 +183,8 @@ class Engine:
                 previous = now
                 now = t
             try:
-                cell, effects = routes[record.agent][record.what]
-                held = cell.held = effects[record.op][cell.held]
+                cell = routes[record.agent][record.what]
+                held = cell.held = effects[record.what][record.op][cell.held]
             except KeyError:
                 cell = world.apply(record, batch)
                 held = cell.held
@@ -385,7 +385,7 @@ class Engine:
         return reading
 
     def _linked_reading(self, cell: Cell) -> Reading:
-        own, shared = [], list(self._reading(cell).shared)
+        own, shared = list[tuple[int, Leaf]](), list(self._reading(cell).shared)
         for bit, op, shape in self._own:
             leaf = self.observer.question(op, cell.mind.name, Claim(shape, (cell.atom,)))
             (shared if cell.held & LINKED[op] else own).append((bit, leaf))

@@ -92,7 +92,7 @@ class Family:
 
     def _start_apart(self, known: World) -> None:
         """For the goals that the stand-in cannot stand for: it is an atom that nothing else mentions."""
-        goals = [*sorted(name for name in self._named if name in known.goals), *known.compound_goals]
+        goals: list[str | Claim] = [*sorted(known.goals.keys() & self._named), *known.compound_goals]
         agents = list(known.agents) if self.template.agent_variable else [""]
         self._planned = (len(goals), len(agents))
         for goal in goals:

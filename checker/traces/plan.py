@@ -77,7 +77,7 @@ class Plan:
 
     def __init__(self, spec: Spec, closed_world: bool, known: World | None = None) -> None:
         self.engine = Engine(closed_world, GoalRules(spec).is_procedure)
-        self.engine.known_goals = known and known.goals
+        self.engine.known_goals = known.goals if known else None
         self.planned: list[Planned] = []
         self.families: dict[Template, Family] = {}
         self.in_seconds: Syntax | None = None

@@ -258,9 +258,9 @@ def _unnamed_notes(formulas: Sequence[Formula], world: World) -> Iterator[str]:
         for name in names:
             if name not in atoms:
                 yield f"warning: the trace never names {name}{hint(name, iter(atoms))}"
-        facts = world.mind("").cells
+        facts = world.mind("")
         for part in observations(*formulas):
-            if part.op is Op.ATOM and part.data in atoms and not facts[part.data].held & MET:
+            if part.op is Op.ATOM and part.data in atoms and not facts.cell(part.data).held & MET:
                 yield f"warning: no fact record names {part.data}, so outside an attitude it is false"
     for part in observations(*formulas):
         if part.op is Op.DONE and (event := part.args[0].data).name != ANY_EVENT:

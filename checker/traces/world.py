@@ -21,6 +21,7 @@ from .cells import (
     FOLLOWS,
     LINKED,
     MET,
+    OF_FACTS,
     WATCHED,
     Cell,
     Effects,
@@ -46,7 +47,7 @@ EFFECTS = {
 NOWHERE = Cell(Mind(""), "")
 NOWHERE.state = NOWHERE.before = State(Outlook((), (), ()), ())
 NOWHERE.state.quick[0] = NOWHERE.state
-IDLE_ROUTE = (NOWHERE, {"do": {0: 0}})
+_IDLE: Effects = {"do": {0: 0}}
 
 
 def standard_name(text: str) -> str:
@@ -68,7 +69,9 @@ class World:
         self.goals: dict[str, None] = {}
         self.compound_goals: dict[Claim, None] = {}
         self.claims: dict[str, Claim] = {}
-        self.routes: dict[str | None, dict[str | None, tuple[Cell, Effects]]] = {}
+        self.routes: dict[str | None, dict[str | None, Cell]] = {}
+        self.effects: dict[str | None, Effects] = {}
+        """By a record's agent and text, and by its text. With these two, most records need no `apply`."""
         self.spellings: dict[str | None, Mind] = {}
         self.finished: set[str] = set()
         self.end: float | None = None
@@ -88,7 +91,7 @@ class World:
         self._bits: dict[tuple[Op, Shape], int] = {}
         self._shapes: dict[int, Shape] = {}
         self._firsts: dict[tuple[str, Shape], tuple[int, Effects]] = {}
-        self._effects: dict[tuple[Shape, bool], Effects] = {}
+        self._effects: dict[Shape, Effects] = {}
         self._stated = {shape: self.bit(Op.BEL, shape) for shape in FOLLOWS}
         self._stated[DENIED] |= self._stated[NEVER]
         self._chains: Chains | None = None
@@ -219,7 +222,7 @@ class World:
         if event.name not in mind.listens:
             mind.listens[event.name] = Cell(mind, event.name).watched()
             for text in mind.heard:
-                if mind.routes.get(text) is IDLE_ROUTE:
+                if mind.routes.get(text) is NOWHERE:
                     del mind.routes[text]
             mind.heard.clear()
         return mind.listens[event.name]
@@ -232,7 +235,8 @@ class World:
         if len(mind.heard) < MAX_EVENT_NAMES:
             mind.heard[text] = cells
             if not cells:
-                mind.routes.setdefault(text, IDLE_ROUTE)
+                mind.routes.setdefault(text, NOWHERE)
+                self.effects.setdefault(text, _IDLE)
         self._pulse(cells)
 
     def _pulse(self, cells: list[Cell]) -> Cell:
@@ -250,9 +254,9 @@ class World:
         if first is None or name in mind.cells:
             return None
         cell = mind.cells[name] = Cell(mind, name)
-        cell.held, effects = first
+        cell.held, self.effects[text] = first
         # Agents share one copy of the text, which keeps it in the processor's cache.
-        mind.routes[sys.intern(text)] = (cell, effects)
+        mind.routes[sys.intern(text)] = cell
         if cell.held & AIMED_AT and name not in self.goals:
             self._add_goal(name)
         for notify in self.on_cell:
@@ -286,8 +290,8 @@ class World:
         if not adds and cell.held == before:
             self._note_stray(record, batch)
         elif owner is mind and not is_compound:
-            effects = self._effects.setdefault((written, kind is FACT), {})
-            mind.routes[text] = (cell, effects)
+            effects = self.effects[text] = self._effects.setdefault(written, {**_IDLE})
+            mind.routes[text] = cell
             if not is_new_goal:
                 effects.setdefault(record.op, {})[before] = cell.held
             if before == MET and mind.name:
@@ -307,7 +311,7 @@ class World:
     def _meet(self, mind: Mind, atom: str) -> Cell:
         cell = mind.cell(atom)
         if not cell.held & MET:
-            cell.held |= MET
+            cell.held |= MET if mind.name else MET | OF_FACTS
             for notify in self.on_cell:
                 notify(cell)
         return cell

@@ -83,7 +83,7 @@ def read_record(fields: object, where: Span) -> Record:
             known[key] = str(value)
         elif value is not None and not isinstance(value, str):
             raise InputError(f'"{key}" must be text, not {type(value).__name__}', where)
-    return Record(known["t"], known["op"], *map(known.get, KEYS[2:]), known.get("intently"))
+    return Record(known["t"], known["op"], *map(known.get, (*KEYS[2:], "intently")))
 
 
 def standard_op(op: str) -> str:

@@ -114,3 +114,10 @@ def test_the_binding_of_a_failure_under_exists_is_named():
     log = "0 a intend p; 0 a intend q; 0 b intend r; 1 b believe p; 2 end"
     result = report_of(log, "forall g in goals: exists x in agents: F Bel(x, g)").results[0]
     assert (result.details["binding"]["g"], result.details["bindings"]) == ("q", 2)
+
+
+def test_one_text_as_a_fact_a_belief_and_an_action():
+    log = [{"t": 0, "op": "fact", "what": "p"}, {"t": 0, "op": "fact", "what": "!p"}]
+    ops = ["do", "believe", "forget", "do", "fact", "do"]
+    log += [{"t": t, "agent": "a", "op": op, "what": "p"} for t, op in enumerate(ops, 1)]
+    assert report_of(log, "G[0,4] !p & G[5,6] p", "G(Bel(a, p) <-> Y Y !Y true)")
