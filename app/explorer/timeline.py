@@ -146,7 +146,7 @@ def audit_json(trace: Trace, spec: Spec) -> Json:
 
     Ask for the timeline first: some readers learn only as they read what their log cannot show.
     """
-    audit, reading = Audit(GoalRules(spec), closes_world(trace, spec), trace.cannot_show), Reading(trace)
+    audit, reading = Audit(GoalRules(spec), closes_world(trace, spec), trace), Reading(trace)
     begun: list[tuple[int, Commitment]] = []
     new: list[Commitment] = []
     audit.on_commitment = new.append

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from ...logic.errors import InputError
 from ...logic.nodes import Op
-from ...models.traces.notes import Aspect
 from ...models.traces.records import Batch, Entry, standard_op
+from ...models.traces.trace import Trace
 from .cells import BASES, LINKED, Cell
 from .claims import Claim, claim_of
 from .commitments import Commitment, Conduct, Ending, Fault, Instant, Pursuit, clinging_fault, lag
@@ -25,9 +25,9 @@ _LINKED = LINKED[Op.BEL]
 
 
 class Audit:
-    def __init__(self, rules: GoalRules, closed_world: bool, cannot_show: Mapping[Aspect, str]) -> None:
+    def __init__(self, rules: GoalRules, closed_world: bool, trace: Trace) -> None:
         self.rules = rules
-        self.cannot_show = cannot_show
+        self.trace = trace
         self.world = World(closed_world)
         self.observer = Observer(self.world)
         self.observer.guarded = BASES
@@ -46,7 +46,7 @@ class Audit:
         """The first of each kind, as for `commitments`."""
         self.fault_counts: Counter[bool] = Counter()
         """By whether the fault is to keep an intention."""
-        self._grounds = Grounds(rules, self.observer, "beliefs" not in cannot_show)
+        self.grounds = Grounds(rules, self.observer, trace)
         self._by_spelling: dict[str | None, Conduct] = {}
         self._by_cell: dict[Cell, Pursuit] = {}
         self._plain: set[int] = set()
@@ -154,7 +154,7 @@ class Audit:
         if text not in conduct.by_text:
             goal = self._goal(text)
             if goal not in conduct.pursuits:
-                pursuit = conduct.pursuits[goal] = self._grounds.pursuit(conduct, goal)
+                pursuit = conduct.pursuits[goal] = self.grounds.pursuit(conduct, goal)
                 if pursuit and pursuit.cell:
                     self._by_cell[pursuit.cell] = pursuit
             conduct.by_text[text] = conduct.pursuits[goal]
@@ -178,7 +178,7 @@ class Audit:
         if self.on_commitment:
             self.on_commitment(commitment)
         cell = pursuit.cell
-        if cell and not (cell.held & _LINKED or self._grounds.by_held[cell.held]):
+        if cell and not (cell.held & _LINKED or self.grounds.by_held[cell.held]):
             return False
         self._reviews.append(commitment)
         return True
@@ -237,7 +237,7 @@ class Audit:
     def _review(self, commitment: Commitment) -> None:
         if commitment.is_final:
             return
-        pursuit, ground = commitment.pursuit, self._grounds.of(commitment)
+        pursuit, ground = commitment.pursuit, self.grounds.of(commitment)
         if ground:
             if commitment.lapsed or not commitment.ground:
                 commitment.learnt, commitment.lapsed, commitment.actions = self._cause(pursuit), None, ()
@@ -325,7 +325,7 @@ class Audit:
             if commitment in self.commitments[-MAX_KEPT // 10 :]:
                 self.commitments.remove(commitment)
             return
-        elif "beliefs" in self.cannot_show and not pursuit.conditions:
+        elif self.grounds.unseen(pursuit):
             commitment.ending = Ending.UNTOLD
         else:
             commitment.ending, cause = Ending.NO_REASON, self._cause(pursuit)

@@ -116,27 +116,20 @@ class AuditFindings:
         return Verdict.PENDING if name == LETS_GO and self.waiting else Verdict.HOLDS
 
     def _doubt(self, name: str) -> str:
-        audit, lacking = self.audit, self.audit.cannot_show
+        audit, lacking = self.audit, self.audit.trace.cannot_show
         for kind, cause in audit.observer.undecided.items():
             return f"what some {BASE_NAMES[kind]} entail was not decided: {cause}"
         if name == CONSISTENT:
             return ""
         if "intentions" in lacking and "goals" in lacking:
             return f"this log cannot show intentions: {lacking['intentions']}"
-        conducts = audit.conducts.values()
-        if name == KEEPS:
-            blind = any(conduct.endings[Ending.UNTOLD] for conduct in conducts)
-        else:
-            blind = any(
-                pursuit and not pursuit.conditions
-                for conduct in conducts
-                for pursuit in conduct.pursuits.values()
-            )
-        if blind and "beliefs" in lacking:
-            return (
-                f"this log cannot show beliefs: {lacking['beliefs']}. A spec's goal statements can stand in"
-            )
-        return ""
+        conducts = [each for each in audit.conducts.values() if name != KEEPS or each.endings[Ending.UNTOLD]]
+        pursuits = (pursuit for conduct in conducts for pursuit in conduct.pursuits.values() if pursuit)
+        return (
+            next(filter(None, map(audit.grounds.unseen, pursuits)), "")
+            if lacking or audit.trace.rules
+            else ""
+        )
 
     def fill(self, results: list[Result], report: Report, trace: Trace) -> None:
         audit, label = self.audit, trace.timeline.label
@@ -224,7 +217,8 @@ class AuditFindings:
         stamps = bool(trace.timeline.timestamps)
         faulty = {fault.commitment.pursuit.conduct.agent for fault in self.faults}
         names = sorted(audit.conducts, key=lambda name: name not in faulty)
-        shown = [end for end in Ending if end is not Ending.UNTOLD or "beliefs" in audit.cannot_show]
+        is_untold = any(conduct.endings[Ending.UNTOLD] for conduct in audit.conducts.values())
+        shown = [end for end in Ending if end is not Ending.UNTOLD or is_untold]
         rows: list[tuple[str, ...]] = []
         for name in names[:MAX_ROWS]:
             profile = self._profile(audit.conducts[name])

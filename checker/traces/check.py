@@ -79,7 +79,7 @@ def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
     report.results += (results := blank_results(trace.file))
     # A reader may find out only as it reads that its log cannot show beliefs.
     while True:
-        audit, reading = Audit(GoalRules(spec), closed_world, dict(trace.cannot_show)), Reading(trace)
+        audit, reading = Audit(GoalRules(spec), closed_world, trace), Reading(trace)
         try:
             for batch in reading:
                 audit.feed(batch)
@@ -87,7 +87,7 @@ def _audit(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None
             AuditFindings(audit).salvage(results, trace)
             raise
         audit.flush()
-        if audit.cannot_show.keys() >= trace.cannot_show.keys() & {"beliefs", "goals", "intentions"}:
+        if audit.grounds.shows_beliefs != ("beliefs" in trace.cannot_show):
             break
     reading.describe(audit.world, report)
     AuditFindings(audit).fill(results, report, trace)

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from ...logic.nodes import Formula, Op, negation
+from ...logic.nodes import Formula, Op, negation, node
+from ...models.traces.trace import Trace
 from .cells import LINKED
 from .claims import ASSERTED, Claim, Shape, claim_of
 from .commitments import Commitment, Conduct, Ending, Pursuit
 from .goal_rules import GoalRules, is_for_belief
 from .observer import Leaf, Observer, Table
+from .unseen import unseen
 
 _LINKED = LINKED[Op.BEL]
 _NONE: dict[str, Formula] = {}
 
 
 class Grounds:
-    def __init__(self, rules: GoalRules, observer: Observer, shows_beliefs: bool) -> None:
+    def __init__(self, rules: GoalRules, observer: Observer, trace: Trace) -> None:
         self._rules = rules
         self._observer = observer
-        self._shows_beliefs = shows_beliefs
+        self._trace = trace
+        self.shows_beliefs = "beliefs" not in trace.cannot_show
         self.by_held = Table(self._alone)
         """The ground of a pursuit that has a cell, by what the cell holds, while no rule links it."""
 
@@ -48,6 +51,20 @@ class Grounds:
             commitment.had_reason |= stands
         return ground
 
+    def unseen(self, pursuit: Pursuit) -> str:
+        """Why the log could not show a ground if there were one, or nothing."""
+        trace, agent = self._trace, pursuit.conduct.agent
+        if not (trace.cannot_show or trace.rules) or (self.shows_beliefs and not pursuit.conditions):
+            return ""
+        if not pursuit.conditions:
+            why = trace.cannot_show.get("beliefs")
+            return f"this log cannot show beliefs: {why}. A spec's goal statements can stand in"
+        conditions = [
+            node(Op.BEL, each, data=agent) if self._is_believed(each) else each
+            for each in pursuit.conditions.values()
+        ]
+        return next(unseen(conditions, trace, self._observer.world.goals), "")
+
     def _alone(self, held: int) -> Ending | None:
         tables = [(ending, self._observer.table(Op.BEL, shape)) for ending, shape in _beliefs(ASSERTED)]
         return next((ending for ending, table in tables if table[held]), None)
@@ -75,11 +92,13 @@ class Grounds:
         return grounds
 
     def _leaf(self, agent: str, condition: Formula) -> Leaf:
+        if self._is_believed(condition):
+            return self._observer.question(Op.BEL, agent, claim_of(condition))
+        return self._observer.leaf(condition)
+
+    def _is_believed(self, condition: Formula) -> bool:
         """In a log that cannot show beliefs, facts take their place."""
-        as_fact = not self._shows_beliefs and condition.is_propositional
-        if as_fact or not is_for_belief(condition):
-            return self._observer.leaf(condition)
-        return self._observer.question(Op.BEL, agent, claim_of(condition))
+        return is_for_belief(condition) and (self.shows_beliefs or not condition.is_propositional)
 
 
 def _beliefs(goal: Shape) -> list[tuple[Ending, Shape]]:

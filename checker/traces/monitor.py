@@ -89,7 +89,7 @@ class Monitor:
         spec = self._spec
         self._closed_world = closed = closes_world(self.trace, spec)
         self._plan = Plan(spec, closed) if has_checks(spec) else None
-        self._audit = Audit(GoalRules(spec), closed, self.trace.cannot_show) if wants_audit(spec) else None
+        self._audit = Audit(GoalRules(spec), closed, self.trace) if wants_audit(spec) else None
         if self._audit:
             self._audit.news = []
 
@@ -115,8 +115,9 @@ class Monitor:
                 raise InputError("the monitor is closed")
             if not batch.records:
                 return []
-            self.trace.heed_notes(batch, is_first=self._timeline.timestamps is None)
-            if self.trace.closed_world and not self._closed_world:
+            is_first = self._timeline.timestamps is None
+            self.trace.heed_notes(batch, is_first=is_first)
+            if is_first and batch.records[0].note:
                 self._start()
             batch = self._timeline.admit(batch)
             if self._plan:

@@ -11,7 +11,6 @@ from itertools import islice
 from ...logic.errors import did_you_mean
 from ...logic.nodes import ANY_EVENT, Formula, Op, Window, atom, walk
 from ...models.spec import Check
-from ...models.traces.notes import Aspect
 from ...models.traces.trace import Trace
 from ..results import Result, Verdict
 from ..vacuity import Premise
@@ -19,20 +18,16 @@ from .cells import MET, Mind
 from .claims import DENIED, claim_of, is_mock
 from .evidence import ClashGatherer, FormulaGatherer, Gatherer, gather
 from .findings import Finding, Judge
-from .goal_rules import term_of
 from .plan import Plan, Planned, holdings
 from .skeleton import observations
 from .templates import AGENT, GOAL, Branch, Template, agents_in, instantiated, templates_in
+from .unseen import unseen
 from .wording import BASE_NAMES, counted
 from .world import MAX_EVENT_NAMES, MAX_LISTED, World, names_of
 
 SO_FAR = "so far: the trace has no end record"
 _OPEN_WORLD = "the log never says `believe !p`; if not believing p means that, use --closed-world"
 
-_ASPECTS: dict[Op, Aspect] = {
-    **{Op.BEL: "beliefs", Op.MB: "beliefs", Op.GOAL: "goals", Op.INT: "intentions"},
-    **{Op.DES: "desires", Op.DONE: "actions", Op.ATOM: "facts"},
-}
 _MAX_SUGGESTIONS = 5_000
 
 
@@ -114,27 +109,11 @@ class Verdicts:
         self._unexplained.clear()
 
     def _doubts(self, planned: Planned) -> list[str]:
-        aspects = dict.fromkeys(_ASPECTS[part.op] for part in observations(*planned.formulas))
-        lacking, undecided = self.trace.cannot_show, self.plan.engine.observer.undecided
-        causes = [
-            f"this log cannot show {aspect}: {lacking[aspect]}" for aspect in aspects if aspect in lacking
-        ]
+        causes = [*islice(unseen(planned.formulas, self.trace, self.world.goals), MAX_LISTED)]
+        undecided = self.plan.engine.observer.undecided
         for kind in undecided.keys() & {kind for kind, _ in holdings(*planned.formulas)}:
             causes.append(f"what some {BASE_NAMES[kind]} entail was not decided: {undecided[kind]}")
-        return causes + [
-            f"this log cannot show whether {name} is believed: a rule may conclude it,"
-            " and only what rules conclude of goals is recorded"
-            for name in islice(self._concluded(planned), MAX_LISTED)
-        ]
-
-    def _concluded(self, planned: Planned) -> Iterator[str]:
-        if self.trace.rules:
-            beliefs = [part for part in observations(*planned.formulas) if part.op in (Op.BEL, Op.MB)]
-            for part in walk(*beliefs):
-                if part.op is Op.ATOM and part.data != GOAL and part.data not in self.world.goals:
-                    term = term_of(part.data)
-                    if f"{term.data}/{len(term.args)}" in self.trace.rules:
-                        yield part.data
+        return causes
 
     def _clash(self, planned: Planned) -> tuple[Op, str] | None:
         """The first of the bases that it asks about to have been inconsistent."""

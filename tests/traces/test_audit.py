@@ -154,6 +154,21 @@ def test_a_log_without_beliefs_is_not_guessed_at():
     assert endings(log, cannot_show=blind, spec="goal _ { achieved: green }") == ["achieved"]
 
 
+@pytest.mark.parametrize(
+    ("condition", "lacks"),
+    [
+        ("near(door)", {"rules": {"near/1"}}),
+        ("done(self:knock)", {"cannot_show": {"actions": "it has none"}}),
+        ("green", {"cannot_show": {"beliefs": "it has none", "facts": "nor these"}}),
+    ],
+)
+def test_a_condition_that_the_log_cannot_show_blames_nobody(condition, lacks):
+    log, spec = "0 a intend p; 2 a drop_intention p; 3 end", f"goal p {{ achieved: {condition} }}"
+    keeps, lets_go, _ = report_of(log, spec=spec, **lacks).results
+    assert keeps.verdict == lets_go.verdict == "unknown" and "cannot show" in keeps.notes[0]
+    assert report_of(log, spec=spec)["keeps_intentions"].verdict == "fails"
+
+
 def test_conflicting_intentions():
     result = report_of("0 a intend p; 1 a intend !p")["consistent"]
     assert result.verdict == "fails" and result.details["where"] == "trace:2"
