@@ -32,7 +32,7 @@ def check_trace(trace: Trace, spec: Spec, report: Report) -> None:
 
 
 def closes_world(trace: Trace, spec: Spec) -> bool:
-    return spec.first("closed_world") is not None or trace.is_closed()
+    return spec.first("closed_world") is not None or trace.has_closed_world()
 
 
 def has_checks(spec: Spec) -> bool:

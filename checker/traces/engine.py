@@ -23,7 +23,7 @@ from .templates import AGENT, GOAL, is_own
 from .world import World
 
 
-class Reading(NamedTuple):
+class Leaves(NamedTuple):
     """How a tracker gets its letter. Each leaf stands with its bit."""
 
     own: Sequence[tuple[int, Leaf]]
@@ -32,19 +32,19 @@ class Reading(NamedTuple):
     mask: int = 0
 
     @classmethod
-    def of(cls, leaves: Sequence[Leaf], mask: int) -> Reading:
+    def of(cls, leaves: Sequence[Leaf], mask: int) -> Leaves:
         pairs = [(1 << index, leaf) for index, leaf in enumerate(leaves)]
         return cls([p for p in pairs if not p[0] & mask], [p for p in pairs if p[0] & mask], mask)
 
 
 class Instance(Tracker):
-    __slots__ = ("automaton", "binding", "owner", "reading")
+    __slots__ = ("automaton", "binding", "leaves", "owner")
 
     def __init__(
-        self, automaton: Automaton, reading: Reading, owner: object, binding: tuple[str, str | Claim]
+        self, automaton: Automaton, leaves: Leaves, owner: object, binding: tuple[str, str | Claim]
     ) -> None:
         self.automaton = automaton
-        self.reading = reading
+        self.leaves = leaves
         self.owner = owner
         self.binding = binding
 
@@ -82,8 +82,8 @@ class Engine:
         self._shared: list[tuple[int, Maker]] = []
         self._unread = 0
         self._letters: dict[int, int] = {}
-        self._readings: dict[Cell, Reading] = {}
-        self._linked_readings: dict[Cell, Reading] = {}
+        self._shared_leaves: dict[Cell, Leaves] = {}
+        self._linked_leaves: dict[Cell, Leaves] = {}
         self.known_goals: Collection[str] | None = None
         """If an earlier pass found them, linked cells of other atoms are `passed_over`: they are dear."""
         self.passed_over: set[str] = set()
@@ -224,7 +224,7 @@ class Engine:
         self._timed.clear()
         self._alarms.clear()
         self.decided.clear()
-        self._readings.clear()
+        self._shared_leaves.clear()
         for mind in self.world.minds.values():
             mind.routes.clear()
             mind.cells.clear()
@@ -320,7 +320,7 @@ class Engine:
                 self._move_cell(cell, previous, now, is_plain)
         for tracker in awake:
             if type(tracker) is Instance:
-                self._move(tracker, tracker.automaton, tracker.reading, 0, previous, now)
+                self._move(tracker, tracker.automaton, tracker.leaves, 0, previous, now)
             elif tracker not in touched and tracker.state is not self._inert:
                 tracker.own_moves = None
                 self._move_cell(tracker, previous, now, False)
@@ -340,8 +340,8 @@ class Engine:
             letter = self._letters[held] = sum(answers)
         gap = self._gaps.like(previous, now) if state.minds_gaps else 0
         if self._unread and automaton.needs(state, letter, gap, self._unread):
-            reading = self._readings.get(cell) or self._reading(cell)
-            move = self._move(cell, automaton, reading, letter, previous, now)
+            leaves = self._shared_leaves.get(cell) or self._list_shared(cell)
+            move = self._move(cell, automaton, leaves, letter, previous, now)
             if for_others:
                 self._keep(cell, state, move)
             return
@@ -366,8 +366,8 @@ class Engine:
             self.passed_over.add(cell.atom)
             cell.state = cell.before = self._inert
             return
-        state, reading = cell.state, self._linked_readings.get(cell) or self._linked_reading(cell)
-        move = self._move(cell, self._of_cells, reading, 0, previous, now)
+        state, leaves = cell.state, self._linked_leaves.get(cell) or self._list_linked(cell)
+        move = self._move(cell, self._of_cells, leaves, 0, previous, now)
         if cell.moved_at == now and not cell.held & CHAINED and self.observer.stays_sound(cell):
             self._keep(cell, state, move)
         cell.readers.discard(cell)
@@ -378,30 +378,30 @@ class Engine:
             cell.own_moves = cell.own_moves or {}
             cell.own_moves[state, cell.held] = move.target
 
-    def _reading(self, cell: Cell) -> Reading:
+    def _list_shared(self, cell: Cell) -> Leaves:
         """Without its own leaves, which `_letters` has."""
         shared = [(bit, make(cell.mind.name, cell.atom)) for bit, make in self._shared]
-        reading = self._readings[cell] = Reading((), shared, self._unread)
-        return reading
+        leaves = self._shared_leaves[cell] = Leaves((), shared, self._unread)
+        return leaves
 
-    def _linked_reading(self, cell: Cell) -> Reading:
-        own, shared = list[tuple[int, Leaf]](), list(self._reading(cell).shared)
+    def _list_linked(self, cell: Cell) -> Leaves:
+        own, shared = list[tuple[int, Leaf]](), list(self._list_shared(cell).shared)
         for bit, op, shape in self._own:
             leaf = self.observer.question(op, cell.mind.name, Claim(shape, (cell.atom,)))
             (shared if cell.held & LINKED[op] else own).append((bit, leaf))
-        reading = self._linked_readings[cell] = Reading(own, shared, sum([bit for bit, _ in shared]))
-        return reading
+        leaves = self._linked_leaves[cell] = Leaves(own, shared, sum([bit for bit, _ in shared]))
+        return leaves
 
     def _move(
         self,
         tracker: Tracker,
         automaton: Automaton,
-        reading: Reading,
+        leaves: Leaves,
         letter: int,
         previous: float,
         now: float,
     ) -> Move:
-        state, (own, shared, unread) = tracker.state, reading
+        state, (own, shared, unread) = tracker.state, leaves
         for bit, leaf in own:
             if leaf(tracker):
                 letter |= bit

@@ -13,7 +13,7 @@ from ..vacuity import premises
 from .automaton import MAX_UNREAD_LEAVES, State, Tracker
 from .cells import MET, Cell
 from .claims import Claim, is_mock
-from .engine import Engine, Instance, Reading
+from .engine import Engine, Instance, Leaves
 from .late_windows import without_late_windows
 from .makers import maker
 from .skeleton import observations, split
@@ -41,8 +41,8 @@ class _Mould:
 
     def instance(self, agent: str, goal: str | Claim) -> Instance:
         name = goal if isinstance(goal, str) else GOAL
-        reading = Reading.of([make(agent, name) for make in self._makers], self._mask)
-        return Instance(self.automaton, reading, self._family, (agent, goal))
+        leaves = Leaves.of([make(agent, name) for make in self._makers], self._mask)
+        return Instance(self.automaton, leaves, self._family, (agent, goal))
 
 
 class Family:

@@ -119,8 +119,8 @@ class Trace:
             else:
                 self.cannot_show[aspect] = why
 
-    def is_closed(self) -> bool:
-        """Whether its world is, which its first record may say."""
+    def has_closed_world(self) -> bool:
+        """It may read the first record, which can say so."""
         if not self.closed_world and self.timeline.timestamps is None:
             next(self.batches(), None)
         return self.closed_world
