@@ -107,13 +107,43 @@ def test_a_broken_frame_is_told_the_right_way_round(condition, belief, sentence)
     assert sentence in with_engine(model, lambda semantics: dict(breaches(semantics, [condition])))[condition]
 
 
-def test_a_frame_is_judged_on_points_and_not_on_states():
-    """All goal-worlds and all intended worlds start in s, but they part ways."""
-    mind = {"goal": {name: ["s"] for name in "stu"}, "int": {name: ["s"] for name in "stu"}}
-    for intended, broken in (("X p", set()), ("X q", {"int-realism"}), ("true", {"int-realism"})):
-        clauses = {"wants": [{"formula": "X p"}], "intends": [{"formula": intended}]}
-        model = listed({"s": "", "t": "p", "u": "q"}, "s>t s>u", agents={"a": mind | clauses})
-        assert with_engine(model, lambda semantics: {*dict(breaches(semantics, ["int-realism"]))}) == broken
+@pytest.mark.parametrize("wanted", ["X p", "!X p"])
+@pytest.mark.parametrize("intended", ["X p", "X q", "!X q", "true"])
+def test_a_frame_is_judged_on_points_and_not_on_states(wanted, intended):
+    """All goal-worlds and all intended worlds start in s, and go on to t or to u."""
+    ways = {"X p": {"t"}, "!X q": {"t"}, "!X p": {"u"}, "X q": {"u"}, "true": {"t", "u"}}
+    mind = {key: {name: ["s"] for name in "stu"} for key in ("goal", "int")}
+    mind |= {"wants": [{"formula": wanted}], "intends": [{"formula": intended}]}
+    model = listed({"s": "", "t": "p", "u": "q"}, "s>t s>u", agents={"a": mind})
+    met = {
+        "int-realism": ways[intended] <= ways[wanted],
+        "int-strong-realism": ways[wanted] <= ways[intended],
+    }
+    broken = with_engine(model, lambda semantics: dict(breaches(semantics, met)))
+    assert {name: name not in broken for name in met} == met
+
+
+def test_a_clause_applies_only_where_its_when_is_true():
+    model = program("var p: bool var q: bool = false agent a { action set { q := any } wants X q when p }")
+    assert verdicts(model, "G(Goal(a, X q) <-> p)") == ["holds"]
+
+
+def test_an_until_that_is_broken_early_may_still_be_followed_by_its_target():
+    """q comes, though not by way of p. So `!(p U q)` is true, and is neither `G !q` nor kept by `G F q`."""
+    model = listed({"s": "", "t": "q", "u": ""}, "s>t t>u u>t s>u")
+    assert verdicts(model, "E (!(p U q) & X q)", "E (G (p U q) & X q)", "G (p U q) & G F !q -> false") == [
+        "holds",
+        "fails",
+        "holds",
+    ]
+
+
+def test_far_apart_conditions_are_met_again_and_again_only_on_one_cycle():
+    """The counter is long enough to be crossed by squaring its steps."""
+    counter = "var n: 0..4000 = 0 agent a { action up { n := if n < 4000 then n + 1 else BACK } }"
+    claim = "E (G F n == 1000 & G F n == 4000)"
+    assert verdicts(program(f"const BACK = 1000 {counter}"), claim) == ["holds"]
+    assert verdicts(program(f"const BACK = 1001 {counter}"), claim) == ["fails"]
 
 
 def test_an_index_that_is_out_of_range_only_where_it_is_not_read_does_no_harm():
