@@ -114,6 +114,8 @@ class Engine:
                 self._shared.append((1 << index, maker(self.observer, leaf)))
         self._unread = sum([bit for bit, _ in self._shared]) | self._of_cells.delayed
         self.blank.state = self._of_cells.start
+        # A leaf hears only the events that come after it is made, so those of stand-ins are made at once.
+        self._list_shared(self.blank)
         if by_goal is False:
             self.world.on_agent.append(self._stand_in)
 
@@ -140,6 +142,7 @@ class Engine:
         if name not in self.stand_ins:
             mind, atom = (self.blank.mind, name) if self._by_goal else (self.world.mind(name), GOAL)
             self.stand_ins[name] = cell = Cell(mind, atom)
+            self._list_shared(cell)
             self.branch(cell, self.blank)
             self.world.touched.add(cell)
         return self.stand_ins[name]

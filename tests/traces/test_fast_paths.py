@@ -121,3 +121,9 @@ def test_one_text_as_a_fact_a_belief_and_an_action():
     ops = ["do", "believe", "forget", "do", "fact", "do"]
     log += [{"t": t, "agent": "a", "op": op, "what": "p"} for t, op in enumerate(ops, 1)]
     assert report_of(log, "G[0,4] !p & G[5,6] p", "G(Bel(a, p) <-> Y Y !Y true)")
+
+
+@pytest.mark.parametrize("doer", ["x", "a"])
+def test_an_event_is_heard_in_the_first_step_that_asks_about_it(doer):
+    assert report_of("0 a do go; 1 a intend p; 2 end", EACH + f"done({doer}:go)")
+    assert report_of("0 a intend p; 1 a do go; 2 end", EACH + f"X done({doer}:go)")
