@@ -12,29 +12,32 @@ _DEEP = 8
 Order = Callable[[Iterable[Formula]], list[Formula]]
 
 
-def usual_order(variables: Collection[Formula]) -> Order:
-    return by_subject if any(variable.op in MODAL for variable in variables) else list
-
-
-def other_orders(variables: Collection[Formula]) -> list[Order]:
-    """To try when the usual one takes too many nodes."""
-    other: Order = list if usual_order(variables) is by_subject else by_subject
-    return [by_depth, other] if max(_depths(variables).values(), default=0) > _DEEP else [other]
+def orders(variables: Collection[Formula]) -> list[Order]:
+    """The one that is most likely to be good comes first."""
+    modal = [variable for variable in variables if variable.op in MODAL]
+    first, last = (by_subject, list) if modal else (list, by_subject)
+    if max(_depths(modal, lambda part: part.op in MODAL).values(), default=0) > _DEEP:
+        return [by_depth, first, last]
+    is_deep = max(_depths(variables, _steps).values(), default=0) > _DEEP
+    return [first, by_depth, last] if is_deep else [first, last]
 
 
 def by_depth(variables: Iterable[Formula]) -> list[Formula]:
     """Two long chains of operators say like things at like depths, so they are interleaved."""
     listed = by_subject(variables)
-    depths = _depths(listed)
+    depths = _depths(listed, _steps)
     return sorted(listed, key=lambda variable: depths[_owner(variable)])
 
 
-def _depths(variables: Iterable[Formula]) -> dict[Formula, float]:
+def _depths(variables: Iterable[Formula], weight: Callable[[Formula], float]) -> dict[Formula, float]:
     depths: dict[Formula, float] = {}
     for part in walk(*map(_owner, variables)):
-        own = 1 + part.data.low if isinstance(part.data, Window) else part.op not in CONNECTIVES
-        depths[part] = own + max([depths[arg] for arg in part.args], default=0)
+        depths[part] = weight(part) + max([depths[arg] for arg in part.args], default=0)
     return depths
+
+
+def _steps(part: Formula) -> float:
+    return 1 + part.data.low if isinstance(part.data, Window) else part.op not in CONNECTIVES
 
 
 def by_subject(variables: Iterable[Formula]) -> list[Formula]:

@@ -59,7 +59,7 @@ class Problem(NamedTuple):
         global_premises: Text | Iterable[Text],
         spec: Spec,
     ) -> Problem:
-        parsed = _parsed(claim, "formula")
+        parsed = Spec.of_formulas([claim]).checks[0].syntax if isinstance(claim, str) else claim
         bare = spec.without_checks()
         (problem,) = read_problems(
             lambda bound: [_resolved(parsed, bound)], proving, frame, premises, global_premises, bare
@@ -100,7 +100,7 @@ def read_problems(
 ) -> list[Problem]:
     """A problem for each claim, all with the same frame and premises."""
     local, everywhere = (
-        [_parsed(text, "premise") for text in ([texts] if isinstance(texts, Text) else texts)]
+        [_premise(text) for text in ([texts] if isinstance(texts, Text) else texts)]
         for texts in (premises, global_premises)
     )
 
@@ -120,8 +120,8 @@ def read_problems(
     ]
 
 
-def _parsed(text: Text, label: str) -> Syntax | Formula:
-    return parse_formula(text, label) if isinstance(text, str) else text
+def _premise(text: Text) -> Syntax | Formula:
+    return parse_formula(text, "premise") if isinstance(text, str) else text
 
 
 def _resolved(parsed: Syntax | Formula, bound: BoundSpec) -> Formula:

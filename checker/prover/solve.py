@@ -117,23 +117,23 @@ class Solver:
             return Answer()
         if not self.tableau.gap:
             return Answer(self._smaller() or self._surely_confirmed(extracted(types, alive)))
-        if built := self._confirmed(extracted(types, alive)):
-            self._max_states = min(self._max_states, len(built.structure.valuations) - 1)
-            return Answer(self._smaller() or built)
+        if model := self._smaller() or self._confirmed(extracted(types, alive)):
+            return Answer(model)
         if found := next(filter(None, self._small_models), None):
             return found
         raise OutOfBudget(f"this is outside the fragment that is decided: {self.tableau.gap}")
 
     def _smaller(self) -> Confirmed | None:
-        """When there is known to be a model."""
+        """A short search, when a larger model is at hand or is likely to be."""
         if not self._shrinks:
             return None
-        if not self._insists:
-            self._effort.left = min(self._effort.left, _EFFORT_TO_SHRINK)
+        spared = 0 if self._insists else max(0, self._effort.left - _EFFORT_TO_SHRINK)
+        if not self.tableau.gap:
+            self._effort.left, spared = self._effort.left - spared, 0
         # Half of the time that is left is kept for the larger model that is at hand.
         halfway = (time.monotonic() + (current_budget().deadline or math.inf)) / 2
         for answer in self._small_models:
-            if answer or time.monotonic() > halfway:
+            if answer or time.monotonic() > halfway or self._effort.left < spared:
                 return answer.model if answer else None
         return None
 

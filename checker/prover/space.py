@@ -10,7 +10,7 @@ from oxidd.util import DDMemoryError
 
 from ...logic.nodes import Formula, Op
 from ..bdd import Bdd, Manager, and_exists, within_memory
-from .order import Order, other_orders, usual_order
+from .order import Order, orders
 from .runs import CONNECTIVES, RunTableau, Step
 
 _CLUSTER_NODES = 1000
@@ -41,7 +41,7 @@ def with_growing_room(tableau: RunTableau, attempt: Callable[[Room], T]) -> T:
 def _rooms(tableau: RunTableau) -> Iterator[Room]:
     for limit in _NODE_LIMITS:
         yield Room(limit)
-        yield from (Room(limit, order) for order in other_orders(tableau.variables))
+        yield from (Room(limit, order) for order in orders(tableau.variables)[1:])
 
 
 class Types:
@@ -50,7 +50,7 @@ class Types:
     def __init__(self, tableau: RunTableau, room: Room, pause: Callable[[], None] = lambda: None) -> None:
         """`pause` is called before each image. It may do other work, or raise to end this one."""
         self.tableau, self.room = tableau, room
-        self.order = (room.order or usual_order(tableau.variables))(tableau.variables)
+        self.order = (room.order or orders(tableau.variables)[0])(tableau.variables)
         count = len(self.order)
         cache_bits = min(22, 10 + count // 4, (room.max_nodes or 1 << 30).bit_length() - 2)
         self.manager = Manager(2 * count, cache_bits, room.max_nodes)

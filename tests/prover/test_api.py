@@ -259,6 +259,7 @@ def test_a_saved_model_loads_and_replaces_no_file(tmp_path):
         ("p &", {}, "formula:1"),
         ("p", {"assume": "q |"}, "premise:1"),
         ("p", {"frame": "realsim"}, "did you mean realism"),
+        ("sheet.bdi", {}, "a file's name"),
         ("Des(a, p)", {}, "only traces"),
         ("Can({a}, X p)", {}, "only be checked"),
         ("F[0,5s] p", {}, "count steps"),
