@@ -13,13 +13,14 @@ import re
 import subprocess
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import intently
 
 LIMIT = 10.0
+EASY = 0.1
 
 
 def cpu_seconds() -> float:
@@ -55,31 +56,48 @@ def timed(tool: Callable[[str, float], bool | None], formula: str) -> tuple[bool
         timeout *= 1.2 * LIMIT / max(seconds, 1)
 
 
+class Outcome(NamedTuple):
+    decided: bool
+    wrong: bool
+    seconds: float
+
+
+def outcome(tool: Callable[[str, float], bool | None], case: dict) -> Outcome:
+    answer, seconds = timed(tool, case["formula"])
+    decided, wrong = answer is not None and seconds <= LIMIT, answer is (not case["satisfiable"])
+    if wrong or not decided:
+        print(f"{tool.__name__}: {case['id']}: {'WRONG' if wrong else 'undecided'}", file=sys.stderr)
+    return Outcome(decided, wrong, seconds if decided else 2 * LIMIT)
+
+
+def cells(outcomes: list[Outcome | None]) -> str:
+    if None in outcomes:
+        return "not run | not run"
+    decided, wrong, seconds = map(sum, zip(*outcomes, strict=True))
+    return f"{decided}{f' ({wrong} wrong)' * bool(wrong)} | {seconds:.1f} s"
+
+
 def main() -> None:
+    print("| Formulas | Count | intently decides | Total | Spot decides | Total |\n|---|---|---|---|---|---|")
     if "LTL_FORMULAS" not in os.environ:
-        sys.exit(__doc__)
-    cases = map(json.loads, Path(os.environ["LTL_FORMULAS"]).read_text(encoding="utf-8").splitlines())
-    totals: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0.0])
-    for case in cases:
+        print("| All | not run | | | | |")
+        return
+    groups: dict[str, list[tuple[Outcome, Outcome | None]]] = {
+        name: [] for name in ("Future only", f"of which Spot takes under {EASY} s", "the others", "With past")
+    }
+    future, easy, hard, past = groups.values()
+    for case in map(json.loads, Path(os.environ["LTL_FORMULAS"]).read_text(encoding="utf-8").splitlines()):
         if sys.argv[1:] and not any(word in case["id"] for word in sys.argv[1:]):
             continue
-        future_only = not re.search(r"\b[YOHS]\b", case["formula"]) and not case["family"].startswith("past")
-        tools = {"intently": by_intently} | (
-            {"Spot": by_spot} if future_only and "SPOT_LTLFILT" in os.environ else {}
-        )
-        for name, tool in tools.items():
-            answer, seconds = timed(tool, case["formula"])
-            decided, wrong = answer is not None and seconds <= LIMIT, answer is (not case["satisfiable"])
-            if wrong or seconds > 2 or not decided:
-                print(
-                    f"{name}: {case['id']}: {'WRONG' if wrong else answer}, {seconds:.1f} s", file=sys.stderr
-                )
-            for group in (case["family"], "~ all", *["~ future only"] * future_only):
-                for at, amount in enumerate((1, decided, wrong, seconds if decided else 2 * LIMIT)):
-                    totals[group, name][at] += amount
-    print(f"{'family':<22}{'tool':<10}{'cases':>7}{'decided':>9}{'wrong':>7}{'seconds':>10}")
-    for (group, name), (count, decided_count, wrong_count, total) in sorted(totals.items()):
-        print(f"{group.lstrip('~ '):<22}{name:<10}{count:>7}{decided_count:>9}{wrong_count:>7}{total:>10.1f}")
+        has_past = case["family"].startswith("past")
+        spot = outcome(by_spot, case) if not has_past and "SPOT_LTLFILT" in os.environ else None
+        pair = outcome(by_intently, case), spot
+        (past if has_past else future).append(pair)
+        if spot:
+            (easy if spot.seconds < EASY else hard).append(pair)
+    for name, pairs in groups.items():
+        if pairs:
+            print(f"| {name} | {len(pairs)} | {' | '.join(map(cells, zip(*pairs, strict=True)))} |")
 
 
 if __name__ == "__main__":

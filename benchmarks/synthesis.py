@@ -1,9 +1,8 @@
 """CPU time of synthesis, from reading the program to confirming the agent, beside that of exploring it.
 
-python benchmarks/synthesis.py [FAMILY...]
+python benchmarks/synthesis.py
 """
 
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -80,14 +79,30 @@ agent diner[i in 0..N - 1] {
   fair done(self:_)
 }
 """
-FAMILIES = {
-    "nim": (NIM, [10, 250], "player", {"achieve": "won"}),
-    "chase": (CHASE, [4, 16], "hound", {"achieve": "caught"}),
-    "tanks": (TANKS, [3, 30], "pump", {"maintain": "safe", "observed_only": True}),
-    "corridor": (CORRIDOR, [4, 24], "cleaner", {"achieve": "clean", "observed_only": True}),
-    "lost": (LOST, [3, 8], "cleaner", {"achieve": "clean", "observed_only": True}),
-    "diners": (DINERS, [4, 30], "diner", {"achieve": "diner[0].holds == 2", "observed_only": True}),
-}
+CODE = """
+composition synchronous
+const N = 2
+var secret: 0..N - 1   var said: 0..N - 1 = 0   var guess: 0..N - 1 = 0   var turn: 0..2 = 0
+agent teller { observes secret, turn  action say(k in 0..N - 1) when turn == 0 { said := k; turn := 1 } }
+agent hearer { observes said, turn  action name(k in 0..N - 1) when turn == 1 { guess := k; turn := 2 } }
+"""
+OBSERVED = {"observed_only": True}
+TASKS = [
+    ("Nim, a heap of 1,001", NIM, 250, "player", {"achieve": "won"}),
+    ("A chase on a grid of 16 by 16", CHASE, 16, "hound", {"achieve": "caught"}),
+    ("The same, 32 by 32", CHASE, 32, "hound", {"achieve": "caught"}),
+    ("30 pumps keep their tanks level", TANKS, 30, "pump", {"maintain": "safe", **OBSERVED}),
+    ("Cleaning a corridor of 24 rooms", CORRIDOR, 24, "cleaner", {"achieve": "clean", **OBSERVED}),
+    ("The same with 8 rooms, from any start", LOST, 8, "cleaner", {"achieve": "clean", **OBSERVED}),
+    ("30 philosophers feed one", DINERS, 30, "diner", {"achieve": "diner[0].holds == 2", **OBSERVED}),
+    (
+        "A code for 16 secrets",
+        CODE,
+        16,
+        ["teller", "hearer"],
+        {"achieve": "turn == 2 & guess == secret", **OBSERVED},
+    ),
+]
 
 
 def timed(work, *arguments, **options):
@@ -100,21 +115,23 @@ def explore(file, constants):
 
 
 def main():
-    print("family       N    states  explore  synthesize  tries  rules  verdict")
+    print("| Task | `--observed-only` | States | Explore | Synthesise | Result |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[1:] or FAMILIES:
-            text, sizes, agents, task = FAMILIES[name]
-            (file := Path(folder, f"{name}.bdi")).write_text(text)
-            for size in sizes:
-                report, exploring = timed(explore, file, {"N": size})
-                found, seconds = timed(
-                    synthesize, file, agents, constants={"N": size}, timeout=TIMEOUT, **task
-                )
-                print(
-                    f"{name:<10}{size:>4}{report.details['states']:>10.2g}{exploring:>8.2f}s{seconds:>11.2f}s"
-                    f"{found.details.get('tries', 0):>7}{len(found.rules):>7}  {found.verdict}",
-                    flush=True,
-                )
+        file = Path(folder, "game.bdi")
+        file.write_text(NIM, encoding="utf-8")
+        synthesize(file, "player", achieve="won")  # Loads the engine.
+        for name, text, size, agents, task in TASKS:
+            file.write_text(text, encoding="utf-8")
+            report, exploring = timed(explore, file, {"N": size})
+            found, seconds = timed(synthesize, file, agents, constants={"N": size}, timeout=TIMEOUT, **task)
+            result = {"holds": f"{len(found.rules)} rules", "fails": "none exist"}.get(
+                found.verdict, "unknown"
+            )
+            print(
+                f"| {name} | {'yes' * ('observed_only' in task)} | {report.details['states']:.1e} "
+                f"| {exploring:.2f} s | {seconds:.2f} s | {result} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
