@@ -14,6 +14,7 @@ BENCHMARKS = [
     "explicit",
     "reading",
     "traces",
+    "logs",
     "ltl_sat",
     "synthesis",
     "agent",

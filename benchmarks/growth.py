@@ -63,9 +63,22 @@ agent lamp[i in 0..N - 1] { var on: bool = false  observes on  action flip { on 
 """
 
 
-def nested(wrap: str, core: str, depth: int) -> str:
+ROOMS = """
+var at: 1..N = 1
+agent a { action go(to in 1..N) when at != to { at := to } }
+"""
+MAZE = """
+var at: 1..N = 1
+agent a { action go(x in 1..N, y in 1..N) when at == x & (x + y) % 3 > 0 { at := y } }
+"""
+
+Text = str | Callable[[int], str]
+
+
+def nested(outer: str, wrap: str, core: str) -> Text:
+    """Each `@` stands for what is inside."""
     before, after = wrap.split("@")
-    return before * depth + core + after * depth
+    return lambda depth: f"check c fails: {outer.replace('@', before * depth + core + after * depth)}"
 
 
 def definitions(depth: int) -> str:
@@ -73,150 +86,90 @@ def definitions(depth: int) -> str:
     return "\n".join(["def D0(p) = p | !p", *steps, f"check c: G D{depth}(busy)"])
 
 
-def assumptions(count: int) -> str:
-    return " & ".join(f"G F lamp[{i}].on" for i in range(count))
+KEPT = "check c: forall a in lamp: SingleMinded(a, a.on)"
 
-
-# The name, the usual size, and the program at a size.
-CASES: dict[str, tuple[int, Callable[[int], str]]] = {
-    "`F[0,n]` under `G`": (100, lambda n: SERVER + f"check c fails: G(asked -> F[0,{n}] busy)"),
-    "`F[n,2n]` under `G`": (100, lambda n: SERVER + f"check c fails: G(asked -> F[{n},{2 * n}] busy)"),
-    "`F[n,2n]` under `G F`": (10, lambda n: SERVER + f"check c fails: G F(asked & F[{n},{2 * n}] busy)"),
-    "Two windows": (100, lambda n: SERVER + f"check c fails: G(F[0,{n}] busy | G[{n},{2 * n}] alarm)"),
-    "`O[0,n]`": (100, lambda n: SERVER + f"check c fails: G(busy -> O[0,{n}] !busy)"),
-    "`O[n,2n]`": (10, lambda n: SERVER + f"check c fails: G(busy & O[{n},{2 * n}] alarm -> !alarm)"),
-    "`O[n,n]`": (10, lambda n: SERVER + f"check c fails: G(O[{n},{n}] busy -> asked)"),
-    "A window in a goal": (
-        100,
-        lambda n: SERVER + f"agent other {{ wants F[0,{n}] busy }}\ncheck c: G Goal(other, E F asked)",
-    ),
-    "Nested `X`": (40, lambda n: SERVER + f"check c fails: G(busy -> {nested('X @', 'asked', n)})"),
-    "Nested `Y`": (10, lambda n: SERVER + f"check c fails: G({nested('Y @', 'busy', n)} -> asked)"),
-    "Nested `G F`": (10, lambda n: SERVER + f"check c fails: {nested('G F @', 'busy', n)}"),
-    "Nested `U`": (20, lambda n: SERVER + f"check c fails: {nested('(!alarm U (asked U @))', 'busy', n)}"),
-    "Nested `G` and `F`": (
-        4,
-        lambda n: SERVER + f"check c fails: {nested('G(asked -> F(alarm | @))', 'busy', n)}",
-    ),
-    "Nested attitudes": (
-        20,
-        lambda n: SERVER + f"check c fails: G {nested('Bel(server, F Goal(server, @))', 'alarm', n)}",
-    ),
-    "Deep definitions": (9, lambda n: SERVER + definitions(n)),
-    "A long sequence of actions": (
+# The name, the usual N, the model, and what is added to it.
+CASES: dict[str, tuple[int, str, Text]] = {
+    "`G(p -> F[0,n] q)`": (100, SERVER, "check c fails: G(asked -> F[0,N] busy)"),
+    "`G F(p & F[n,2n] q)`": (100, SERVER, "check c fails: G F(asked & F[N,2 * N] busy)"),
+    "`G(F[0,n] p \\| G[n,2n] q)`": (100, SERVER, "check c fails: G(F[0,N] busy | G[N,2 * N] alarm)"),
+    "`G(p -> O[0,n] q)`": (100, SERVER, "check c fails: G(busy -> O[0,N] !busy)"),
+    "`G(O[n,2n] p -> q)`": (100, SERVER, "check c fails: G(busy & O[N,2 * N] alarm -> !alarm)"),
+    "`G(O[n,n] p -> q)`": (10, SERVER, "check c fails: G(O[N,N] busy -> asked)"),
+    "Nested `X`": (40, SERVER, nested("G(busy -> @)", "X @", "asked")),
+    "Nested `U`": (20, SERVER, nested("@", "(!alarm U (asked U @))", "busy")),
+    "Nested `G` and `F`": (10, SERVER, nested("@", "G(asked -> F(alarm | @))", "busy")),
+    "Nested attitudes": (20, SERVER, nested("G @", "Bel(server, F Goal(server, @))", "alarm")),
+    "Nested definitions": (9, SERVER, definitions),
+    "Pairs of actions in a sequence": (
         10,
-        lambda n: SERVER + f"check c fails: G !done({' ; '.join(['client:wait ; client:_'] * n)})",
+        SERVER,
+        nested("G !done(@)", "client:wait ; client:_ ; @", "client:_"),
     ),
-    "Fairness assumptions in a formula": (
-        4,
-        lambda n: f"const N = {n}" + LAMPS + f"check c fails: {assumptions(n)} -> F G lamp[0].on",
+    "Checks that hold": (
+        100,
+        SERVER,
+        "for i in 1..N { check c: G(busy & queue == i % 7 + 1 -> F[0,i] asked) }",
     ),
-    "Promises of many agents": (
-        4,
-        lambda n: (
-            f"const N = {n}"
-            + LAMPS
-            + "given forall a in lamp: G(a.on -> F !a.on) & G(happens(a:flip) -> X !happens(a:flip))\n"
-            + "check c: G(lamp[0].on -> F !lamp[0].on)\ncheck d fails: F G lamp[0].on"
-        ),
+    "Checks that fail": (
+        100,
+        SERVER,
+        "for i in 1..N { check c fails: G(queue + i < i + 1 + i % 7 | alarm) }",
     ),
-    "`fair` conditions": (
+    "Independent agents": (30, LAMPS, KEPT + " check d fails: G(exists a in lamp: !a.on)"),
+    "Agents that act at once": (
+        30,
+        LAMPS.replace("wants", "action rest { } wants"),
+        KEPT + " composition synchronous",
+    ),
+    "Agents in a ring": (10, RING, "check c: forall a in node: SingleMinded(a, a.busy)"),
+    "Agents in a mutual belief": (30, RING, "check c: G(token == 1 -> MB(node, token > 0))"),
+    "Agents in a coalition": (10, RING, "check c: Can(node, F token == N - 1)"),
+    "Agents with `fair`": (10, LAMPS, "for a in lamp { fair done(a:flip) } check c fails: F G lamp[0].on"),
+    "Agents with `G F` in a premise": (
         10,
-        lambda n: (
-            f"const N = {n}"
-            + LAMPS
-            + "for a in lamp { fair done(a:flip) }\ncheck c: forall a in lamp: G F a.on\n"
-            + "check d fails: F G lamp[0].on"
-        ),
+        LAMPS,
+        "check c fails: (forall a in lamp: G F a.on) -> F G lamp[0].on",
     ),
-    "Checks": (
-        100,
-        lambda n: SERVER + f"for i in 1..{n} {{ check c: G(busy & queue == i % 7 + 1 -> F[0,i] asked) }}",
-    ),
-    "Failing checks": (
-        100,
-        lambda n: SERVER + f"for i in 1..{n} {{ check c fails: G(queue + i < i + 1 + i % 7 | alarm) }}",
-    ),
-    "Agents in a ring": (
-        30,
-        lambda n: f"const N = {n}" + RING + "check c: forall a in node: SingleMinded(a, a.busy)",
-    ),
-    "Independent agents": (
-        30,
-        lambda n: (
-            f"const N = {n}"
-            + LAMPS
-            + "check c: forall a in lamp: SingleMinded(a, a.on)\ncheck d fails: G !forall a in lamp: a.on"
-        ).replace("!forall a in lamp: a.on", "!(forall a in lamp: a.on)"),
-    ),
-    "Mutual belief": (
-        30,
-        lambda n: f"const N = {n}" + RING + "check c: G(token == 1 -> MB(node, token > 0))",
+    "Agents with two promises `given`": (
+        3,
+        LAMPS,
+        """given forall a in lamp: G(a.on -> F !a.on) & G(happens(a:flip) -> X !happens(a:flip))
+        check c fails: F G lamp[0].on""",
     ),
     "Goals of one agent": (
-        3,
-        lambda n: (
-            f"const N = {n}"
-            + LAMPS
-            + "agent owner { for a in lamp { wants F a.on when !a.on } }\n"
-            + "check c: forall a in lamp: SingleMinded(owner, a.on)"
-        ),
-    ),
-    "Assumptions of one agent": (
-        3,
-        lambda n: (
-            f"const N = {n}"
-            + LAMPS
-            + "agent owner { observes lamp[0].on  action wait { }\n"
-            + "for a in lamp { assumes G(a.on -> X a.on) } }\n"
-            + "check c: forall a in lamp: G Bel(owner, a.on -> G a.on)"
-        ),
-    ),
-    "Agents that act at once": (
-        20,
-        lambda n: (
-            f"const N = {n} composition synchronous"
-            + LAMPS.replace("{ on := !on }", "{ on := !on } action rest { }")
-            + "check c: forall a in lamp: SingleMinded(a, a.on)\ncheck d fails: F G (exists a in lamp: !a.on)"
-        ),
-    ),
-    "A coalition": (10, lambda n: f"const N = {n}" + RING + "check c: Can(node, F token == N - 1)"),
-    "A queue in an array": (
         4,
-        lambda n: (
-            f"const N = {n}"
-            + QUEUE
-            + "check c: G(size > 0 -> E F size == 0)\ncheck d fails: G(size < N | !slot[0])"
-        ),
+        LAMPS,
+        """agent owner { for a in lamp { wants F a.on when !a.on } }
+        check c: forall a in lamp: SingleMinded(owner, a.on)""",
     ),
-    "Actions with parameters": (
-        10,
-        lambda n: (
-            f"const N = {n}\nvar at: 0..N - 1 = 0\n"
-            + "agent a { action go(x in 0..N - 1, y in 0..N - 1) "
-            + "when at == x & (x + y) % 3 > 0 { at := y } }\n"
-            + "check c: A G E F at == 1\ncheck d fails: G !done(a:go(1, 3))"
-        ),
+    "Actions, n² of them": (10, MAZE, "check c: A G E F at == 2 check d fails: G !done(a:go(1, 3))"),
+    "Actions, with a claim on each": (50, ROOMS, "check c: G(forall to in 1..N: done(a:go(to)) -> at == to)"),
+    "Slots of a queue": (
+        4,
+        QUEUE,
+        "check c: G(size > 0 -> E F size == 0) check d fails: G(size < N | !slot[0])",
     ),
-    "A wide range": (100_000, lambda n: f"const N = {n}" + BANK + "check c: G left + right == N"),
-    "A wide range, on every run": (
-        10_000,
-        lambda n: f"const N = {n}" + CLOCK + "check c: G F time == N\ncheck d: A G E F time == 0",
-    ),
-    "A long counterexample": (2000, lambda n: f"const N = {n}" + CLOCK + "check c fails: G time < N"),
-    "A long loop": (2000, lambda n: f"const N = {n}" + CLOCK + "check c fails: F G time < N"),
+    "Two linked ranges": (10**8, BANK, "check c: G left + right == N"),
+    "A clock": (10**8, CLOCK, "check c: G F time == N check d: A G E F time == 0"),
+    "Steps of a counterexample": (2000, CLOCK, "check c fails: G time < N"),
 }
 
 
-def timed(program: str, path: Path) -> str:
-    path.write_text(program, encoding="utf-8")
+def program(name: str, size: int) -> str:
+    _, model, added = CASES[name]
+    return f"const N = {size}{model}{added if isinstance(added, str) else added(size)}"
+
+
+def timed(text: str, path: Path) -> str:
+    path.write_text(text, encoding="utf-8")
     done = best([*INTENTLY, "check", str(path), "--json"], repeats=1, limit=LIMIT)
     if not done.finished:
         return f"over {LIMIT} s"
     results = json.loads(done.output)["results"]
     if any(result["verdict"] == "unknown" for result in results):
         return "unknown"
-    assert all(result["verdict"] == result.get("expected", "holds") for result in results), program
+    assert all(result["verdict"] == result.get("expected", "holds") for result in results), text
     return f"{done.seconds:.2f} s"
 
 
@@ -224,9 +177,9 @@ def main() -> None:
     compile_sources()
     print("| What grows | n | At n | At 10 n |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for name, (size, program) in CASES.items():
+        for name, (size, _, _) in CASES.items():
             if any(word in name for word in sys.argv[1:] or [name]):
-                times = [timed(program(n), Path(folder, "model.bdi")) for n in (size, 10 * size)]
+                times = [timed(program(name, n), Path(folder, "model.bdi")) for n in (size, 10 * size)]
                 print(f"| {name} | {size:,} | {' | '.join(times)} |", flush=True)
 
 

@@ -22,6 +22,7 @@ from .budget import OutOfBudget, current_budget, report_progress, tick
 from .evidence import way_to
 from .graph import S, Space
 from .semantics import Semantics
+from .symbolic.dependencies import conjuncts
 from .symbolic.space import BddSpace
 from .text import evidence_lines
 
@@ -134,7 +135,10 @@ def refuse_undefined(space: Space[S], formula: Formula, span: Span) -> None:
 
 def refuse_faults(space: Space[S], faults: Iterable[Fault]) -> None:
     for fault in faults:
-        reached = space.condition(fault.condition) & space.graph.nodes
+        reached = space.graph.nodes
+        # The cheap guards come first, and often spare the comparison of values.
+        for part in conjuncts([fault.condition]):
+            reached = reached if space.graph.is_empty(reached) else reached & space.condition(part)
         if not space.graph.is_empty(reached):
             way = way_to(
                 space,

@@ -81,16 +81,22 @@ class Narrator(Generic[S]):
     def answer(self, question: Question, broken: bool = True) -> tuple[Evidence, list[str]]:
         """A run of the kind that the question asks for, which must exist; and notes on it."""
         semantics, wanted = self.semantics, question.wanted
-        product = semantics.with_past(self.base, core(wanted), question.any_path)
-        reading = self.found_run(Trail(), product, wanted, semantics.initial(product))
+        where = semantics.with_run(core(wanted), question.any_path)
+        assert where, "the run exists"
+        reading = self.found_run(Trail(), where[0], wanted, semantics.initial(where[0]), where[1])
         if not self.model.is_initial(reading.lasso.first):
             raise ReplayError("the run does not start in an initial state")
         found = blame(reading, question.formula)
         evidence = self.told("", reading, found, 0, self.model.variables_in(wanted), broken, 0)
         return evidence, binding_notes(found)
 
-    def found_run(self, trail: Trail[S], product: Product[S], formula: Formula, sources: S) -> Reading:
-        """Extend the trail to a run on which the formula is true where the trail now ends, and replay it."""
+    def found_run(
+        self, trail: Trail[S], product: Product[S], formula: Formula, sources: S, case: Formula | None = None
+    ) -> Reading:
+        """Extend the trail to a run on which the formula is true where the trail now ends, and replay it.
+
+        If the product serves only one case of the formula, the run satisfies that.
+        """
         model, position = self.model, len(trail.steps)
         if formula.is_state_formula and not position:
             # One state settles it, so how the run goes on is of no account.
@@ -98,7 +104,7 @@ class Narrator(Generic[S]):
             state = graph.state(graph.pick(self.semantics.somehow(product, core(formula), sources)))
             lasso = Lasso(state, (Step((), state),), 0)
         else:
-            trail.satisfy(self.semantics, product, core(formula), sources)
+            trail.satisfy(self.semantics, product, case or core(formula), sources)
             if (begun := trail.standing_still()) and (enough := self._settled_by(begun, formula, position)):
                 return enough
             lasso = trail.lasso()

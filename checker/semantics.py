@@ -25,7 +25,7 @@ from .budget import tick
 from .fairness import ways_to_meet
 from .graph import Graph, S, Space, combine, tester_inputs
 from .product import Product
-from .shapes import Kind, Shape, shape_of
+from .shapes import Kind, Shape, alternatives, shape_of
 from .testers import TESTED, tester_for
 
 _MAX_VISITS = 4
@@ -270,8 +270,15 @@ class Semantics(Generic[S]):
 
     def has_run(self, formula: Formula, any_path: bool = False) -> bool:
         """Some run from an initial state satisfies the formula."""
-        product = self.with_past(self.base, formula, any_path)
-        return self.is_possible(product, formula, self.initial(product))
+        return self.with_run(formula, any_path) is not None
+
+    def with_run(self, formula: Formula, any_path: bool = False) -> tuple[Product[S], Formula] | None:
+        """A case of the formula that such a run satisfies, and the product in which to find the run."""
+        for case in alternatives(formula):
+            product = self.with_past(self.base, case, any_path)
+            if self.is_possible(product, case, self.initial(product)):
+                return product, case
+        return None
 
 
 def follows_any_path(quantified: Formula) -> bool:

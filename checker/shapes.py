@@ -7,6 +7,8 @@ from ..logic.nodes import TRUE, Formula, Op, Window, conjunction, disjunction, n
 from .graph import S
 from .product import Product
 
+_FEW_PASTS, _MOST_ALTERNATIVES = 4, 100_000
+
 
 class Kind(Enum):
     LOCAL = auto()
@@ -71,6 +73,29 @@ def shape_of(product: Product[S], formula: Formula) -> Shape:
         return Shape(Kind.FOREVER, steady, bound=bound)
     breaks = node(Op.UNTIL, steady, conjunction([negation(hold), steady]))
     return Shape(Kind.EITHER, parts=(breaks, negation(node(Op.UNTIL, TRUE, target))))
+
+
+def alternatives(formula: Formula) -> list[Formula]:
+    """Formulas whose disjunction it is. Where many look back, each is best left with its own testers."""
+    found = _alternatives(formula, {})
+    return found if sum(part.looks_back for part in found) > _FEW_PASTS else [formula]
+
+
+def _alternatives(formula: Formula, known: dict[Formula, list[Formula]]) -> list[Formula]:
+    if formula.looks_back and formula not in known:
+        inner = negation(formula) if formula.op is Op.NOT else formula
+        parts = inner.args if inner is formula else tuple(map(negation, inner.args))
+        if inner.op is (Op.OR if inner is formula else Op.AND):
+            known[formula] = [*{option: None for part in parts for option in _alternatives(part, known)}]
+        elif inner.op in (Op.AND, Op.OR):
+            split = max(parts, key=lambda part: len(_alternatives(part, known)))
+            rest = [part for part in parts if part is not split]
+            known[formula] = [conjunction([*rest, option]) for option in _alternatives(split, known)]
+        elif formula.op is Op.UNTIL:
+            known[formula] = [node(Op.UNTIL, parts[0], option) for option in _alternatives(parts[1], known)]
+        if len(known.get(formula, ())) > _MOST_ALTERNATIVES:
+            known[formula] = [formula]
+    return known.setdefault(formula, [formula])
 
 
 def _delay(formula: Formula) -> int:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -143,6 +144,18 @@ class Unions:
     @cached_property
     def fewest(self) -> list[Piece]:
         return [tree.piece for tree in self._trees]
+
+    def fewest_without(self, places: Sequence[int]) -> list[Piece]:
+        """Unions of all the pieces but those at these places, which are in order."""
+
+        def kept(trees: Sequence[_Tree], end: int) -> Iterator[Piece]:
+            for tree, stop in zip(trees, [*[tree.first for tree in trees[1:]], end], strict=False):
+                if bisect.bisect_left(places, tree.first) == bisect.bisect_left(places, stop):
+                    yield tree.piece
+                else:
+                    yield from kept(tree.halves or (), stop)
+
+        return list(kept(self._trees, len(self.pieces)))
 
     def first(self, helps: Callable[[Piece], bool]) -> int:
         """The place of the first piece that helps, or the end. A union must help if one of its parts does."""

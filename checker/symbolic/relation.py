@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ...logic.nodes import FALSE, TRUE, Formula, disjunction
 from ...models.program import Move, primed
@@ -17,6 +17,8 @@ _CONFINED_GROWTH = 16
 _GROWTH = 4
 """Past `SMALL_NODES`, two factors are joined only if that makes them at most this much larger."""
 
+_Factored = tuple[Move, list[Factor]]
+
 
 def carrying(move: Move, events: Events) -> Formula:
     """The condition on the inputs under which the move carries such events."""
@@ -29,6 +31,7 @@ class Transitions:
         self.moves = [(move, self._factors(move)) for move in encoding.program.moves]
         self._reachable: Bdd | None = None
         self._solos: dict[Piece, list[Piece]] = {}
+        self._agents: dict[Events, list[tuple[list[_Factored], Unions]]] = {}
         self._steps: dict[tuple[tuple[Formula, ...], Events], Unions] = {}
 
     def repeat_in(self, dead_ends: Bdd) -> None:
@@ -36,6 +39,7 @@ class Transitions:
         if dead_ends.satisfiable():
             factors = [Factor(dead_ends, frozenset(self.encoding.state_bits))]
             self.moves.append((Move((), (), {}), factors))
+            self._agents.clear()
             self._steps = {((), TRUE): Unions([*self.steps().pieces, Piece(self.encoding, factors, ())])}
 
     def confine(self, reachable: Bdd) -> None:
@@ -128,26 +132,50 @@ class Transitions:
 
     def _build(self, tracked: tuple[Formula, ...], events: Events) -> list[Piece]:
         encoding = self.encoding
-        flags = [encoding.tester_bits.of(did) for did in tracked]
-        by_agent: dict[str | None, list[Piece]] = {}
-        for move, factors in self.moves:
-            if carrying(move, events) is FALSE:
-                continue
-            extra = [] if events is TRUE else [self._factor(carrying(move, events))]
-            cleared = {flag + 1: False for flag in reversed(flags)}
-            for did, flag in zip(tracked, flags, strict=True):
-                if not move.events.keys().isdisjoint(did.data):
-                    del cleared[flag + 1]
-                    condition, support = self._factor(carrying(move, did))
-                    extra.append(
-                        Factor(encoding.manager.var(flag + 1).equiv(condition), support | {flag + 1})
-                    )
-            extra += [Factor(encoding.cube(cleared, cleared), frozenset(cleared))] if cleared else []
-            parts = [*extra, *factors]
-            if len(factors) == 1 and not encoding.program.inputs:
-                parts = [Factor(encoding.manager.all_of(part.relation for part in parts), frozenset())]
-            piece = Piece(encoding, parts, [*encoding.bits_of(move.writes), *flags])
-            by_agent.setdefault(next((event.agent for event in move.events), None), []).append(piece)
-        pieces = [piece for own in by_agent.values() for piece in Unions(own, SMALL_NODES).fewest]
+        flags = {encoding.tester_bits.of(did): did for did in tracked}
+        watched = {event for did in tracked for event in did.data}
+        unset = {flag + 1: False for flag in reversed(flags)}
+        cleared = Factor(encoding.cube(unset, unset), frozenset(unset))
+        pieces: list[Piece] = []
+        for moves, unions in self._by_agent(events):
+            marked = [at for at, (move, _) in enumerate(moves) if not watched.isdisjoint(move.events)]
+            own = unions.fewest_without(marked)
+            own = [self._adding([cleared], p.factors, [*p.written, *flags]) for p in own] if flags else own
+            own += [self._flagged(*moves[at], events, flags) for at in marked]
+            pieces += Unions(own, SMALL_NODES).fewest if marked else own
         # What changes the bottom of the order goes first, as in saturation.
         return sorted(pieces, key=lambda piece: -min(piece.written.difference(flags), default=0))
+
+    def _by_agent(self, events: Events) -> list[tuple[list[_Factored], Unions]]:
+        """Each agent's moves that can carry such events, and their pieces."""
+        if events not in self._agents:
+            groups: dict[str | None, list[_Factored]] = {}
+            for move, factors in self.moves:
+                if carrying(move, events) is not FALSE:
+                    groups.setdefault(next((e.agent for e in move.events), None), []).append((move, factors))
+            self._agents[events] = [
+                (moves, Unions([self._flagged(*move, events, {}) for move in moves], SMALL_NODES))
+                for moves in groups.values()
+            ]
+        return self._agents[events]
+
+    def _flagged(
+        self, move: Move, factors: list[Factor], events: Events, flags: Mapping[int, Formula]
+    ) -> Piece:
+        """The move's steps that carry such events, setting each flag to whether they carry its DID."""
+        encoding = self.encoding
+        extra = [] if events is TRUE else [self._factor(carrying(move, events))]
+        for flag, did in flags.items():
+            unmet = move.events.keys().isdisjoint(did.data)
+            condition, support = (
+                (encoding.manager.false, frozenset()) if unmet else self._factor(carrying(move, did))
+            )
+            extra.append(Factor(encoding.manager.var(flag + 1).equiv(condition), support | {flag + 1}))
+        return self._adding(extra, factors, [*encoding.bits_of(move.writes), *flags])
+
+    def _adding(self, extra: list[Factor], factors: list[Factor], written: list[int]) -> Piece:
+        """A piece that is one factor stays so, as only those can be united."""
+        encoding, parts = self.encoding, [*extra, *factors]
+        if len(factors) == 1 and not encoding.program.inputs:
+            parts = [Factor(encoding.manager.all_of(part.relation for part in parts), frozenset())]
+        return Piece(encoding, parts, written)

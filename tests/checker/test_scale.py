@@ -1,5 +1,6 @@
 """Inputs that only the engine's shortcuts can finish. A step at a time, each would take hours."""
 
+import growth
 import pytest
 from growth import BANK, CASES, CLOCK
 from support import program
@@ -14,8 +15,7 @@ def results(text, *formulas):
 
 @pytest.mark.parametrize("name", CASES)
 def test_each_growth_benchmark_has_its_verdicts(name):
-    size, text = CASES[name]
-    for result in intently.check_all(program(text(size)), timeout=60).results:
+    for result in intently.check_all(program(growth.program(name, CASES[name][0])), timeout=60).results:
         assert result.verdict == (result.expected or "holds")
 
 

@@ -20,6 +20,7 @@ NONE = [
     (graph, "_CROWD", NEVER),
     (semantics, "_FEW_PROMISES", NEVER),
     (testers, "_LONG_DELAY", NEVER),
+    (shapes, "_FEW_PASTS", NEVER),
     (shapes, "_recurring", lambda _: None),
 ]
 
@@ -41,6 +42,7 @@ def _eager(rng):
         (leaps, "_ROOM", rng.choice([0, 1000])),
         (paths, "_SEARCH_NODES", -1),
         (paths, "_LONG", 3),
+        (shapes, "_FEW_PASTS", 0),
         (tester_bits, "SPARE_VARIABLES", 2),
         (witness, "_NEAR_LOOP", 0),
     ]
