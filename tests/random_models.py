@@ -3,6 +3,7 @@
 EVENTS = ["a:go", "a:rest", "b:go"]
 ATOMS = ["p", "q"]
 FAIRNESS = ["p", "!p", "done(a:go)", "done(a:rest | b:go)", "done(a:_) | p", "done(b:go) & !p", "!done(a:go)"]
+FAIRNESS += ["!(done(a:go) & p)", "done(a:_) <-> p"]
 
 
 def action(rng, depth, test):

@@ -38,6 +38,8 @@ def outcome(model, engine, formulas):
         assert "no fair run" in error.message or "no origin reaches" in error.message
         return error.message[:8], [None] * len(formulas)
     report = intently.check_all(model, Spec.of_formulas(formulas))
+    for result in report.results:
+        assert result.verdict != "fails" or result.evidence or "time limit" in str(result), str(result)
     verdicts = ["vacuous" if result.vacuous else str(result.verdict) for result in report.results]
     return report.details.get("states"), [None if verdict == "unknown" else verdict for verdict in verdicts]
 

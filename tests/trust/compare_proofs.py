@@ -1,5 +1,6 @@
 """Type elimination, the search by z3 and the model checker against one another, in random frames."""
 
+import functools
 from unittest import mock
 
 from random_models import EVENTS, few_runs_document, formula, json_document
@@ -41,7 +42,7 @@ def finished(search):
 
 
 def random_problem(rng, **options):
-    density = rng.choice([0.1, 0.3])
+    density, options["rare"] = rng.choice([0.1, 0.3]), rng.random() < 0.3
     switches = [name for name in SWITCHES if rng.random() < density]
     frame = rng.choice([["free", *switches], ["bdi", *switches], ["bdi"], ["cohen-levesque"]])
     parts = [
@@ -143,7 +144,7 @@ def lassos(rng):
 def truths_are_satisfiable(rng):
     """What a model makes true is satisfiable in its frame."""
     model, frame = _model_and_its_frame(rng)
-    truths = true_on_one_run(rng, model, 6)
+    truths = true_on_one_run(rng, model, 6, functools.partial(formula, rare=rng.random() < 0.4))
     try:
         assert not valid(read_formula(f"!({truths})"), frame), (truths, frame.name)
     except OutOfBudget as stop:

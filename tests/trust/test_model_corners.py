@@ -8,6 +8,7 @@ from intently.checker import engine, vacuity
 from intently.checker.engine import validated, with_engine
 from intently.checker.explicit import ArraySpace
 from intently.checker.frame_check import breaches
+from intently.checker.symbolic import relation
 from intently.checker.symbolic.space import BddSpace
 from intently.checker.witness import Trail
 from intently.logic.resolve import read_formula
@@ -40,7 +41,9 @@ def test_a_window_opens_and_closes_at_its_very_ends(space, window):
         states = {f"s{at}": "p" * (at == 0) + " q" * (low <= -sign * at <= high) for at in distances}
         model = listed(states, " ".join(f"s{at}>s{at + 1}" for at in distances[:-1]))
         model.engine = validated(space(model))
-        assert verdicts(model, f"G(q <-> {operator}[{low},{high}] p)") == ["holds"]
+        # Bare, the window gets a tester; under E, it may take a fixpoint.
+        claims = [f"G(q <-> {quantifier} {operator}[{low},{high}] p)" for quantifier in ("", "E")]
+        assert verdicts(model, *claims) == ["holds", "holds"]
 
 
 NEVER_P = "var p: bool = false var q: bool = true var r: bool = false agent a { }"
@@ -138,6 +141,19 @@ def test_an_until_that_is_broken_early_may_still_be_followed_by_its_target():
     ]
 
 
+def test_promises_that_are_judged_alone_must_still_be_kept_on_one_run(monkeypatch):
+    """One run has p and the other q."""
+    monkeypatch.setattr("intently.checker.semantics._FEW_PROMISES", -1)
+    model = listed({"s": "", "t": "p", "u": "q"}, "s>t s>u")
+    assert verdicts(model, "!(F O F q & X X p & F Y F p)") == ["holds"]
+
+
+def test_a_long_counterexample_is_found_to_its_end(monkeypatch):
+    monkeypatch.setattr("intently.checker.symbolic.paths._LONG", 3)
+    model = program("var n: 0..9 = 0 agent a { action up when n < 9 { n := n + 1 } }")
+    assert len(intently.check(model, "G n < 9").evidence.moments) == 10
+
+
 def test_far_apart_conditions_are_met_again_and_again_only_on_one_cycle():
     """The counter is long enough to be crossed by squaring its steps."""
     counter = "var n: 0..4000 = 0 agent a { action up { n := if n < 4000 then n + 1 else BACK } }"
@@ -151,7 +167,10 @@ def test_an_index_that_is_out_of_range_only_where_it_is_not_read_does_no_harm():
     assert verdicts(model, "i < 2 -> row[i] + 1 < 3", "i < 2 -> row[i] * 2 < 2") == ["holds", "fails"]
 
 
-def test_each_event_of_a_joint_step_is_remembered():
+@pytest.mark.parametrize("in_factors", [False, True])
+def test_each_event_of_a_joint_step_is_remembered(in_factors, monkeypatch):
+    for threshold in ("_CLUSTER_NODES", "_CONFINED_GROWTH") * in_factors:
+        monkeypatch.setattr(relation, threshold, 0)
     model = program("""composition synchronous
         var p: bool = false  var q: bool = false
         agent a { action on { p := true } action off { p := false } }
@@ -163,6 +182,20 @@ def test_each_event_of_a_joint_step_is_remembered():
         "holds",
         "fails",
     ]
+
+
+def test_a_joint_step_that_is_left_in_factors_has_the_same_ends(monkeypatch):
+    monkeypatch.setattr(relation, "_CLUSTER_NODES", 0)
+    monkeypatch.setattr(relation, "_CONFINED_GROWTH", 0)
+    model = program("""composition synchronous
+        var p: bool = false  var q: bool = false  var mode: bool
+        agent a { action copy { p := mode; q := mode } action clear { p := false; q := false } }""")
+    assert verdicts(model, "G(p <-> q)", "G(E X p <-> mode)", "G E X !p", "G !p") == [*["holds"] * 3, "fails"]
+
+
+def test_a_fairness_condition_may_be_met_by_every_step_without_an_event():
+    model = program("var p: bool = true agent a { action go { } action rest { } } fair !(done(a:go) & p)")
+    assert verdicts(model, "G F done(a:rest)", "G F done(a:go)") == ["holds", "fails"]
 
 
 def test_bdds_take_over_when_arrays_would_not_fit(monkeypatch):
