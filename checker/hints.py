@@ -1,7 +1,9 @@
 """Notes on a verdict that point to its commonest causes: a lack of fairness, or the frame alone."""
 
+import random
 from collections.abc import Iterator
 
+from ..logic.core import core
 from ..logic.errors import InputError, Source
 from ..logic.frames import COHEN_LEVESQUE
 from ..logic.nodes import ANY_EVENT, Event, Formula, Op, disjunction, walk
@@ -13,12 +15,15 @@ from ..models.model import Model
 from ..models.program import Program
 from ..models.spec import Spec
 from .engine import with_engine
+from .graph import combine
 from .question import Question
 from .results import Evidence
 
 MAX_STARVED = 3
 """Each promise of turns makes the game slower to solve, and it is solved only for a hint."""
 
+_WORLDS = 256
+_NOT_PASSING_ON = (Op.PREVIOUSLY, Op.ONCE, Op.STAR, Op.DES, Op.CAN)
 _ACHIEVING = (Op.EVENTUALLY, Op.UNTIL)
 
 
@@ -64,7 +69,7 @@ def starved_coalition(model: Model, formula: Formula, refutation: Question) -> l
 
 
 def by_frame_alone(model: Model, formula: Formula) -> Iterator[str]:
-    if model.reads_as_mcmas:
+    if model.reads_as_mcmas or _fails_where_nothing_changes(formula):
         return
     from .prover.decide import surely_valid
 
@@ -73,3 +78,20 @@ def by_frame_alone(model: Model, formula: Formula) -> Iterator[str]:
         yield f"holds by the frame alone: it is true in every model of the frame {model.frame.name}"
     elif not (listed or model.logged) and links_in(formula) and surely_valid(formula, COHEN_LEVESQUE):
         yield "holds by the frame alone: assumes, wants and intends always give a cohen-levesque frame"
+
+
+def _fails_where_nothing_changes(formula: Formula) -> bool:
+    """A cheap sign that it is not valid: in a world of one state, most operators just pass a value on.
+
+    Each bit of a number is one such world.
+    """
+    if any(part.op in _NOT_PASSING_ON for part in walk(core(formula))):
+        return False
+    worlds, values = random.Random(0), dict[Formula, int]()
+
+    def leaf(part: Formula) -> int:
+        if part.is_propositional:
+            return worlds.getrandbits(_WORLDS)
+        return combine(part.args[-1], leaf, -1, values) if part.args else 0
+
+    return bool(~combine(core(formula), leaf, -1, values) & (1 << _WORLDS) - 1)

@@ -1,7 +1,14 @@
+import random
+
 import pytest
-from support import DATA, program
+import random_models
+from support import DATA, json_model, program
 
 import intently
+from intently.checker import hints
+from intently.checker.prover.decide import surely_valid
+from intently.logic.frames import COHEN_LEVESQUE
+from intently.logic.resolve import read_formula
 
 BOMBER = """
 var kids: {school, shelter} = school
@@ -156,3 +163,12 @@ def test_a_pass_is_not_vacuous_while_one_demand_needs_no_premise():
     model = program("var c: bool = true var p: bool = false agent a { }")
     assert not intently.check(model, "Bel(a, c) & G(p -> F !c)").vacuous
     assert intently.check(model, "G(!c -> p) & G(p -> F !c)").vacuous
+
+
+def test_the_quick_sign_that_a_formula_is_not_valid_is_never_wrong():
+    rng = random.Random(1)
+    vocabulary = json_model(random_models.json_document(rng, 3)).vocabulary
+    formulas = [read_formula(random_models.formula(rng, 2), vocabulary) for _ in range(300)]
+    refuted = list(filter(hints._fails_where_nothing_changes, formulas))
+    assert len(refuted) > 100
+    assert not any(surely_valid(formula, COHEN_LEVESQUE) for formula in refuted)
