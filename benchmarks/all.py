@@ -15,6 +15,7 @@ BENCHMARKS = [
     "reading",
     "traces",
     "logs",
+    "proofs",
     "ltl_sat",
     "synthesis",
     "agent",
