@@ -24,6 +24,7 @@ from .skeleton import Skeleton
 
 MAX_CACHED_MOVES = 30_000
 MAX_UNREAD_LEAVES = 6
+_FEW_CLOCKS = 4
 
 PREVIOUS = -2
 
@@ -148,10 +149,15 @@ class Automaton:
         if needed is None:
             bits = [1 << index for index in range(unread.bit_length()) if unread >> index & 1]
             needed = unread
-            if len(bits) <= MAX_UNREAD_LEAVES:
+            # A state with many clocks seldom comes again, so trying all its letters would not pay.
+            if len(bits) <= MAX_UNREAD_LEAVES and len(state.phases) <= _FEW_CLOCKS:
                 letters = [letter + sum(some) for some in product(*[(0, bit) for bit in bits])]
-                moves = {each: self.move(state, each, gap)[:4] for each in letters}
-                needed = sum([bit for bit in bits if any(moves[each] != moves[each ^ bit] for each in moves)])
+
+                def matters(bit: int) -> bool:
+                    pairs = ([self.move(state, each ^ flip, gap) for flip in (0, bit)] for each in letters)
+                    return any(one[:4] != other[:4] for one, other in pairs)
+
+                needed = sum(filter(matters, bits))
             state.needs[letter, gap, unread] = needed
         return needed
 
