@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..logic.errors import InputError
+from ..logic.errors import InputError, Span
 from ..models.load import as_spec, load
 from ..models.model import Model
 from ..models.spec import Spec
@@ -45,8 +45,9 @@ def check_all(
     """Run the checks of the spec; without any, those of the model, or the audit of the trace."""
     loaded = load(subject) if isinstance(subject, str | Path) else subject
     if isinstance(loaded, Spec):
+        where = Span(str(subject)) if isinstance(subject, str | Path) else None
         raise InputError(
-            "a spec has nothing to be checked on; give a model or a trace, and the spec beside it"
+            "a spec has nothing to be checked on; give a model or a trace, and the spec beside it", where
         )
     report = Report(loaded.file)
     with limited(timeout, max_memory):

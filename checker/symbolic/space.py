@@ -93,7 +93,11 @@ class BddSpace(Space[Bdd]):
         guards = guards or {event: self.condition(guard) for event, guard in self.program.guards.items()}
         # The initial states are a far smaller BDD, and often enough.
         sets = (self.initial, self.graph.nodes)
-        return {event for event, guard in guards.items() if any((guard & s).satisfiable() for s in sets)}
+        return {event for event, guard in guards.items() if any(self._meet(guard, s) for s in sets)}
+
+    def _meet(self, one: Bdd, other: Bdd) -> bool:
+        """Quantifying stops at the first common state, where `&` would build them all."""
+        return and_exists(one, other, self._now).satisfiable()
 
     def count(self, states: Bdd) -> int:
         return self.manager.count(states, len(self.encoding.state_bits))
