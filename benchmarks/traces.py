@@ -1,6 +1,6 @@
 """Checking traces, as whole processes, against merely decoding them with msgspec.
 
-python benchmarks/traces.py [SECTION...]    sections: pairs kinds length
+python benchmarks/traces.py [SECTION...]    sections: length pairs kinds
 
 Set REELAY_PYTHON to a Python that has reelay and msgspec to run it too.
 """
@@ -171,6 +171,7 @@ def length(path: Path) -> None:
 if __name__ == "__main__":
     compile_sources()
     with tempfile.TemporaryDirectory() as scratch:
-        for section in (pairs, kinds, length):
+        # A child's peak memory counts its parent's, so memory is measured while this process is small.
+        for section in (length, pairs, kinds):
             if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 section(Path(scratch, "trace.jsonl"))
