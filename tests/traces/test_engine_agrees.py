@@ -1,10 +1,24 @@
 """The trace engine and the monitor against the plain semantics, on random formulas and traces."""
 
 import pytest
-from trust.compare_traces import monitor, stretched_traces, trace_shortcuts, traces, traces_with_rules
+from trust.compare_traces import (
+    monitor,
+    short_logs,
+    stretched_traces,
+    trace_shortcuts,
+    traces,
+    traces_with_rules,
+)
 from trust.rounds import assert_agreement, in_blocks
 
-ROUNDS = {traces: 60, trace_shortcuts: 20, stretched_traces: 20, traces_with_rules: 20, monitor: 15}
+ROUNDS = {
+    traces: 50,
+    short_logs: 60,
+    trace_shortcuts: 20,
+    stretched_traces: 15,
+    traces_with_rules: 20,
+    monitor: 15,
+}
 
 
 @pytest.mark.parametrize(("comparison", "seeds"), in_blocks(ROUNDS))

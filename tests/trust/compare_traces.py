@@ -1,6 +1,7 @@
 """The trace engine and the monitor against the plain semantics."""
 
 import contextlib
+import re
 from unittest import mock
 
 from random_models import stretched
@@ -120,6 +121,42 @@ def stretched_traces(rng):
     """Wide windows and long chains on longer logs, read in batches of any size."""
     with mock.patch("intently.models.traces.records.BATCH_SIZE", rng.choice([3, 16, 1000])):
         return list(_against_plain(random_log(rng, 120), [stretched_check(rng) for _ in range(6)]))
+
+
+_TIMED = [
+    "G({} -> F# {})",
+    "G({} -> F# {} | {})",
+    "G({} -> G# {})",
+    "F({} & F# {})",
+    "F({} & !F# {})",
+    "G({} -> O# {})",
+    "G({} <-> O# {})",
+    "G({} -> F# {} | G# {})",
+    "G({} -> F# {} & F# {})",
+    "G(F# {} | F# {} & G# {})",
+    "F(G# {} & (F# {} | G# {}))",
+    "G({} -> O# F# {})",
+    "G({} -> O# ({} & X {}) | H# X {})",
+    "G({} <-> done(({})? ; (a:go)* ; ({})?))",
+]
+
+
+def short_logs(rng):
+    """So few steps and atoms that one step at the very end of a window decides the verdict."""
+    log, t, gaps = [], 0, rng.choice([[1], [1, 1, 2], [1, 2, 3, 5]])
+    for _ in range(rng.randint(2, 8)):
+        log += [{"t": t, "op": "fact", "what": rng.choice([atom, f"!{atom}"])} for atom in "pq"]
+        log.append({"t": t, "agent": "a", "op": "do", "what": rng.choice(["go", "go", "rest"])})
+        t += rng.choice(gaps)
+    log += [{"t": log[-1]["t"], "op": "end"}] * rng.randint(0, 1)
+
+    def window(_):
+        low = rng.choice([0, 0, 2, 2, 3])
+        return f"[{low},{low + rng.randrange(4)}]"
+
+    operands = ["p", "q", "!p", "!q", "(p & q)", "(p & !Y true)"]
+    forms = [re.sub("#", window, form) for form in rng.sample(_TIMED, 10)]
+    return _against_plain(log, [form.format(*rng.choices(operands, k=4)) for form in forms])
 
 
 _THRESHOLDS = {
