@@ -62,6 +62,7 @@ NEVER_P = "var p: bool = false var q: bool = true var r: bool = false agent a { 
         ("(q -> q) & forall x in {a}: G(p -> r)", False, ["vacuous in part: the premise p never holds"]),
         ("(p -> q) & (r -> q)", True, [f"vacuous in part: the premise {atom} never holds" for atom in "pr"]),
         ("G(q -> !p)", False, []),
+        ("G(p -> false)", True, ["vacuous: the premise p never holds"]),
     ],
 )
 def test_a_pass_is_vacuous_if_all_that_it_demands_rests_on_false_premises(formula, is_vacuous, notes):
@@ -154,12 +155,14 @@ def test_a_long_counterexample_is_found_to_its_end(monkeypatch):
     assert len(intently.check(model, "G n < 9").evidence.moments) == 10
 
 
-def test_far_apart_conditions_are_met_again_and_again_only_on_one_cycle():
-    """The counter is long enough to be crossed by squaring its steps."""
-    counter = "var n: 0..4000 = 0 agent a { action up { n := if n < 4000 then n + 1 else BACK } }"
-    claim = "E (G F n == 1000 & G F n == 4000)"
-    assert verdicts(program(f"const BACK = 1000 {counter}"), claim) == ["holds"]
-    assert verdicts(program(f"const BACK = 1001 {counter}"), claim) == ["fails"]
+@pytest.mark.parametrize(("back", "verdict"), [(5, "holds"), (6, "fails")])
+def test_squaring_meets_two_conditions_again_and_again_only_on_one_cycle(back, verdict, monkeypatch):
+    """The run may wait at 5 for ever, or go on to 12 and return to `back`."""
+    monkeypatch.setattr("intently.checker.symbolic.fixpoints._PATIENCE", 1)
+    monkeypatch.setattr("intently.checker.symbolic.fixpoints._COUNTER_BITS", 0)
+    model = program(f"""var n: 0..12 = 0
+        agent a {{ action up {{ n := if n < 12 then n + 1 else {back} }} action wait when n == 5 {{ }} }}""")
+    assert verdicts(model, "E (G F n == 5 & G F n == 12)") == [verdict]
 
 
 def test_an_index_that_is_out_of_range_only_where_it_is_not_read_does_no_harm():

@@ -4,7 +4,7 @@ import pytest
 
 import intently
 from intently.checker.budget import OutOfBudget
-from intently.checker.prover.decide import surely_valid
+from intently.checker.prover.decide import satisfiable, surely_valid
 from intently.checker.prover.tableau import Question, Tableau
 from intently.logic.frames import BDI
 from intently.logic.resolve import read_formula
@@ -39,3 +39,20 @@ def test_a_global_premise_binds_every_branch_of_the_model_that_is_built():
 )
 def test_the_model_that_is_built_from_types_is_confirmed(formula):
     assert intently.sat(formula, max_states=0).verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        # What lasts from some time on need not have begun.
+        ("F G p & F G q & !p", True),
+        # A successor with p and q is harmless as long as it lacks r.
+        ("!E ((X p <-> X q) & X r) & E X (p & q)", True),
+        ("!E ((X p <-> X q) & X r) & E X (p & q & r)", False),
+        # Only the last step of this until looks ahead, so it is decided.
+        ("!E (p U X q) & p & E X r", True),
+        ("!E (p U X q) & p & E X E X q", False),
+    ],
+)
+def test_rewriting_keeps_satisfiability(formula, expected):
+    assert satisfiable(read_formula(formula)) is expected
