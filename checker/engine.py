@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import itertools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from oxidd.util import DDMemoryError
 
+from ..logic.core import core
 from ..logic.errors import InputError, Span
 from ..logic.frames import COHEN_LEVESQUE, SWITCHES
 from ..logic.nodes import Formula, Op, walk
@@ -33,6 +35,10 @@ _FIRST_NODES = 1 << 21
 """A BDD manager reserves address space for all its nodes, so a small model starts with few."""
 
 _FAIR_AT_DEAD_ENDS = "; a run that stops in a dead end has no more events"
+_STOPPED_WORLDS = (
+    "this ISPL model has a deadlock, where paths stop, and a clause chooses among endless runs;"
+    " give the deadlocked states a step, or add `fair true` to leave them out"
+)
 _IDLE_AGENTS = "; for an agent that may have nothing to do, write `fair done(a:_) | !enabled(a:_)`"
 
 T = TypeVar("T")
@@ -96,19 +102,20 @@ def validated(space: Space[S]) -> Semantics[S]:
         raise InputError(
             f'no origin reaches {model.name(stray)}; list it, or its start, in "origins"', whole_file
         )
-    if isinstance(model, Program):
-        refuse_faults(space, model.faults)
-    for condition in model.fair:
-        refuse_undefined(space, condition.formula, condition.span)
-    for clauses in model.clauses.values():
-        for clause in clauses:
-            refuse_undefined(space, clause.formula, clause.span)
-            refuse_undefined(space, clause.when, clause.span)
+    for fault in model.faults if isinstance(model, Program) else ():
+        _refuse_if_met(space, fault)
     semantics = Semantics(space)
     if model.logged:
         from .explored.holdings import LoggedAttitudes
 
         semantics.attitudes = LoggedAttitudes(semantics)
+    for condition in model.fair:
+        refuse_undefined(semantics, condition.formula, condition.span)
+    for formula, when, span in itertools.chain(*model.clauses.values()):
+        if semantics.may_stop:
+            raise InputError(_STOPPED_WORLDS, span)
+        refuse_undefined(semantics, formula, span)
+        refuse_undefined(semantics, when, span)
     live = semantics.base.graph.nodes
     tolerated = model.reads_as_mcmas and not graph.is_empty(space.initial & live)
     for state in () if tolerated else space.states(space.initial & ~live):
@@ -127,25 +134,28 @@ def validated(space: Space[S]) -> Semantics[S]:
     return semantics
 
 
-def refuse_undefined(space: Space[S], formula: Formula, span: Span) -> None:
+def refuse_undefined(semantics: Semantics[S], formula: Formula, span: Span) -> None:
+    space = semantics.space
     if isinstance(space.model, ExplicitModel) and any(part.op is Op.CAN for part in walk(formula)):
         raise InputError("Can needs a program: a listed step does not say what each agent chose", span)
-    refuse_faults(space, [Fault(condition, cause, span) for cause, condition in hazards(formula).items()])
+    for cause, condition in hazards(formula).items():
+        fault = Fault(condition, cause, span)
+        if condition.is_propositional:
+            _refuse_if_met(space, fault)
+        else:
+            _refuse_at(space, fault, semantics.somehow(semantics.base, core(condition), space.graph.nodes))
 
 
-def refuse_faults(space: Space[S], faults: Iterable[Fault]) -> None:
-    for fault in faults:
-        reached = space.graph.nodes
-        # The cheap guards come first, and often spare the comparison of values.
-        for part in conjuncts([fault.condition]):
-            reached = reached if space.graph.is_empty(reached) else reached & space.condition(part)
-        if not space.graph.is_empty(reached):
-            way = way_to(
-                space,
-                reached,
-                "It can happen at the end of this path",
-                space.model.variables_in(fault.condition),
-            )
-            raise InputError(
-                fault.message, fault.span, "\n".join(line.text for line in evidence_lines(way, ""))
-            )
+def _refuse_if_met(space: Space[S], fault: Fault) -> None:
+    reached = space.graph.nodes
+    # The cheap guards come first, and often spare the comparison of values.
+    for part in conjuncts([fault.condition]):
+        reached = reached if space.graph.is_empty(reached) else reached & space.condition(part)
+    _refuse_at(space, fault, reached)
+
+
+def _refuse_at(space: Space[S], fault: Fault, reached: S) -> None:
+    if not space.graph.is_empty(reached):
+        relevant = space.model.variables_in(fault.condition)
+        way = way_to(space, reached, "It can happen at the end of this path", relevant)
+        raise InputError(fault.message, fault.span, "\n".join(line.text for line in evidence_lines(way, "")))

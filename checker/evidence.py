@@ -8,7 +8,7 @@ from typing import Generic
 from ..logic.core import core
 from ..logic.errors import IntentlyError
 from ..logic.frames import CHAIN
-from ..logic.nodes import PATH_QUANTIFIERS, Formula, Op, conjunction, negation, node
+from ..logic.nodes import COMPARISONS, PATH_QUANTIFIERS, Formula, Op, conjunction, negation, node
 from ..models.model import CLAUSE_WORDS, Model, State, Step
 from .attitudes import Standing
 from .blame import MAX_FACTS, Blame, Fact, blame
@@ -53,6 +53,13 @@ def moments_of(model: Model, steps: Sequence[Step], relevant: Collection[str]) -
         changes = model.changes(steps[at - 1].target, state) if at else model.describe(state, relevant)
         events = tuple(map(str, step.events)) or (("(no event)",) if at and not changes else ())
         yield Moment(at, f"step {at}", events, changes, state=valuations[at])
+
+
+def _needs_the_loop(fact: Fact) -> bool:
+    """Blame does not look inside a comparison or an action, where a future operator may hide."""
+    formula = fact.formula
+    inside = formula.args[0] if formula.op in (Op.HAPPENS, Op.DONE) else formula
+    return fact.for_ever or (formula.op in (*COMPARISONS, Op.HAPPENS, Op.DONE) and inside.looks_ahead)
 
 
 def _last_needed(reading: Reading, fact: Fact) -> int:
@@ -126,7 +133,7 @@ class Narrator(Generic[S]):
         reading = Reading(self.model, begun, formula, self._modal)
         found = blame(reading, formula, position)
         needs_more = found.facts[MAX_FACTS - 1 :] or any(
-            fact.for_ever or _last_needed(reading, fact) > len(real) for fact in found.facts
+            _needs_the_loop(fact) or _last_needed(reading, fact) > len(real) for fact in found.facts
         )
         return reading if reading.value(formula, position) and not needs_more else None
 
@@ -167,7 +174,7 @@ class Narrator(Generic[S]):
         found = found._replace(facts=[_widened(reading, fact) for fact in found.facts])
         lasso, loop = reading.lasso, None
         last = max([start, *[_last_needed(reading, fact) for fact in found.facts]])
-        if any(fact.for_ever for fact in found.facts):
+        if any(map(_needs_the_loop, found.facts)):
             last = max(last, len(lasso.steps))
             loop = last - (len(lasso.steps) - lasso.loop)
         moments = list(moments_of(self.model, [lasso.step_into(at) for at in range(last + 1)], relevant))

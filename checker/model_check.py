@@ -51,7 +51,7 @@ def check_model(model: Model, spec: Spec, report: Report) -> None:
 
     def survey(semantics: Semantics[Any]) -> None:
         for formula, span in places.items():
-            refuse_undefined(semantics.space, formula, span)
+            refuse_undefined(semantics, formula, span)
         describe(semantics.space, semantics.base.graph.nodes, report)
         if not jobs:
             report.notes.append("there is nothing to check; add a check, or use -f or --spec")

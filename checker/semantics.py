@@ -187,7 +187,8 @@ class Semantics(Generic[S]):
         if tester.predicts is not None:
             if len(product.graph.fair) > len(self.base.graph.fair) + _FEW_PROMISES:
                 # Each promise makes the next dearer to judge beside it, so past a few each is judged alone.
-                judge = functools.reduce(self.with_testers, inputs, self.base)
+                runs = self._endless(self.base) if self.may_stop else self.base
+                judge = functools.reduce(self.with_testers, inputs, runs)
             # A guess is live if some run bears it out, which the smaller graph can tell.
             comes, fails = [
                 product.adopt(judge, self.possible(judge, node(Op.NEXT, outcome))) & product.graph.nodes

@@ -1,14 +1,16 @@
 """Passes that mean less than they seem to: premises to test, and claims that no model can fail."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..logic.nodes import FALSE, TRUE, Formula, Op, conjunction, node, walk
 from .sentences import quoted
 
 MAX_PREMISES = 64
+_MAX_TRIED = 10_000
 
-_PASSING_ON = (Op.DEFINED, Op.AND, Op.FORALL, Op.ALWAYS, Op.NEXT, Op.ALL_RUNS)
+_DUALS = {Op.ALWAYS: Op.EVENTUALLY, Op.NEXT: Op.NEXT, Op.ALL_RUNS: Op.SOME_RUN}
+_PASSING_ON = (Op.DEFINED, Op.AND, Op.FORALL, *_DUALS)
 
 
 class Premise(NamedTuple):
@@ -28,44 +30,41 @@ class Premise(NamedTuple):
 
 def premises(formula: Formula) -> list[Premise]:
     """The premises of the implications that a check demands, outer ones first."""
-    found: dict[Formula, Premise] = {}
-    for premise in _premises(formula, True, set()):
-        found.setdefault(premise.occurs, premise)
-        if len(found) == MAX_PREMISES:
-            break
-    return list(found.values())
+    return _premises(formula, MAX_PREMISES, {})
 
 
 def is_vacuous(formula: Formula, occurs: Callable[[Premise], bool]) -> bool:
     """All that the check demands rests on premises that never hold."""
-    found = list(_premises(formula, True, set()))
+    found = _premises(formula, _MAX_TRIED, {})
     if any(premise.sole and not occurs(premise) for premise in found):
         return True
     demands = walk(formula, enter=lambda part: part.op in _PASSING_ON)
     is_conditional = all(part.op in _PASSING_ON or part is TRUE or _has_premise(part) for part in demands)
-    return bool(found) and is_conditional and not any(map(occurs, found))
+    return 0 < len(found) < _MAX_TRIED and is_conditional and not any(map(occurs, found))
 
 
 def _has_premise(formula: Formula) -> bool:
     return formula.op is Op.IMPLIES and formula.args[0] is not TRUE
 
 
-def _premises(formula: Formula, sole: bool, seen: set[Formula]) -> Iterator[Premise]:
-    if formula in seen:
-        return
-    seen.add(formula)
-    op, args = formula.op, formula.args
+def _premises(formula: Formula, most: int, known: dict[Formula, list[Premise]]) -> list[Premise]:
+    if formula in known:
+        return known[formula]
+    op, args, found = formula.op, formula.args, []
     if op is Op.FORALL and not args:
-        yield Premise(formula, FALSE, sole)
+        found = [Premise(formula, FALSE, True)]
     elif op in (Op.DEFINED, Op.AND, Op.FORALL):
-        for arg in args:
-            yield from _premises(arg, sole and len(args) == 1, seen)
-    elif op in (Op.ALWAYS, Op.NEXT, Op.ALL_RUNS):
-        dual = {Op.ALWAYS: Op.EVENTUALLY, Op.NEXT: Op.NEXT, Op.ALL_RUNS: Op.SOME_RUN}[op]
-        for inner in _premises(args[0], sole, seen):
-            yield inner._replace(occurs=node(dual, inner.occurs, data=formula.data))
+        inner = (premise for arg in args for premise in _premises(arg, most, known))
+        found = [premise._replace(sole=premise.sole and len(args) == 1) for premise in inner]
+    elif op in _DUALS:
+        for premise in _premises(args[0], most, known):
+            found.append(premise._replace(occurs=node(_DUALS[op], premise.occurs, data=formula.data)))
     elif op is Op.IMPLIES and args[0] is not FALSE:
-        if args[0] is not TRUE:
-            yield Premise(args[0], args[0], sole)
-        for inner in _premises(args[1], sole, seen):
-            yield inner._replace(occurs=conjunction([args[0], inner.occurs]))
+        found = [] if args[0] is TRUE else [Premise(args[0], args[0], True)]
+        for premise in _premises(args[1], most, known):
+            found.append(premise._replace(occurs=conjunction([args[0], premise.occurs])))
+    distinct: dict[Formula, Premise] = {}
+    for premise in found:
+        distinct.setdefault(premise.occurs, premise)
+    known[formula] = list(distinct.values())[:most]
+    return known[formula]

@@ -38,7 +38,7 @@ from .vocabulary import Definition, Scope, Vocabulary
 
 T = TypeVar("T")
 
-_OF_DATA: dict[str, Callable[[Formula], int]] = {
+OF_DATA: dict[str, Callable[[Formula], int]] = {
     "Size": lambda value: len(members(value)) if is_collection(value) else 0,
     "IsAction": lambda value: value.op in ACTIONS,
 }
@@ -246,8 +246,8 @@ class Resolver:
             return self.events.sequences(agent, self.read(as_number, args[1], bound))
         if name == "enabled" and len(args) == 1 and (action := self.value(args[0], bound)).op in ACTIONS:
             return node(Op.DEFINED, self.events.enabled(action), data=Call(name, (action,)))
-        if name in _OF_DATA and len(args) == 1:
-            return constant(_OF_DATA[name](self.value(args[0], bound)))
+        if name in OF_DATA and len(args) == 1:
+            return constant(OF_DATA[name](self.value(args[0], bound)))
         if overloads:
             forms = " or ".join(f"{name}({', '.join(d.parameters)})" for d in overloads.values())
             raise syntax.error(f"wrong number of arguments; write {forms}")

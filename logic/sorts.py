@@ -8,6 +8,8 @@ from .names import spell
 from .nodes import (
     ACTIONS,
     ARITHMETIC,
+    FALSE,
+    TRUE,
     Formula,
     Op,
     constant,
@@ -205,7 +207,8 @@ class Sorts:
         """Members are matched as they are written, which is wrong if a variable might equal a constant."""
         kept = [member for member in first if member not in second]
         unmatched = [member for member in second if member not in first]
-        varying = [member for member in kept + unmatched if self._varies(member)]
+        truths = {TRUE, FALSE}.intersection(kept + unmatched)
+        varying = [m for m in kept + unmatched if (m not in truths if truths else self._varies(m))]
         if kept and unmatched and 0 < len(varying) < len(kept + unmatched):
             raise SortError(f"a difference of sets cannot depend on the state; test {varying[0]} with !=")
         return node(Op.SET, *kept)

@@ -6,7 +6,12 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from .nodes import (
+    ATTITUDES,
     FALSE,
+    FUTURE,
+    OF_GROUPS,
+    PAST,
+    PATH_QUANTIFIERS,
     TRUE,
     Formula,
     Op,
@@ -85,25 +90,28 @@ def cases(value: Formula, when: Formula = TRUE) -> dict[Formula, Formula]:
     return {case: disjunction(whens) for case, whens in ways.items() if case.op is not Op.UNDEFINED}
 
 
-Hazards = Mapping[str, Formula]
+Hazards = Mapping[tuple[str, bool], Formula]
+"""By their cause, and whether they lie at other points than this one, where nothing here guards them."""
 _hazards: WeakKeyDictionary[Formula, Hazards] = WeakKeyDictionary()
+_READ_ELSEWHERE = FUTURE | PAST | ATTITUDES | OF_GROUPS | PATH_QUANTIFIERS
 
 
-def hazards(formula: Formula) -> Hazards:
-    """For each way in which the formula can be undefined, the condition on the state under which it is.
+def hazards(formula: Formula) -> dict[str, Formula]:
+    """For each way in which the formula can be undefined, the condition on a point under which it is.
 
     Connectives guard what stands to their right, so `n > 0 & 6 / n == 2` is always defined.
     """
     for part in walk(formula, enter=lambda part: part.may_be_undefined and part not in _hazards):
         if part.op is Op.UNDEFINED:
-            _hazards[part] = {part.data: TRUE}
+            _hazards[part] = {(part.data, False): TRUE}
         elif part.may_be_undefined and part not in _hazards:
             found = [_hazards.get(arg, {}) for arg in part.args]
             own = _of_operands(part, found) if any(found) else {}
             if part.op in (Op.DIVIDE, Op.MODULO) and part.args[1].op is not Op.VALUE:
-                own = _either({f"{part} divides by zero": node(Op.EQUAL, part.args[1], constant(0))}, own)
+                zero = node(Op.EQUAL, part.args[1], constant(0))
+                own = _either({(f"{part} divides by zero", False): zero}, own)
             _hazards[part] = own
-    return _hazards.get(formula, {})
+    return {cause: condition for (cause, _), condition in _elsewhere(_hazards.get(formula, {})).items()}
 
 
 class _Stretch(NamedTuple):
@@ -119,19 +127,20 @@ class _Stretch(NamedTuple):
 
 
 def _of_operands(parent: Formula, found: list[Hazards]) -> Hazards:
-    pairs = list(zip(parent.args, found, strict=True))
-    # What is not propositional is read in other states than its neighbours, so they do not guard it.
-    unguarded = [own for arg, own in pairs if not arg.is_propositional]
-    here = [(arg, own) for arg, own in pairs if arg.is_propositional]
-    test = parent.args[0]
-    if here and parent.op in (Op.AND, Op.IMPLIES, Op.FORALL, Op.OR, Op.EXISTS):
-        stops_if_true = parent.op in (Op.OR, Op.EXISTS)
-        stretches = [_Stretch(own, negation(arg) if stops_if_true else arg) for arg, own in here]
-        found = [in_pairs(_Stretch.followed_by, stretches).hazards, *unguarded]
-    elif parent.op is Op.IF and test.is_propositional:
-        guards = zip(pairs, (TRUE, test, negation(test)), strict=True)
-        found = [_guarded(own, guard if arg.is_propositional else TRUE) for (arg, own), guard in guards]
-    return in_pairs(_either, found)
+    if parent.op in (Op.AND, Op.IMPLIES, Op.FORALL, Op.OR, Op.EXISTS):
+        passes = map(negation, parent.args) if parent.op in (Op.OR, Op.EXISTS) else parent.args
+        return in_pairs(_Stretch.followed_by, list(map(_Stretch, found, passes))).hazards
+    if parent.op is Op.IF:
+        found = list(map(_guarded, found, (TRUE, parent.args[0], negation(parent.args[0]))))
+    joined = in_pairs(_either, found)
+    return _elsewhere(joined) if parent.op in _READ_ELSEWHERE else joined
+
+
+def _elsewhere(found: Hazards) -> Hazards:
+    here, there = [
+        {(key[0], True): when for key, when in found.items() if key[1] is far} for far in (False, True)
+    ]
+    return _either(here, there)
 
 
 def _both(one: Formula, other: Formula) -> Formula:
@@ -141,7 +150,7 @@ def _both(one: Formula, other: Formula) -> Formula:
 
 
 def _guarded(found: Hazards, guard: Formula) -> Hazards:
-    return {cause: _both(guard, condition) for cause, condition in found.items()}
+    return {key: condition if key[1] else _both(guard, condition) for key, condition in found.items()}
 
 
 def _either(one: Hazards, other: Hazards) -> Hazards:

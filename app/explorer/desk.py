@@ -160,7 +160,7 @@ class Desk:
             raise InputError("the formula has no such part")
 
         def answer(semantics: Semantics[Any]) -> list[Json]:
-            refuse_undefined(semantics.space, parts[0], self._as_check(formula).syntax.span)
+            refuse_undefined(semantics, parts[0], self._as_check(formula).syntax.span)
             return [work(Truth(semantics, self.states, parts[number])) for number in numbers]
 
         return self._with_engine(answer)

@@ -172,7 +172,7 @@ class Situation:
 
         def work(semantics: Semantics[Any]) -> T:
             for formula in formulas:
-                refuse_undefined(semantics.space, formula, Span(TYPED))
+                refuse_undefined(semantics, formula, Span(TYPED))
             return question(Point(semantics, past))
 
         return with_engine(self.subject.model, work)

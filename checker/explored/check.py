@@ -76,7 +76,7 @@ def describe(model: ExploredModel, report: Report) -> None:
 
 def _survey(semantics: Semantics[Any], inquiry: Inquiry, report: Report) -> None:
     for formula, span in [*inquiry.givens.items(), *[(f, check.syntax.span) for check, f in inquiry.checks]]:
-        refuse_undefined(semantics.space, formula, span)
+        refuse_undefined(semantics, formula, span)
     if inquiry.premise is not TRUE and not Question(inquiry.premise, True).has_run(semantics):
         raise InputError("no run satisfies all that is `given`", next(iter(inquiry.givens.values())))
     space = semantics.space

@@ -157,7 +157,7 @@ class Job:
         assert isinstance(graph, BddGraph)
         result.notes = []
         for formula, span in self._spans.items():
-            refuse_undefined(semantics.space, formula, span)
+            refuse_undefined(semantics, formula, span)
         report_progress("solving the game")
         maintained, achieved = [
             semantics.value(semantics.base, core(f)) for f in (self.maintain, self.achieve)

@@ -12,7 +12,7 @@ from ..results import Verdict
 from ..vacuity import Premise
 from .claims import Claim
 from .families import Case, Family, goal_formula
-from .templates import AGENT, Branch, Template
+from .templates import AGENT, GOAL, Branch, Template, templates_in
 from .world import World
 
 _UNBOUND: Mapping[str, str] = {}
@@ -63,7 +63,7 @@ class Judge:
             parts[0] = parts[0]._replace(value=not parts[0].value)
         neutral = tree.op in (Op.AND, Op.FORALL)
         if not parts:
-            return Finding(neutral, True)
+            return Finding(neutral, all(map(self._is_settled_when_empty, templates_in(tree))))
         if decisive := [part for part in parts if part.value != neutral]:
             best = min(decisive, key=lambda part: (part.t, not part.settled))
             counts = [part.count_ for part in decisive if self.ended or part.settled == best.settled]
@@ -77,6 +77,11 @@ class Judge:
             count = best.count_
         binding = {**self._binding(tree, parts.index(best)), **best.binding}
         return best._replace(settled=settled, count_=count, binding=binding)
+
+    def _is_settled_when_empty(self, template: Template) -> bool:
+        empty = {AGENT} if template.agent_variable and not self._agents else set()
+        empty |= {GOAL} if template.goal_variable and not self._goals else set()
+        return not empty or bool(empty - template.under_always)
 
     def _binding(self, tree: Branch, index: int) -> dict[str, str]:
         if not tree.binding:
@@ -99,7 +104,7 @@ class Judge:
         settled = bool(broken) or all(state.outlook.roots[root] is True for state, root in tally)
         showing = broken or false or tally
         if not showing:
-            return Finding(True, True)
+            return Finding(True, self._is_settled_when_empty(template))
         count = sum((false if false and self.ended else showing).values())
         if not false and count > 1:
             return Finding(True, settled, count_=count)

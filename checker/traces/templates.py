@@ -12,7 +12,6 @@ from typing import NamedTuple
 from ...logic.library import library_definitions
 from ...logic.nodes import (
     ATTITUDES,
-    COMPARISONS,
     Binding,
     Call,
     Event,
@@ -23,6 +22,7 @@ from ...logic.nodes import (
     rewritten,
     walk,
 )
+from ...logic.resolve import OF_DATA
 from ...logic.sorts import name_node
 from ...logic.syntax import Syntax
 from ...logic.vocabulary import Scope, Vocabulary
@@ -34,7 +34,7 @@ STAND_INS = Vocabulary(agents=(AGENT,), goals=(atom(GOAL),))
 
 DOMAINS = frozenset({"agents", "goals", "sequences"})
 # These are worked out while a formula is read, so a stand-in would give them a value that others might not.
-_TELLS_APART = {*COMPARISONS, "membership", "count", "sum", "index", "field"} - {"<", "<=", ">", ">="}
+_TELLS_APART = {"==", "!=", "-", "membership", "count", "sum", "index", "field", *OF_DATA}
 _QUANTIFIERS = (Op.FORALL, Op.EXISTS)
 
 
@@ -42,6 +42,8 @@ class Template(NamedTuple):
     formula: Formula
     agent_variable: str = ""
     goal_variable: str = ""
+    under_always: frozenset[str] = frozenset()
+    """The stand-ins whose quantifiers stood under `G`, which stays open even if they have no values."""
 
 
 class Branch(NamedTuple):
@@ -109,6 +111,7 @@ def _tree(template: Template, always: tuple[Formula, ...], one_by_one: bool = Fa
             raise NeedsDomain
         field = "agent_variable" if stand_in == AGENT else "goal_variable"
         inner = template._replace(formula=args[0], **{field: formula.data.variable})
+        inner = inner._replace(under_always=template.under_always.union([stand_in] if always else []))
         if op is Op.FORALL and not one_by_one:
             with contextlib.suppress(NeedsDomain):
                 return _tree(inner, always)
@@ -118,7 +121,7 @@ def _tree(template: Template, always: tuple[Formula, ...], one_by_one: bool = Fa
     if op in (Op.DEFINED, Op.ALWAYS) and _is_conjunction(formula):
         over = (*always, formula) if op is Op.ALWAYS else always
         return _tree(template._replace(formula=args[0]), over, one_by_one)
-    if op in (Op.AND, Op.FORALL) or (
+    if (op in (Op.AND, Op.FORALL) and (args or not always)) or (
         is_free and op in (Op.DEFINED, Op.NOT, Op.OR, Op.EXISTS, Op.IMPLIES) and any(_quantifiers(formula))
     ):
         parts = tuple([_tree(template._replace(formula=arg), always, one_by_one) for arg in args])

@@ -172,3 +172,13 @@ def test_the_quick_sign_that_a_formula_is_not_valid_is_never_wrong():
     refuted = list(filter(hints._fails_where_nothing_changes, formulas))
     assert len(refuted) > 100
     assert not any(surely_valid(formula, COHEN_LEVESQUE) for formula in refuted)
+
+
+def test_a_premise_that_stands_twice_is_looked_for_in_both_places():
+    model = program("var p: bool = false var q: bool = false agent a { action go { p := true; q := true } }")
+    assert not intently.check(model, "(p -> q) & G(p -> q)").vacuous
+
+
+def test_a_future_inside_a_comparison_is_shown_with_its_loop():
+    model = program("var p: bool = false agent a { action go { p := true } action wait { } }")
+    assert intently.check(model, "(count i in 0..0: F p) >= 1").evidence.loop == 0

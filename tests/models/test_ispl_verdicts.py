@@ -8,6 +8,7 @@ from support import DATA
 import intently
 from intently.logic.errors import Source
 from intently.models.ispl.reader import read_ispl
+from intently.models.spec import Spec
 
 CORNERS = json.loads((DATA / "ispl/corners/expected.json").read_text(encoding="utf-8"))
 ERRORS = {"empty_init": "no initial state", "no_fair_path": "no fair run"}
@@ -36,3 +37,34 @@ def test_a_model_with_no_run_is_an_error(name):
 @pytest.mark.parametrize("case", RANDOM, ids=lambda case: case["id"])
 def test_random_models(case):
     assert_as_mcmas(read_ispl(Source("test.ispl", case["ispl"])), case)
+
+
+DEADLOCK = """
+Agent Ann
+  Vars: s : 0..2; z : 0..3; end Vars
+  Actions = {leave, a, b, c};
+  Protocol: s = 0 : {leave, a, b, c}; end Protocol
+  Evolution:
+    s = 1 if Action = leave; z = 1 if Action = a; z = 2 if Action = b; z = 3 if Action = c;
+  end Evolution
+end Agent
+Evaluation out if Ann.s = 1; never if Ann.s = 2; end Evaluation
+InitStates Ann.s = 0 and Ann.z = 0; end InitStates
+Formulae EF out; end Formulae
+"""
+
+
+def checked_with_a_deadlock(spec):
+    return intently.check_all(read_ispl(Source("m.ispl", DEADLOCK)), Spec.read(Source("spec.bdi", spec)))
+
+
+def test_what_endless_runs_settle_is_not_applied_to_a_deadlock():
+    many = "F Ann.z == 1 & F Ann.z == 2 & F Ann.z == 3 & (Ann.z < 3 U X never) & F F F F F F Ann.z > 1"
+    assert checked_with_a_deadlock(f"check many: !({many}) check after: A G(out -> A X never)")["after"]
+
+
+def test_clauses_need_endless_runs():
+    spec = "agent Ann { wants F out } check given_up: !Goal(Ann, F out)"
+    with pytest.raises(intently.InputError, match="has a deadlock"):
+        checked_with_a_deadlock(spec)
+    assert checked_with_a_deadlock(spec + " fair true")["given_up"]

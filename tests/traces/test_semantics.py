@@ -181,3 +181,22 @@ def test_an_interrupted_pass_keeps_the_failures_so_far(formulas):
     with budget.applied():
         report = check_all(Trace("trace", reader), Spec.of_formulas(formulas))
     assert [result.verdict for result in report.results[:2]] == ["fails", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "verdict"),
+    [
+        ("forall x in agents: exists y in {a, b} - {x}: Bel(y, p)", "fails"),
+        ("forall x in agents: forall y in {a, b} - {x}: Bel(x, p) -> !Bel(y, p)", "holds"),
+        ("forall x in agents: Size({x, a}) > 1", "fails"),
+        ("forall x in agents: Size({x} + {b}) == 1 | Bel(x, p)", "holds"),
+    ],
+)
+def test_sets_are_worked_out_for_each_real_agent(formula, verdict):
+    assert verdict_of("0 a believe p; 0 b believe q; 1 end", formula) == verdict
+
+
+@pytest.mark.parametrize("domain", ["goals", "{}"])
+def test_always_stays_open_over_a_quantifier_with_nothing_to_go_through(domain):
+    assert verdict_of("0 a believe p", f"!G(forall g in {domain}: Bel(a, g))") == "pending"
+    assert verdict_of("0 a believe p", f"!(forall g in {domain}: G Bel(a, g))") == "fails"
