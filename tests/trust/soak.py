@@ -41,7 +41,7 @@ SHARES = {
     compare_traces.short_logs: 8,
     compare_traces.trace_shortcuts: 3,
     compare_traces.traces_with_rules: 1,
-    compare_traces.monitor: 1,
+    compare_traces.monitor: 0.5,
     compare_proofs.rewriting: 3,
     compare_proofs.types_make_a_model: 3,
     compare_proofs.search_finds_real_models: 0.5,
