@@ -8,6 +8,7 @@ from intently.checker import engine, vacuity
 from intently.checker.engine import validated, with_engine
 from intently.checker.explicit import ArraySpace
 from intently.checker.frame_check import breaches
+from intently.checker.graph import TooLong
 from intently.checker.symbolic import relation
 from intently.checker.symbolic.space import BddSpace
 from intently.checker.witness import Trail
@@ -211,22 +212,90 @@ def test_bdds_take_over_when_arrays_would_not_fit(monkeypatch):
     assert isinstance(model.engine.space, BddSpace)
 
 
-def test_a_counterexample_that_stops_is_followed_to_its_deadlock(tmp_path):
-    (file := tmp_path / "stops.ispl").write_text("""
+def results_on_a_count_that_stops(folder, formulas):
+    (file := folder / "stops.ispl").write_text(f"""
         Agent Ann
           Vars: n: 0..2; end Vars
-          Actions = {up};
-          Protocol: n < 2: {up}; end Protocol
+          Actions = {{up}};
+          Protocol: n < 2: {{up}}; end Protocol
           Evolution: n = n + 1 if Action = up; end Evolution
         end Agent
         Evaluation zero if Ann.n = 0; end Evaluation
         InitStates Ann.n = 0; end InitStates
-        Formulae AG zero; AX zero; end Formulae""")
-    # Both are refuted at n = 1, where the path cannot stand still: the replay would refuse it.
-    assert [result.verdict for result in intently.check_all(file).results] == ["fails", "fails"]
+        Formulae {formulas} end Formulae""")
+    return intently.check_all(file).results
+
+
+def test_a_counterexample_that_stops_is_followed_to_its_deadlock(tmp_path, monkeypatch):
+    """Both are refuted at n = 1, where the path cannot stand still: it must go on to n = 2."""
+    runs, lasso = [], Trail.lasso
+    monkeypatch.setattr(Trail, "lasso", lambda trail: runs.append(lasso(trail)) or runs[-1])
+    results = results_on_a_count_that_stops(tmp_path, "AG zero; AX zero;")
+    assert [result.verdict for result in results] == ["fails", "fails"]
+    assert {len({run.first, *[step.target for step in run.steps]}) for run in runs} == {3}
+
+
+def test_nothing_is_put_down_to_the_frame_where_paths_may_stop(tmp_path):
+    """The prover speaks of infinite runs. It calls `EX true` valid, which a deadlock refutes."""
+    (result,) = results_on_a_count_that_stops(tmp_path, "EX (zero or !zero);")
+    assert result.verdict == "holds"
+    assert not [note for note in result.notes if "frame alone" in note]
 
 
 def test_a_run_loops_as_early_and_as_tightly_as_it_can():
     trail = Trail()
     trail.first, trail.steps, trail._loop = 0, [Step((), state) for state in (1, 2, 1, 2, 1, 2, 1, 2)], 4
     assert trail.lasso() == (0, (Step((), 1), Step((), 2), Step((), 1)), 1)
+
+
+def test_a_loop_is_no_longer_for_inputs_that_make_no_difference():
+    trail = Trail()
+    trail.first, trail.steps = 0, [Step((), 0, (("coin", side),)) for side in (True, False)]
+    assert len(trail.lasso().steps) == 1
+
+
+@pytest.mark.parametrize(("wanted", "intended"), [("X p", "X q"), ("X q", "X p")])
+def test_a_frame_is_not_broken_by_a_point_that_is_out_of_reach(wanted, intended):
+    """Only s is accessible, and p and q agree on both ways from it. They differ further on, after u."""
+    mind = {key: {name: ["s"] for name in "stuvw"} for key in ("goal", "int")}
+    mind |= {"wants": [{"formula": wanted}], "intends": [{"formula": intended}]}
+    states = {"s": "", "t": "p q", "u": "", "v": "p", "w": "q"}
+    model = listed(states, "s>t s>u u>v u>w", agents={"a": mind})
+    conditions = ["int-realism", "int-strong-realism"]
+    assert with_engine(model, lambda semantics: dict(breaches(semantics, conditions))) == {}
+
+
+@pytest.mark.parametrize("space", ENGINES, ids=["bdds", "arrays"])
+def test_a_step_in_a_restricted_graph_stays_within_it(space):
+    semantics = validated(space(listed({"s": "", "t": "p", "u": ""}, "s>t t>u u>s")))
+    only_t = semantics.space.condition(read_formula("p"))
+    graph = semantics.base.graph.restricted(only_t)
+    assert graph.is_empty(graph.pre(only_t))
+    assert graph.is_empty(graph.post(only_t))
+
+
+def test_testers_go_on_when_the_spare_variables_run_out(monkeypatch):
+    monkeypatch.setattr("intently.checker.symbolic.tester_bits.SPARE_VARIABLES", 2)
+    model = program("var n: 0..3 = 0 agent a { action up when n < 3 { n := n + 1 } }")
+    assert verdicts(model, "G(n == 2 <-> Y Y n == 0)", "G(n == 3 -> Y Y n == 1)") == ["holds", "fails"]
+
+
+def path_in_a_count(first, last):
+    model = program("var n: 0..19 = 0 agent a { action up when n < 19 { n := n + 1 } }")
+    space = BddSpace(model, 1 << 21)
+    graph = validated(space).base.graph
+    source, target = (space.condition(read_formula(f"n == {n}", model.vocabulary)) for n in (first, last))
+    return graph.path(source, graph.nodes, target)
+
+
+def test_a_long_search_for_a_path_that_is_not_there_is_not_put_down_to_its_length(monkeypatch):
+    monkeypatch.setattr("intently.checker.symbolic.paths._LONG", 3)
+    assert path_in_a_count(10, 9) is None
+
+
+def test_a_path_may_be_just_as_long_as_the_limit(monkeypatch):
+    monkeypatch.setattr("intently.checker.symbolic.paths._SEARCH_NODES", -1)
+    monkeypatch.setattr("intently.checker.symbolic.paths.MAX_RUN", 3)
+    assert len(path_in_a_count(0, 3)) == 4
+    with pytest.raises(TooLong):
+        path_in_a_count(0, 4)
