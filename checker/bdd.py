@@ -20,6 +20,7 @@ Renaming = BCDDSubstitution
 _BYTES_PER_NODE = 36
 _FIRST_COLLECTION = 1 << 21
 _FEW = 8
+_FEW_NODES = 1000
 
 # Operations run on the caller's thread, yet each manager's idle worker would reserve 1 GB of stack.
 os.environ.setdefault("OXIDD_STACK_SIZE", str(4 << 20))
@@ -45,6 +46,8 @@ class _Pool:
         except IndexError:
             return BCDDManager(capacity, 1 << cache_bits, 1)
         manager.gc()
+        if manager.num_inner_nodes() > _FEW_NODES:
+            return BCDDManager(capacity, 1 << cache_bits, 1)
         if any(manager.var_to_level(variable) != variable for variable in range(manager.num_vars())):
             manager.set_var_order(range(manager.num_vars()))
         return manager
@@ -73,6 +76,7 @@ class Manager:
         capacity = min(max_nodes or affordable, affordable)
         self._manager = _pool.take(capacity, cache_bits)
         weakref.finalize(self, _pool.give_back, self._manager, capacity, cache_bits).atexit = False
+        self._capacity = capacity
         self._variables = 0
         self.add_variables(variables)
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
@@ -104,6 +108,10 @@ class Manager:
     def reorder(self, variables: Sequence[int]) -> None:
         """Put these variables in this order, and move the others as little as can be."""
         self._manager.set_var_order(variables)
+
+    def has_room_to_move(self, growth: int) -> bool:
+        """oxidd ends the process if it runs out of nodes while it moves a variable that is in use."""
+        return self.allocated * growth < self._capacity or self.collect() * growth < self._capacity
 
     def move_below(self, followers: Mapping[int, Sequence[int]]) -> None:
         """Put each run of variables right below the variable that it follows, which must not move itself."""

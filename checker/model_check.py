@@ -7,7 +7,7 @@ import functools
 from typing import Any
 
 from ..logic.errors import InputError
-from ..logic.nodes import TRUE, Formula, Op, conjunction, walk
+from ..logic.nodes import TRUE, Formula, Op, conjunction, node, walk
 from ..logic.printer import reading_in_doubt
 from ..logic.resolve import Resolver
 from ..models.minds import amended, model_formula
@@ -124,6 +124,10 @@ class Checking:
         sole = [premise for premise in unmet if premise.sole][:1]
         result.vacuous = bool(unmet) and is_vacuous(formula, occurs)
         result.notes += [premise.note for premise in sole or unmet[:MAX_PREMISE_NOTES]]
+        on_runs = not (refutation.any_path or refutation.wanted.is_state_formula)
+        if semantics.may_stop and on_runs and not semantics.has_run(node(Op.NEXT, TRUE)):
+            result.vacuous = True
+            result.notes.append("vacuous: it speaks of infinite paths, and every path ends in a deadlock")
         result.verdict = Verdict.HOLDS
         report_progress(f"explaining {result.name}")
         result.notes += by_frame_alone(self.model, formula)

@@ -275,7 +275,8 @@ class Semantics(Generic[S]):
 
     def with_run(self, formula: Formula, any_path: bool = False) -> tuple[Product[S], Formula] | None:
         """A case of the formula that such a run satisfies, and the product in which to find the run."""
-        for case in alternatives(formula):
+        # Whether a path may stop is a matter of the whole formula.
+        for case in [formula] if self.may_stop else alternatives(formula):
             product = self.with_past(self.base, case, any_path)
             if self.is_possible(product, case, self.initial(product)):
                 return product, case

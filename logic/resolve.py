@@ -136,8 +136,6 @@ class Resolver:
 
     def _members(self, value: Formula) -> Sequence[Formula]:
         if value.op is Op.NAME:
-            if value.data == "goals" and self.vocabulary.goals is not None:
-                return self.vocabulary.goals
             if value.data == "goals":
                 raise SortError("only a trace has a set of goals", value)
             if value.data in self.vocabulary.agents:
@@ -193,6 +191,9 @@ class Resolver:
         if name == "agents":
             self.spend(len(self.vocabulary.agents) // 4)
             return node(Op.SET, *map(name_node, self.vocabulary.agents))
+        if name == "goals" and self.vocabulary.goals is not None:
+            self.spend(len(self.vocabulary.goals) // 4)
+            return node(Op.SET, *self.vocabulary.goals)
         return name_node(name)
 
     def definition(self, use: Syntax, bound: Bound) -> Definition | None:
@@ -247,7 +248,7 @@ class Resolver:
         if name == "enabled" and len(args) == 1 and (action := self.value(args[0], bound)).op in ACTIONS:
             return node(Op.DEFINED, self.events.enabled(action), data=Call(name, (action,)))
         if name in OF_DATA and len(args) == 1:
-            return constant(OF_DATA[name](self.value(args[0], bound)))
+            return with_branches(self.value(args[0], bound), lambda value: constant(OF_DATA[name](value)))
         if overloads:
             forms = " or ".join(f"{name}({', '.join(d.parameters)})" for d in overloads.values())
             raise syntax.error(f"wrong number of arguments; write {forms}")

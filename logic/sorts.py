@@ -94,6 +94,10 @@ def with_branches(
     return done[value]
 
 
+def _as_goal(value: Formula) -> Formula:
+    return node(Op.ATOM, data=value.data) if value.op is Op.NAME else value
+
+
 class Sorts:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -105,6 +109,7 @@ class Sorts:
         for indices in vocabulary.arrays.values():
             self.symbols.update(index.data for index in indices if index.op is Op.NAME)
         self.suggestions: list[str] = []
+        self._goals = frozenset(vocabulary.goals or ())
 
     def declare_symbols(self, value: Formula) -> None:
         """The names in a set stand for themselves from now on."""
@@ -189,10 +194,11 @@ class Sorts:
     def arithmetic(self, op: Op, left: Formula, right: Formula) -> Formula:
         """A sum, product or ordering, worked out if both sides are constant."""
         if is_collection(left) and op in (Op.PLUS, Op.MINUS):
-            others = dict.fromkeys(members(right))
-            if op is Op.PLUS:
-                return node(Op.SET, *dict.fromkeys(members(left)) | others)
-            return self._difference(dict.fromkeys(members(left)), others)
+            sets = [members(left), members(right)]
+            if not self._goals.isdisjoint([*sets[0], *sets[1]]):
+                sets = [list(map(_as_goal, values)) for values in sets]
+            first, second = map(dict.fromkeys, sets)
+            return node(Op.SET, *first | second) if op is Op.PLUS else self._difference(first, second)
         left, right = self.integer(left), self.integer(right)
         if op in (Op.DIVIDE, Op.MODULO) and right is constant(0):
             raise SortError("division by zero", right)
@@ -219,6 +225,9 @@ class Sorts:
         return value.op in ARITHMETIC or value.op in (Op.VARIABLE, Op.IF)
 
     def equality(self, op: Op, left: Formula, right: Formula) -> Formula:
+        if left in self._goals or right in self._goals:
+            # Goals are told apart as names are, whatever their truth.
+            return constant((_as_goal(left) is _as_goal(right)) is (op is Op.EQUAL))
         left, right = self.term_beside(left, right), self.term_beside(right, left)
         if left.op is Op.VALUE and right.op is Op.VALUE:
             return constant(OPERATIONS[op](left.data, right.data))

@@ -10,7 +10,7 @@ from ..logic.errors import did_you_mean
 from ..logic.extent import refuse_too_many
 from ..logic.limits import MAX_MEMBERS, MAX_RANGE_BITS
 from ..logic.names import RESERVED
-from ..logic.nodes import ANY_EVENT, FALSE, TRUE, Event, Formula, Op, conjunction, node
+from ..logic.nodes import ANY_EVENT, FALSE, TRUE, Event, Formula, Op, conjunction, disjunction, node
 from ..logic.resolve import Bound, Resolver
 from ..logic.sorts import SortError, name_node
 from ..logic.syntax import Syntax
@@ -93,7 +93,12 @@ class _Compiler:
 
     def _start(self, declared: Sequence[_Declared], own_names: Mapping[str, Bound]) -> None:
         program, inits = self.program, each(self.resolver, self.text.statements, ["init"])
-        starts = [self.effects.condition(found.args[0], bound) for found, bound in inits]
+        starts = []
+        for found, bound in inits:
+            known = len(program.faults)
+            condition = self.effects.condition(found.args[0], bound)
+            # Where it is undefined, the state must be reached, so that the fault is seen.
+            starts.append(disjunction([condition, *[fault.condition for fault in program.faults[known:]]]))
         for name, statement, bound in declared:
             if len(statement.args) > 3:
                 inner = {**own_names.get(name[: name.rfind(".") + 1], {}), **bound}

@@ -84,7 +84,7 @@ def agent_blocks(resolver: Resolver, statements: Sequence[Syntax]) -> Iterator[t
     """Each agent that an `agent` statement speaks of, with its own names in reach."""
     known = resolver.vocabulary
     own_names: dict[str, dict[str, Formula]] = {}
-    for name in itertools.chain(known.atoms, known.variables, known.arrays):
+    for name in itertools.chain(known.atoms, known.variables, known.arrays, resolver.scope.definitions):
         owner, _, field = name.rpartition(".")
         if owner and field.isidentifier():
             own_names.setdefault(owner, {})[field] = name_node(name)

@@ -127,12 +127,14 @@ class BddGraph(Graph[Bdd]):
 
     def _widened(self, bits: Sequence[Formula]) -> tuple[Self, list[int]]:
         """A copy with one more tester's bits, and their variables."""
-        variables = list(map(self.encoding.tester_bits.of, bits))
+        store, owners = self.encoding.tester_bits, tuple(map(owner_of, bits[:1]))
+        new = list(filter(store.is_new, owners))
+        variables = list(map(store.of, bits))
         graph = copy.copy(self)
         graph.bits += tuple(variables)
-        graph.testers += tuple(map(owner_of, bits[:1]))
+        graph.testers += owners
         for owner in graph.testers if len(graph.testers) > _CROWD else ():
-            self.encoding.tester_bits.place(owner)
+            store.place(owner, owner in new)
         return graph, variables
 
     def restricted(self, nodes: Bdd) -> Self:

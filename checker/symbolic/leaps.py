@@ -25,9 +25,11 @@ class Leaps:
     ) -> None:
         self._manager = manager = encoding.manager
         shadows = encoding.shadows
-        fresh = [bit for bit in bits if bit not in shadows]
+        # A copy that has been parted from its bit may be in use, so a new one is cheaper than moving it.
+        level = manager.level
+        fresh = [bit for bit in bits if bit not in shadows or level(shadows[bit]) != level(bit + 1) + 1]
         shadows.update(zip(fresh, manager.add_variables(len(fresh)), strict=True))
-        manager.move_below({bit + 1: [shadows[bit]] for bit in bits})
+        manager.move_below({bit + 1: [shadows[bit]] for bit in fresh})
         self._there = manager.cube(shadows[bit] for bit in bits)
         self._between = manager.cube(bit + 1 for bit in bits)
         self._turn = manager.renaming(pair for b in bits for pair in ((b, shadows[b]), (shadows[b], b)))

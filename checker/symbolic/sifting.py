@@ -17,6 +17,7 @@ _CUBIC_SHARE = 16
 """A set is in trouble when it has more nodes than any good order is likely to need."""
 _SAMPLE_NODES = 60_000
 _TOLERATED_GROWTH = 1.15
+_GROWTH = 3
 
 
 class OrderWatch:
@@ -41,7 +42,7 @@ class OrderWatch:
         # Sifting a large BDD is slow, and an earlier, smaller set has the same faults.
         if size <= _SAMPLE_NODES or not self._sample.satisfiable():
             self._sample = states
-        if size > self._trouble:
+        if size > self._trouble and manager.has_room_to_move(_GROWTH):
             self._reorder(states, size)
 
     def _reorder(self, states: Bdd, size: int) -> None:

@@ -10,6 +10,7 @@ from ..bdd import Manager
 
 SPARE_VARIABLES = 256
 """Kept free at the top of the order, where adding or removing a tester's bits touches few nodes."""
+_GROWTH = 32
 
 
 class TesterBits:
@@ -32,10 +33,13 @@ class TesterBits:
             self._owned.setdefault(owner_of(bit), []).extend((first, first + 1))
         return self._variables[bit]
 
+    def is_new(self, owner: Formula) -> bool:
+        return owner not in self._owned
+
     def owned_by(self, owner: Formula) -> list[int]:
         return self._owned[owner][::2]
 
-    def place(self, owner: Formula) -> None:
+    def place(self, owner: Formula, is_new: bool) -> None:
         """Move a tester's bits to what they watch, as a BDD must remember all that lie far from that."""
         if owner in self._homes:
             return
@@ -47,7 +51,9 @@ class TesterBits:
         if watched and (lowest := max(watched, key=self._manager.level)) not in homes:
             homes += (lowest,)
         self._homes[owner] = homes
-        for home in homes[-1:]:
+        # Moving many bits that are in use could blow up the BDDs that have them.
+        may_move = is_new or (len(self._owned[owner]) == 2 and self._manager.has_room_to_move(_GROWTH))
+        for home in homes[-1:] if may_move else ():
             self._manager.move_below({self._last_below.get(home, home): self._owned[owner]})
             self._last_below[home] = self._owned[owner][-1]
 

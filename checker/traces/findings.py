@@ -52,12 +52,7 @@ class Judge:
         """The agent and the goal are those that the quantifiers above it have come to, one by one."""
         if isinstance(tree, Template):
             return self._of_case(self.families[tree], agent, goal) if agent or goal else self._of_family(tree)
-        if tree.stand_in == AGENT:
-            parts = [self.finding(tree.parts[0], name, goal) for name in self._agents]
-        elif tree.stand_in:
-            parts = [self.finding(tree.parts[0], agent, each) for each in self._goals]
-        else:
-            parts = [self.finding(part, agent, goal) for part in tree.parts]
+        parts = [self.finding(*part) for part in self._parts(tree, agent, goal)]
         tick()
         if tree.op in (Op.NOT, Op.IMPLIES):
             parts[0] = parts[0]._replace(value=not parts[0].value)
@@ -77,6 +72,25 @@ class Judge:
             count = best.count_
         binding = {**self._binding(tree, parts.index(best)), **best.binding}
         return best._replace(settled=settled, count_=count, binding=binding)
+
+    def _parts(
+        self, tree: Branch, agent: str, goal: str | Claim
+    ) -> list[tuple[Branch | Template, str, str | Claim]]:
+        if tree.stand_in == AGENT:
+            return [(tree.parts[0], name, goal) for name in self._agents]
+        if tree.stand_in:
+            return [(tree.parts[0], agent, each) for each in self._goals]
+        return [(part, agent, goal) for part in tree.parts]
+
+    def lacks_premises(self, tree: Branch | Template, agent: str = "", goal: str | Claim = "") -> bool:
+        """All that it demands is an implication between quantified claims, and no such premise holds."""
+        if isinstance(tree, Template):
+            return False
+        if tree.op is Op.IMPLIES:
+            premise, demand = tree.parts
+            return not self.finding(premise, agent, goal).value or self.lacks_premises(demand, agent, goal)
+        parts = self._parts(tree, agent, goal) if tree.op in (Op.AND, Op.FORALL) else []
+        return bool(parts) and all(self.lacks_premises(*part) for part in parts)
 
     def _is_settled_when_empty(self, template: Template) -> bool:
         empty = {AGENT} if template.agent_variable and not self._agents else set()

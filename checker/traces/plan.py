@@ -103,6 +103,7 @@ class Plan:
         )
         scope = definitions._replace(checks=()).bind(STAND_INS).resolver.scope
         loops = [part.args[1] for statement in self._spec.statements for part in _loops(statement)]
+        loops += [condition for statement in self._spec.statements for condition in _expectations(statement)]
         used = {word for syntax in declared + loops for word in words(syntax, scope)}
         spec = self._with_names(DOMAINS if used & DOMAINS else frozenset())
         self._lists |= used & DOMAINS
@@ -202,6 +203,12 @@ def _sizes(world: World) -> dict[str, int]:
         "goals": len(world.goals) + len(world.compound_goals),
         "sequences": sum(len(mind.events) for mind in world.agents.values()),
     }
+
+
+def _expectations(statement: Syntax) -> Iterator[Syntax]:
+    """The conditions after `fails when`."""
+    for part in statement.args if statement.kind in ("check", "for") else ():
+        yield from part.args if part.kind == "expectation" else _expectations(part)
 
 
 def _loops(statement: Syntax) -> Iterator[Syntax]:

@@ -148,7 +148,10 @@ class Verdicts:
                 result.vacuous = True
                 return
             tree = tree.parts[1]
-        if judge.is_empty(tree):
+        if judge.lacks_premises(tree):
+            result.notes.append("vacuous: none of its premises holds of this trace")
+            result.vacuous = True
+        elif judge.is_empty(tree):
             result.notes.append(f"vacuous: the trace has no {'goals' if self.world.agents else 'agents'}")
             result.vacuous = True
         idle, is_vacuous = judge.idle_premises(tree)

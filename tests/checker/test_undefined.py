@@ -39,3 +39,16 @@ def test_what_is_not_is_refused(formula, cause):
 def test_a_set_less_a_variable_is_refused():
     with pytest.raises(intently.InputError, match="cannot depend on the state"):
         program("var b: bool agent a { action go { b := {true, false} - {b} } }")
+
+
+def test_an_undefined_start_is_an_error_unless_another_start_rules_it_out():
+    text = "var a[2]: bool var i: 0..2 init a[i] "
+    with pytest.raises(intently.InputError, match="out of range"):
+        intently.check(program(text), "true")
+    assert intently.check(program(text + "init i < 2"), "a[0] | a[1]")
+
+
+def test_the_size_of_a_set_may_depend_on_the_state():
+    model = program("""const Adj = [{1, 2}, {0}, {0}] var at: 0..2 = 0
+    agent g { action step when Size(Adj[at]) > 0 { at := Adj[at] } }""")
+    assert intently.check(model, "Size(Adj[at]) == 2 & X Size(Adj[at]) == 1")

@@ -37,7 +37,8 @@ def test_native_formulas_keep_mcmas_reading_of_deadlocks():
         assert intently.check(model, formula).verdict == verdict
     result = intently.check(model, "G !top")
     assert result.verdict == "holds"
-    assert result.notes == ["a deadlock decides this: it would fail if deadlocked states repeated"]
+    assert result.vacuous
+    assert result.notes[1:] == ["a deadlock decides this: it would fail if deadlocked states repeated"]
 
 
 def test_an_overflow_that_decides_a_verdict_is_named():

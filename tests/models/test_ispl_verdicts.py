@@ -68,3 +68,11 @@ def test_clauses_need_endless_runs():
     with pytest.raises(intently.InputError, match="has a deadlock"):
         checked_with_a_deadlock(spec)
     assert checked_with_a_deadlock(spec + " fair true")["given_up"]
+
+
+def test_a_claim_on_infinite_paths_is_vacuous_if_there_are_none():
+    stopping = DEADLOCK.replace("{leave, a, b, c}; end Protocol", "{leave}; end Protocol")
+    model = read_ispl(Source("m.ispl", stopping))
+    assert intently.check(model, "G false").vacuous
+    pasts = " & ".join(f"G({'Y ' * n}out -> out)" for n in range(1, 7))
+    assert intently.check(model, f"out & {pasts}").vacuous

@@ -6,6 +6,8 @@ from support import program
 
 import intently
 from intently import InputError
+from intently.logic.errors import Source
+from intently.models.spec import Spec
 
 MIXED = "var o: {none, 0, 1} var n: 0..1"
 STEPS = "var p: bool = false agent a { action go(i in 1..2) when !p { p := true } } agent b {}"
@@ -144,3 +146,9 @@ def test_many_writes_conflict_just_when_two_of_them_do(seed, synchronous):
             intently.check_all(model)
     else:
         assert intently.check_all(model)["c"].verdict == "holds"
+
+
+def test_a_specs_clause_sees_the_agents_own_definitions():
+    model = program("var p: bool = false def ok = false agent a { def ok = p action go { p := any } }")
+    spec = Spec.read(Source("spec.bdi", "agent a { wants F ok } check c: Goal(a, F p)"))
+    assert intently.check_all(model, spec)["c"]

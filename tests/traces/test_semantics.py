@@ -200,3 +200,32 @@ def test_sets_are_worked_out_for_each_real_agent(formula, verdict):
 def test_always_stays_open_over_a_quantifier_with_nothing_to_go_through(domain):
     assert verdict_of("0 a believe p", f"!G(forall g in {domain}: Bel(a, g))") == "pending"
     assert verdict_of("0 a believe p", f"!(forall g in {domain}: G Bel(a, g))") == "fails"
+
+
+@pytest.mark.parametrize(
+    ("formula", "verdict"),
+    [
+        ("G(forall g in goals: forall h in goals: g != h -> !(Goal(a, F g) & Goal(a, F h)))", "fails"),
+        ("forall g in goals: forall h in goals: g == h", "fails"),
+        ("forall g in goals: g != p -> !Bel(a, g)", "holds"),
+        ("forall g in goals - {p}: !Bel(a, g)", "holds"),
+        ("forall g in goals: g in {q, has(x)} <-> !Bel(a, g)", "holds"),
+        ("Size(goals) == 3 & Size(goals + {p, r}) == 4", "holds"),
+    ],
+)
+def test_goals_are_compared_as_names(formula, verdict):
+    assert verdict_of("0 a adopt p; 0 a adopt q; 0 a adopt has(x); 0 a believe p; 1 end", formula) == verdict
+
+
+def test_a_quantified_implication_whose_premise_never_holds_is_vacuous():
+    log, claim = (
+        "0 b adopt s; 1 a believe s; 2 end",
+        "forall g in {{s, r}}: {} -> (exists x in {{a, b}}: F Bel(x, g))",
+    )
+    assert result_of(log, claim.format("z")).vacuous
+    assert not result_of(log, claim.format("F Bel(a, g)")).vacuous
+
+
+def test_an_expectation_sees_the_real_agents():
+    spec = "check c fails when (Size(agents) > 1): false"
+    assert report_of("0 a believe p; 0 b believe q; 1 end", spec=spec)["c"].expected == "fails"
