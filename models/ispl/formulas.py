@@ -38,14 +38,16 @@ class Formulas:
             raise self.tokens.error("in CTL*, a temporal operator must stand under A or E", start)
         return node(Op.ALL_RUNS, formula, data=ENDLESS) if formula.looks_ahead else formula
 
-    def _expression(self, above: int, greedy: bool = False) -> Formula:
+    def _expression(self, above: int, greedy: bool = False, after_path: bool = False) -> Formula:
         tokens = self.tokens
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise tokens.error(TOO_DEEP)
         left = self._operand()
         # MCMAS reads `F p and q` in CTL* as `F (p and q)`: a bare state formula takes one connective along.
-        greedy &= self._language == "CTL*" and left.is_state_formula and left.op not in _BUILT_BY_CONNECTIVES
+        greedy &= self._is_bare(left)
+        # And it reads `!p or q U r` as `(!p or q) U r`: after a path, a bare one does not take `U` along.
+        above = _UNTIL if after_path and self._is_bare(left) and tokens.next == "U" else above
         while True:
             level, op = _CONNECTIVES.get(tokens.next, (0, Op.UNTIL))
             if tokens.next == "U" and self._language and above < _UNTIL:
@@ -53,9 +55,9 @@ class Formulas:
                 left = node(Op.UNTIL, left, self._expression(_UNTIL, greedy=True))
             elif level > above or (level and greedy):
                 word, parts = tokens.take(), [left]
-                parts.append(self._expression(level - (op is Op.IMPLIES)))
+                parts.append(self._expression(level - (op is Op.IMPLIES), after_path=not self._is_bare(left)))
                 while level > above and tokens.skip(word):
-                    parts.append(self._expression(level))
+                    parts.append(self._expression(level, after_path=True))
                 left = node(op, *parts)
             else:
                 self._depth -= 1
@@ -63,6 +65,12 @@ class Formulas:
             greedy = False
             if left.depth > MAX_DEPTH:
                 raise tokens.error(TOO_DEEP)
+
+    def _is_bare(self, formula: Formula) -> bool:
+        """In MCMAS's CTL*, a state formula that it does not yet take for a path formula."""
+        return (
+            self._language == "CTL*" and formula.is_state_formula and formula.op not in _BUILT_BY_CONNECTIVES
+        )
 
     def _operand(self) -> Formula:
         tokens, language = self.tokens, self._language

@@ -84,3 +84,16 @@ def test_deep_negations_are_refused(opening):
     text = f"Agent a Vars: b: boolean; end Vars RedStates: {opening * 20_000} b;"
     with pytest.raises(InputError, match="nested more than"):
         read_ispl(Source("m.ispl", text))
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("!top or top U !top", "(!top or top) U (!top)"),
+        ("(F top) -> top U !top", "((F top) -> top) U (!top)"),
+        ("top or top U !top", "top or (top U (!top))"),
+    ],
+)
+def test_until_binds_in_ctl_star_as_it_does_in_mcmas(written, read):
+    models = [ispl(COUNTER.replace("EF top;", f"CTL* E ({text});")) for text in (written, read)]
+    assert len({model.spec.checks[0].syntax.data for model in models}) == 1
