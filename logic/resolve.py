@@ -219,7 +219,8 @@ class Resolver:
 
     def _refuse_capital(self, syntax: Syntax, bound: Bound) -> None:
         name = syntax.data
-        if name[0].isupper() and name not in bound and name not in self.scope.constants:
+        is_declared = name in bound or name in self.scope.constants or self.definition(syntax, bound)
+        if name[0].isupper() and not is_declared:
             hint = did_you_mean(name, [*self.scope.constants, *self.scope.definitions, *library_names()])
             raise syntax.error(f'an atom starts with a lower-case letter; write "{name}" in quotes{hint}')
 

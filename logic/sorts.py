@@ -21,6 +21,7 @@ from .vocabulary import Vocabulary, types_in
 
 _COLLECTIONS = frozenset({Op.SET, Op.RANGE, Op.LIST})
 _TERMS = ARITHMETIC | {Op.VALUE, Op.VARIABLE}
+_NO_FORMULAS = _TERMS | _COLLECTIONS | ACTIONS | {Op.NAME, Op.IF, Op.TRUE, Op.FALSE}
 
 
 class SortError(InputError):
@@ -197,6 +198,10 @@ class Sorts:
             sets = [members(left), members(right)]
             if not self._goals.isdisjoint([*sets[0], *sets[1]]):
                 sets = [list(map(_as_goal, values)) for values in sets]
+            elif not self.vocabulary.closed:
+                # An agent may be called 1.
+                names = {value.data: value for value in (*sets[0], *sets[1]) if value.op is Op.NAME}
+                sets = [[names.get(str(v.data), v) if v.op is Op.VALUE else v for v in each] for each in sets]
             first, second = map(dict.fromkeys, sets)
             return node(Op.SET, *first | second) if op is Op.PLUS else self._difference(first, second)
         left, right = self.integer(left), self.integer(right)
@@ -225,9 +230,8 @@ class Sorts:
         return value.op in ARITHMETIC or value.op in (Op.VARIABLE, Op.IF)
 
     def equality(self, op: Op, left: Formula, right: Formula) -> Formula:
-        if left in self._goals or right in self._goals:
-            # Goals are told apart as names are, whatever their truth.
-            return constant((_as_goal(left) is _as_goal(right)) is (op is Op.EQUAL))
+        if (same := self._same_name(left, right)) is not None:
+            return constant(same is (op is Op.EQUAL))
         left, right = self.term_beside(left, right), self.term_beside(right, left)
         if left.op is Op.VALUE and right.op is Op.VALUE:
             return constant(OPERATIONS[op](left.data, right.data))
@@ -238,6 +242,21 @@ class Sorts:
             same = node(Op.IFF, left, right)
             return same if op is Op.EQUAL else negation(same)
         return node(op, left, right)
+
+    def _same_name(self, left: Formula, right: Formula) -> bool | None:
+        """Without variables, agents and goals are told apart by name, whatever their truth. Else None."""
+        sides = (left, right)
+        if self.vocabulary.closed:
+            return None
+        names = [side.op is Op.NAME and side.data in self.symbols for side in sides]
+        if any(names) and all(side.op in (Op.NAME, Op.VALUE) for side in sides):
+            return str(left.data) == str(right.data)
+        formulas = [side for side in sides if side.op not in _NO_FORMULAS or side in self._goals]
+        if self.vocabulary.goals is None or not formulas:
+            return None
+        if all(side.op in (Op.NAME, Op.ATOM) or side in self._goals for side in sides):
+            return _as_goal(left) is _as_goal(right)
+        raise SortError("on a trace, == and != tell goals and agents apart; to compare truth, write <->")
 
     def refuse_foreign_value(self, term: Formula, value: Formula) -> None:
         """A variable compared with a name that is none of its values is a slip of the pen."""

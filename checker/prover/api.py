@@ -98,6 +98,8 @@ def read_sheet(
     spec: Spec,
 ) -> list[Problem]:
     """A problem for each check of the spec. The report gets a blank result for each."""
+    if for_models := spec.first("fair", "agent"):
+        report.notes.append(f"the file's `{for_models.kind}` is for models, and has no effect on a proof")
 
     def claims_of(bound: BoundSpec) -> list[Formula]:
         report.results[:] = [

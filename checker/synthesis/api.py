@@ -224,6 +224,11 @@ class Job:
         except InputError as error:
             result.notes.append(f"but the program that follows it is not sound: {error.message}")
             return
+        if is_refuted and re.search(r"\benabled\s*\(", text):
+            result.notes.append(
+                "but its rules narrow the guards that `enabled` reads; write those guards out"
+            )
+            return
         if is_refuted and self.achieve.is_propositional and self.maintain.is_propositional:
             raise IntentlyError("the checker refuted the strategy; that is a bug in intently")
         if is_refuted:

@@ -27,6 +27,12 @@ def check_trace(trace: Trace, spec: Spec, report: Report) -> None:
     with _without_collection():
         if has_checks(spec):
             _check(trace, spec, closed_world, report)
+            if not report.results:
+                report.notes.append(
+                    "warning: nothing is checked, as the spec's loops have nothing to go through"
+                )
+        if for_models := spec.first("fair", "frame", "agent"):
+            report.notes.append(f"the spec's `{for_models.kind}` is for models, and has no effect on a trace")
         if wants_audit(spec):
             _audit(trace, spec, closed_world, report)
 

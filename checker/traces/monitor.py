@@ -208,7 +208,8 @@ class Monitor:
         return self._history.read()
 
     def _replan(self) -> None:
-        plan = Plan(self._spec, self._closed_world, self._world)
+        assert self._plan is not None
+        plan = Plan(self._spec, self._closed_world, self._plan.engine.world)
         for batch in self.trace.batches():
             plan.engine.feed(batch)
         plan.engine.flush()

@@ -123,6 +123,7 @@ class _Translator:
         self.unmatched = 0
         self.first_unmatched = ""
         self._rules = mapping.rules
+        self._has_complete = any(rule.complete for rule in mapping.rules)
         self._names: Sequence[str] = ()
         self._block: Block | None = None
         self._remembered: dict[tuple[Any, ...], list[Fields] | None] = {}
@@ -166,18 +167,32 @@ class _Translator:
                 given = [fields for fields in new if not self._listers[fields]]
                 self._listers.update(new)
                 lost += gone
+            else:
+                self._unlist(given)
             found += given
         # Only now, for what one rule stops listing another may have taken over.
-        for fields in lost:
+        drops: list[Fields] = []
+        for fields in [fields for fields in lost if self._listers[fields]]:
             self._listers[fields] -= 1
             if not self._listers[fields]:
                 del self._listers[fields]
-                found.append((DROPS[fields[0]], *fields[1:]))
+                drops.append((DROPS[fields[0]], *fields[1:]))
+        # Drops go first, since what is added may be the same thing, spelt another way or for another end.
+        found = drops + found
         # True equals 1, and yet is another name.
         is_plain = all(cell is None or type(cell) in (str, int) for cell in cells)
-        if is_plain and not any(rule.complete for _, rule in rules):
+        may_unlist = self._has_complete and any(fields[0] in DROPS.values() for fields in found)
+        if is_plain and not may_unlist and not any(rule.complete for _, rule in rules):
             self._remembered[cells] = found if rules else None
         return found if rules else None
+
+    def _unlist(self, given: list[Fields]) -> None:
+        """What another rule drops is new again to a complete rule that goes on listing it."""
+        dropped = {fields[:3] for fields in given if fields[0] in DROPS.values()}
+        for fields in [f for f in self._listers if (DROPS[f[0]], *f[1:3]) in dropped] if dropped else ():
+            del self._listers[fields]
+            for listed in self._listed.values():
+                listed.pop(fields, None)
 
     def _items(self, rule: Rule, row: Row, fitting: list[Rule]) -> list[Row]:
         assert rule.each is not None

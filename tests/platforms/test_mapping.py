@@ -120,8 +120,8 @@ def test_a_column_of_state(mapped):
     assert story == [
         (1, "a", "intend"),
         (2, "b", "intend"),
-        (4, "a", "intend"),
         (4, "a", "drop_intention"),
+        (4, "a", "intend"),
         (5, "b", "drop_intention"),
     ]
 
@@ -200,3 +200,12 @@ def test_json_may_be_wide_but_not_too_deep(mapped, tmp_path):
     (tmp_path / "log.json").write_text('{"task": ' + "[" * 200_000)
     with pytest.raises(InputError, match="nests more than 1,000 deep"):
         rows(trace)
+
+
+def test_what_a_complete_row_lists_is_held_after_it(mapped):
+    listing = '[[rule]]\nwhen = { k = "list" }\nop = "intend"\nwhat = "{g}"\nfor = "{f}"\ncomplete = true\n'
+    dropping = '[[rule]]\nwhen = { k = "drop" }\nop = "drop_intention"\nwhat = "{g}"\n'
+    log = "t,k,g,f\n0,list,at(x),u\n1,list,at(x),v\n2,list,at( x ),v\n3,drop,at( x ),\n4,list,at( x ),v\n"
+    trace = mapped(f't = "t"\nagent = "a"\n{listing}{dropping}', log)
+    held = [bool(intently.check(trace, f"F[{t},{t}] Int(a, F at(x))")) for t in range(5)]
+    assert held == [True, True, True, False, True]

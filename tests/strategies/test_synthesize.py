@@ -218,3 +218,11 @@ def test_the_command_saves_an_agent_that_checks(tmp_path):
 def test_bad_input(arguments, message):
     outcome = run("synthesize", *arguments)
     assert outcome.exit_code == 2 and message in outcome.stderr
+
+
+def test_rules_that_change_what_enabled_reads_are_not_vouched_for(made):
+    text = """var w: bool = false  agent e { action t { } }
+    agent a { action x { w := true } action y { } fair done(a:y) | !enabled(a:y) }"""
+    result = made(text, "a", achieve="w")
+    assert result.verdict == "unknown" and "write those guards out" in result.notes[-1]
+    assert made(text.replace(" | !enabled(a:y)", ""), "a", achieve="w").verdict == "holds"

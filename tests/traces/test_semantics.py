@@ -1,8 +1,9 @@
 import pytest
 from trace_tools import records, report_of, result_of, verdict_of
 
-from intently import InputError, check_all
+from intently import InputError, Monitor, check_all
 from intently.checker.budget import Budget
+from intently.logic.errors import Source
 from intently.models.spec import Spec
 from intently.models.traces.trace import Trace
 
@@ -229,3 +230,41 @@ def test_a_quantified_implication_whose_premise_never_holds_is_vacuous():
 def test_an_expectation_sees_the_real_agents():
     spec = "check c fails when (Size(agents) > 1): false"
     assert report_of("0 a believe p; 0 b believe q; 1 end", spec=spec)["c"].expected == "fails"
+
+
+@pytest.mark.parametrize("claim", ["g == Bel(a, g)", "g != true"])
+def test_a_goal_is_not_compared_with_a_truth_value(claim):
+    with pytest.raises(InputError, match="write <->"):
+        verdict_of("0 a adopt p; 1 end", f"forall g in goals: G({claim})")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "exists x in agents: x == 1",
+        "forall x in agents: x in {1, 2}",
+        "Size(agents - {1}) == 1",
+        "forall x in agents: x != absent",
+        "(count x in agents: Bel(x, q)) == 1",
+    ],
+)
+def test_agents_are_compared_as_names(formula):
+    assert verdict_of("0 1 believe q; 1 2 believe q; 2 end", formula) == "holds"
+
+
+def test_a_monitor_leaves_procedures_out_of_the_goals():
+    monitor = Monitor(spec=Spec.read(Source("s.bdi", "goal q { } check c: Size(goals) == 1")))
+    for record in records("0 a adopt p; 0 a adopt q; 1 end"):
+        monitor.feed(record)
+    monitor.close()
+    assert monitor.report()["c"].verdict == "holds"
+
+
+def test_what_a_spec_does_not_do_to_a_trace_is_said():
+    notes = report_of("0 a believe p; 1 end", spec="fair p for g in goals { check c: F g }").notes
+    assert "nothing is checked" in notes[-2] and "`fair` is for models" in notes[-1]
+
+
+def test_a_definition_may_be_a_bare_atom():
+    spec = "def Got(i) = has(i) def Ok = p check c: Got(x) & !Ok"
+    assert report_of("0 fact has(x); 1 end", spec=spec)["c"].verdict == "holds"
