@@ -230,8 +230,8 @@ class Sorts:
         return value.op in ARITHMETIC or value.op in (Op.VARIABLE, Op.IF)
 
     def equality(self, op: Op, left: Formula, right: Formula) -> Formula:
-        if (same := self._same_name(left, right)) is not None:
-            return constant(same is (op is Op.EQUAL))
+        if (is_same := self._same_name(left, right)) is not None:
+            return constant(is_same is (op is Op.EQUAL))
         left, right = self.term_beside(left, right), self.term_beside(right, left)
         if left.op is Op.VALUE and right.op is Op.VALUE:
             return constant(OPERATIONS[op](left.data, right.data))
