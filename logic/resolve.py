@@ -30,7 +30,17 @@ from .nodes import (
 )
 from .parser import parse_formula
 from .selection import Selector
-from .sorts import SortError, Sorts, as_number, is_collection, members, name_node, name_of, with_branches
+from .sorts import (
+    SortError,
+    Sorts,
+    agent_node,
+    as_number,
+    is_collection,
+    members,
+    name_node,
+    name_of,
+    with_branches,
+)
 from .syntax import QUANTIFIERS, Syntax
 from .terms import evaluate
 from .vocabulary import Bound as Bound
@@ -190,7 +200,9 @@ class Resolver:
                 return self._expand(self.scope.definitions[name][0], syntax, bound)
         if name == "agents":
             self.spend(len(self.vocabulary.agents) // 4)
-            return node(Op.SET, *map(name_node, self.vocabulary.agents))
+            return node(
+                Op.SET, *map(name_node if self.vocabulary.closed else agent_node, self.vocabulary.agents)
+            )
         if name == "goals" and self.vocabulary.goals is not None:
             self.spend(len(self.vocabulary.goals) // 4)
             return node(Op.SET, *self.vocabulary.goals)

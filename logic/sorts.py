@@ -36,6 +36,12 @@ def name_node(name: str) -> Formula:
     return node(Op.NAME, data=name)
 
 
+def agent_node(name: str) -> Formula:
+    """A log may number its agents, and `at(1)` has a number in it, not a name."""
+    is_number = name.isascii() and name.isdigit() and len(name) < 19 and str(int(name)) == name
+    return constant(int(name)) if is_number else name_node(name)
+
+
 def name_of(value: Formula) -> str:
     """The text of a constant that serves as an index or as an atom's argument."""
     if type(value.data) is int:
@@ -248,15 +254,17 @@ class Sorts:
         sides = (left, right)
         if self.vocabulary.closed:
             return None
-        names = [side.op is Op.NAME and side.data in self.symbols for side in sides]
-        if any(names) and all(side.op in (Op.NAME, Op.VALUE) for side in sides):
+        are_plain = all(side.op in (Op.NAME, Op.VALUE) for side in sides)
+        if are_plain and any(str(side.data) in self.symbols for side in sides):
             return str(left.data) == str(right.data)
         formulas = [side for side in sides if side.op not in _NO_FORMULAS or side in self._goals]
         if self.vocabulary.goals is None or not formulas:
             return None
         if all(side.op in (Op.NAME, Op.ATOM) or side in self._goals for side in sides):
             return _as_goal(left) is _as_goal(right)
-        raise SortError("on a trace, == and != tell goals and agents apart; to compare truth, write <->")
+        if self._goals.isdisjoint(sides):
+            return None
+        raise SortError("== and != tell goals apart by name; to compare truth, write <->")
 
     def refuse_foreign_value(self, term: Formula, value: Formula) -> None:
         """A variable compared with a name that is none of its values is a slip of the pen."""

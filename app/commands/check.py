@@ -153,15 +153,21 @@ def command(
     if any("error" in report.details for report in reports):
         sys.exit(BAD_INPUT)
     results = [result for report in reports for result in report.results]
-    if strict and (doubtful := list(filter(_is_doubtful_pass, results))):
-        names = ", ".join(dict.fromkeys(result.name for result in doubtful))
+    doubtful = [result.name for result in results if _is_doubtful_pass(result)]
+    doubtful += [report.file for report in reports if not report.results or _has_warning(report.notes)]
+    if strict and doubtful:
+        names = ", ".join(dict.fromkeys(doubtful))
         click.echo(printable(f"--strict: held vacuously, or with a warning: {names}"), err=True)
         sys.exit(FAILED)
     sys.exit(exit_status(results))
 
 
 def _is_doubtful_pass(result: Result) -> bool:
-    return bool(result) and (result.vacuous or any(note.startswith("warning") for note in result.notes))
+    return bool(result) and (result.vacuous or _has_warning(result.notes))
+
+
+def _has_warning(notes: list[str]) -> bool:
+    return any(note.startswith("warning") for note in notes)
 
 
 def _format(name: str | None) -> Format:

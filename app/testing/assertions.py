@@ -110,7 +110,10 @@ def _checked(
             raise InputError("a formula is text, such as 'F p'; to check a spec, pass it as spec=")
     subject = as_subject(log)
     checks = asked(spec, formulas, closed_world)
-    return Question(subject, checks, formulas, spec), check_all(subject, checks, timeout=timeout)
+    report = check_all(subject, checks, timeout=timeout)
+    if not report.results:
+        raise InputError(f"there is nothing to check on {report.file}; give a formula, or a spec with checks")
+    return Question(subject, checks, formulas, spec), report
 
 
 def _outcome(result: Result) -> str:

@@ -85,8 +85,9 @@ class Audit:
                 op, of_goals = standard_op(op), self.of_goals
                 if not (name := world.spellings[record.agent].name):
                     for each in self.conducts.values() if op == "end" else ():
-                        each.steps, each.t, each.latest = each.steps + (each.t != now), now, entry
-                        self._end(each, entry)
+                        if each.end is not each.latest:
+                            each.steps, each.t, each.latest = each.steps + (each.t != now), now, entry
+                            self._end(each, entry)
                     conducts.setdefault(record.agent, Conduct(""))
                     continue
                 conduct = conducts[record.agent] = self.conducts.get(name) or Conduct(name)

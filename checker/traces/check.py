@@ -47,7 +47,9 @@ def has_checks(spec: Spec) -> bool:
 
 def wants_audit(spec: Spec) -> bool:
     """`goal` statements ask for it too, unless the question is a formula given apart from the spec."""
-    return not has_checks(spec) or (spec.first("goal") is not None and not spec.checks)
+    return not has_checks(spec) or (
+        spec.first("goal") is not None and (not spec.checks or spec.first("check") is not None)
+    )
 
 
 def _check(trace: Trace, spec: Spec, closed_world: bool, report: Report) -> None:

@@ -10,7 +10,7 @@ from ...logic.names import spell_atom
 from ...logic.nodes import ATTITUDES, FUTURE, PAST, Formula, Op, walk
 from ...logic.parser import parse_formula
 from ...logic.resolve import Bound
-from ...logic.sorts import name_node, name_of
+from ...logic.sorts import agent_node, name_node, name_of
 from ...logic.syntax import Syntax
 from ...logic.vocabulary import Vocabulary
 from ...models.spec import Spec
@@ -128,7 +128,7 @@ class GoalRules:
     def _read(self, rule: _Rule, agent: str, values: dict[str, Formula]) -> dict[str, Formula]:
         formulas = {}
         for key, syntax in rule.conditions.items():
-            formula = self._resolver.formula(syntax, {**rule.bound, **values, "self": name_node(agent)})
+            formula = self._resolver.formula(syntax, {**rule.bound, **values, "self": agent_node(agent)})
             if not is_for_belief(formula) and not _is_momentary(formula):
                 raise syntax.error(
                     "a condition with an attitude or an event speaks of one step: outside attitudes it has no"

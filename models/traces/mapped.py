@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ...logic.errors import InputError, Span, did_you_mean
+from ...logic.names import canonical
 from .cells import no_such_column, text_of, times_of
 from .jsonl import is_too_deep
 from .mapping import DROPS, Condition, Mapping, Rule
@@ -22,6 +23,8 @@ _MAX_REMEMBERED = 200_000
 Row = dict[str, Any]
 Fields = tuple[str, str | None, str | None, str | None, str | None]
 """A record without its time."""
+Held = tuple[str, str | None, str]
+"""An op, an agent, and what it holds."""
 
 
 def read_mapped(file: LogFile, mapping: Mapping, warn: Warn) -> Iterator[Batch]:
@@ -123,13 +126,12 @@ class _Translator:
         self.unmatched = 0
         self.first_unmatched = ""
         self._rules = mapping.rules
-        self._has_complete = any(rule.complete for rule in mapping.rules)
         self._names: Sequence[str] = ()
         self._block: Block | None = None
         self._remembered: dict[tuple[Any, ...], list[Fields] | None] = {}
-        self._listed: dict[tuple[int, str | None], dict[Fields, None]] = {}
+        self._listed: dict[tuple[int, str | None], dict[Held, Fields]] = {}
         """What each complete rule last gave for each agent."""
-        self._listers: Counter[Fields] = Counter()
+        self._listers: Counter[Held] = Counter()
 
     def translate(self, names: list[str], rows: Any, block: Block, file: str) -> list[list[Fields]]:
         """Rows repeat but for their time, so what each kind stands for is worked out once."""
@@ -156,43 +158,32 @@ class _Translator:
             described = _described([condition for rule in self._rules for condition in rule.when], row)
             self.first_unmatched = f"{where}: a row with {described} was passed over"
         found: list[Fields] = []
-        lost: list[Fields] = []
+        lost: dict[Held, Fields] = {}
+        idle: list[Fields] = []
         for number, rule in rules:
             items = [row] if rule.each is None else self._items(rule, row, [other for _, other in rules])
             given = [fields for item in items for fields in self._fields(rule, item, row)]
             if rule.complete:
-                key, now = (number, self._filled(rule, rule.agent, row, row)), dict.fromkeys(given)
-                before, self._listed[key] = self._listed.get(key, {}), now
-                new, gone = [f for f in now if f not in before], [f for f in before if f not in now]
-                given = [fields for fields in new if not self._listers[fields]]
-                self._listers.update(new)
-                lost += gone
-            else:
-                self._unlist(given)
+                agent = self._filled(rule, rule.agent, row, row)
+                now = {(fields[0], fields[1], canonical(fields[2] or "")): fields for fields in given}
+                before, self._listed[number, agent] = self._listed.get((number, agent), {}), now
+                self._listers.update(now.keys())
+                self._listers.subtract(before.keys())
+                lost |= before
+                # A row that lists nothing is still a step, and a message with no content changes nothing.
+                idle = [("send", agent, None, None, None)] if agent else idle
             found += given
-        # Only now, for what one rule stops listing another may have taken over.
-        drops: list[Fields] = []
-        for fields in [fields for fields in lost if self._listers[fields]]:
-            self._listers[fields] -= 1
-            if not self._listers[fields]:
-                del self._listers[fields]
-                drops.append((DROPS[fields[0]], *fields[1:]))
-        # Drops go first, since what is added may be the same thing, spelt another way or for another end.
-        found = drops + found
+        # Only now, for what one rule stops listing another may have taken over. Drops go first, since what is
+        # added may be the same thing in other words.
+        gone = [held for held in lost if not self._listers[held]]
+        for held in gone:
+            del self._listers[held]
+        found = [(DROPS[held[0]], *lost[held][1:]) for held in gone] + found or idle
         # True equals 1, and yet is another name.
         is_plain = all(cell is None or type(cell) in (str, int) for cell in cells)
-        may_unlist = self._has_complete and any(fields[0] in DROPS.values() for fields in found)
-        if is_plain and not may_unlist and not any(rule.complete for _, rule in rules):
+        if is_plain and not any(rule.complete for _, rule in rules):
             self._remembered[cells] = found if rules else None
         return found if rules else None
-
-    def _unlist(self, given: list[Fields]) -> None:
-        """What another rule drops is new again to a complete rule that goes on listing it."""
-        dropped = {fields[:3] for fields in given if fields[0] in DROPS.values()}
-        for fields in [f for f in self._listers if (DROPS[f[0]], *f[1:3]) in dropped] if dropped else ():
-            del self._listers[fields]
-            for listed in self._listed.values():
-                listed.pop(fields, None)
 
     def _items(self, rule: Rule, row: Row, fitting: list[Rule]) -> list[Row]:
         assert rule.each is not None

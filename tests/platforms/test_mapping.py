@@ -120,6 +120,7 @@ def test_a_column_of_state(mapped):
     assert story == [
         (1, "a", "intend"),
         (2, "b", "intend"),
+        (3, "a", "intend"),
         (4, "a", "drop_intention"),
         (4, "a", "intend"),
         (5, "b", "drop_intention"),
@@ -135,7 +136,7 @@ def test_what_passes_from_one_complete_rule_to_another_is_not_dropped(mapped):
         {"now": [], "next": []},
     ]
     story = rows(mapped(rule.format("now") + rule.format("next"), log))
-    assert story == [(1, "agent", "adopt", "g(x)"), (4, "agent", "drop_goal", "g(x)")]
+    assert story == [*[(t, "agent", "adopt", "g(x)") for t in (1, 2, 3)], (4, "agent", "drop_goal", "g(x)")]
 
 
 @pytest.mark.parametrize(
@@ -209,3 +210,19 @@ def test_what_a_complete_row_lists_is_held_after_it(mapped):
     trace = mapped(f't = "t"\nagent = "a"\n{listing}{dropping}', log)
     held = [bool(intently.check(trace, f"F[{t},{t}] Int(a, F at(x))")) for t in range(5)]
     assert held == [True, True, True, False, True]
+
+
+def snapshots(mapped, op, lists):
+    rule = f'[[rule]]\nop = "{op}"\neach = "held"\nwhat = "{{item}}"\ncomplete = true\n'
+    log = [{"t": t, "held": held} for t, held in lists.items()]
+    return mapped(f't = "t"\nagent = "a"\nended = true\n{rule}', log)
+
+
+def test_a_snapshot_that_changes_nothing_is_still_a_step(mapped):
+    assert intently.check(snapshots(mapped, "believe", {0: ["p"], 1: ["p"], 9: ["p"]}), "F[5,9] Bel(a, p)")
+    assert intently.check(snapshots(mapped, "intend", {0: [], 1: ["p"]}), "!Int(a, F p) & X Int(a, F p)")
+
+
+def test_what_is_listed_twice_is_held_while_it_is_listed_once(mapped):
+    trace = snapshots(mapped, "believe", {0: ["h(a,b)", "h(a, b)"], 1: ["h(a,b)"]})
+    assert intently.check(trace, "X G Bel(a, h(a, b))")

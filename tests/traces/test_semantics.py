@@ -268,3 +268,22 @@ def test_what_a_spec_does_not_do_to_a_trace_is_said():
 def test_a_definition_may_be_a_bare_atom():
     spec = "def Got(i) = has(i) def Ok = p check c: Got(x) & !Ok"
     assert report_of("0 fact has(x); 1 end", spec=spec)["c"].verdict == "holds"
+
+
+def test_a_numbered_agent_is_a_number_in_an_atom():
+    assert verdict_of("0 1 believe h(1); 1 end", "forall x in agents: F Bel(x, h(x))") == "holds"
+    log = "0 1 intend h; 1 1 believe k(1); 2 1 drop_intention h; 3 end"
+    assert report_of(log, spec="goal h { achieved: k(self) }")["keeps_intentions"].verdict == "holds"
+
+
+def test_the_end_of_the_run_does_not_prolong_an_agent_that_had_ended():
+    assert report_of("0 a intend p; 1 a believe p; 1 a end; 5 b do x; 6 end")["lets_go"].verdict == "holds"
+
+
+def test_truth_values_may_be_compared_where_no_goal_is():
+    assert verdict_of("0 a believe p; 0 b believe q; 1 end", "G(Bel(a, p) != Bel(b, p))") == "holds"
+
+
+def test_a_formula_beside_a_specs_checks_leaves_its_audit_on():
+    report = report_of("0 a intend p; 1 a drop_intention p; 2 end", "true", spec="goal q { } check c: true")
+    assert report["keeps_intentions"].verdict == "fails"
