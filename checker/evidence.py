@@ -55,6 +55,14 @@ def moments_of(model: Model, steps: Sequence[Step], relevant: Collection[str]) -
         yield Moment(at, f"step {at}", events, changes, state=valuations[at])
 
 
+def _replayed(model: Model, first: State, steps: Sequence[Step]) -> list[State]:
+    """The states along the steps, each of which the model must have."""
+    states = [first, *[step.target for step in steps]]
+    if not model.allows(states[:-1], steps):
+        raise ReplayError("the run takes a step that the model does not have")
+    return states
+
+
 def _needs_the_loop(fact: Fact) -> bool:
     """Blame does not look inside a comparison or an action, where a future operator may hide."""
     formula = fact.formula
@@ -115,8 +123,8 @@ class Narrator(Generic[S]):
             if (begun := trail.standing_still()) and (enough := self._settled_by(begun, formula, position)):
                 return enough
             lasso = trail.lasso()
-            states = [lasso.first, *[step.target for step in lasso.steps]]
-            if not model.allows(states[:-1], lasso.steps) or states[-1] != states[lasso.loop]:
+            states = _replayed(model, lasso.first, lasso.steps)
+            if states[-1] != states[lasso.loop]:
                 raise ReplayError("the run takes a step that the model does not have")
             if not is_fair(model, lasso):
                 raise ReplayError("the run is not fair")
@@ -128,8 +136,7 @@ class Narrator(Generic[S]):
     def _settled_by(self, begun: Lasso, formula: Formula, position: int) -> Reading | None:
         """The replay of a run whose last step is made up, if the formula's truth does not rest on it."""
         real = begun.steps[:-1]
-        if not self.model.allows([begun.first, *[step.target for step in real]][:-1], real):
-            raise ReplayError("the run takes a step that the model does not have")
+        _replayed(self.model, begun.first, real)
         reading = Reading(self.model, begun, formula, self._modal)
         found = blame(reading, formula, position)
         needs_more = found.facts[MAX_FACTS - 1 :] or any(

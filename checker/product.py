@@ -7,6 +7,7 @@ from typing import Generic
 
 from ..logic.nodes import Formula
 from .graph import CONNECTIVES, Graph, S
+from .testers import owner_of
 
 
 class Product(Generic[S]):
@@ -44,7 +45,7 @@ class Product(Generic[S]):
         if other is self:
             return nodes
         real_there = [
-            bit for bit in self.foregone.keys() - other.foregone.keys() if bit.data[0] in other.settled
+            bit for bit in self.foregone.keys() - other.foregone.keys() if owner_of(bit) in other.settled
         ]
         return self._agreeing(other, nodes, real_there)
 

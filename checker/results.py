@@ -7,6 +7,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+WARNING = "warning: "
+
+
+def is_warning(note: str) -> bool:
+    return note.startswith(WARNING)
+
 
 class Verdict(StrEnum):
     HOLDS = "holds"

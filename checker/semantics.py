@@ -180,7 +180,7 @@ class Semantics(Generic[S]):
         if formula.op is Op.DID:
             graph = product.graph.tracking(formula)
             graph.starts = graph.starts & ~graph.bit(formula)
-            return Product(graph.restricted(graph.starts & graph.nodes | graph.post(graph.nodes)))
+            return Product(graph.restricted(_after_a_step(graph)))
         tester, is_empty = tester_for(formula), product.graph.is_empty
         inputs = {part: self.value(product, part) for part in tester_inputs(tester)}
         judge = product
@@ -206,8 +206,7 @@ class Semantics(Generic[S]):
         graph.starts = graph.starts & self.value(wide, tester.start)
         graph.fair += tuple([self.value(wide, condition) for condition in tester.fair])
         if formula.op is Op.PREVIOUSLY:
-            # Its bit does not depend on what it was before, so one step from anywhere finds all its values.
-            live = graph.starts & graph.nodes | graph.post(graph.nodes)
+            live = _after_a_step(graph)
         elif tester.looks_back:
             live = graph.reach(graph.starts)
         elif tester.predicts is None:
@@ -281,6 +280,11 @@ class Semantics(Generic[S]):
             if self.is_possible(product, case, self.initial(product)):
                 return product, case
         return None
+
+
+def _after_a_step(graph: Graph[S]) -> S:
+    """What is reachable, if the newest bit does not depend on what it was before."""
+    return graph.starts & graph.nodes | graph.post(graph.nodes)
 
 
 def follows_any_path(quantified: Formula) -> bool:

@@ -80,6 +80,11 @@ def _bits(owner: Formula, count: int) -> tuple[Formula, ...]:
     return tuple(node(Op.BIT, data=(owner, index)) for index in range(count))
 
 
+def owner_of(bit: Formula) -> Formula:
+    """The formula whose tester has the bit."""
+    return bit if bit.op is Op.DID else bit.data[0]
+
+
 def _across(bit: Formula) -> Formula:
     return node(Op.ACROSS, bit)
 

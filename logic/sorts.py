@@ -21,7 +21,6 @@ from .vocabulary import Vocabulary, types_in
 
 _COLLECTIONS = frozenset({Op.SET, Op.RANGE, Op.LIST})
 _TERMS = ARITHMETIC | {Op.VALUE, Op.VARIABLE}
-_NO_FORMULAS = _TERMS | _COLLECTIONS | ACTIONS | {Op.NAME, Op.IF, Op.TRUE, Op.FALSE}
 
 
 class SortError(InputError):
@@ -257,14 +256,15 @@ class Sorts:
         are_plain = all(side.op in (Op.NAME, Op.VALUE) for side in sides)
         if are_plain and any(str(side.data) in self.symbols for side in sides):
             return str(left.data) == str(right.data)
-        formulas = [side for side in sides if side.op not in _NO_FORMULAS or side in self._goals]
-        if self.vocabulary.goals is None or not formulas:
+        if self.vocabulary.goals is None:
             return None
-        if all(side.op in (Op.NAME, Op.ATOM) or side in self._goals for side in sides):
+        has_goal = not self._goals.isdisjoint(sides)
+        are_named = all(side.op in (Op.NAME, Op.ATOM) or side in self._goals for side in sides)
+        if are_named and (has_goal or Op.ATOM in (left.op, right.op)):
             return _as_goal(left) is _as_goal(right)
-        if self._goals.isdisjoint(sides):
-            return None
-        raise SortError("== and != tell goals apart by name; to compare truth, write <->")
+        if has_goal:
+            raise SortError("== and != tell goals apart by name; to compare truth, write <->")
+        return None
 
     def refuse_foreign_value(self, term: Formula, value: Formula) -> None:
         """A variable compared with a name that is none of its values is a slip of the pen."""

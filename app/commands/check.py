@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...checker.api import fill_report
-from ...checker.results import Report, Result, Table
+from ...checker.results import Report, Result, Table, is_warning
 from ...checker.text import Line, printable, report_lines
 from ...logic.errors import InputError, Span
 from ...models.load import is_trace_file, read, refuse_unknown_constants
@@ -154,7 +154,9 @@ def command(
         sys.exit(BAD_INPUT)
     results = [result for report in reports for result in report.results]
     doubtful = [result.name for result in results if _is_doubtful_pass(result)]
-    doubtful += [report.file for report in reports if not report.results or _has_warning(report.notes)]
+    doubtful += [
+        report.file for report in reports if not report.results or any(map(is_warning, report.notes))
+    ]
     if strict and doubtful:
         names = ", ".join(dict.fromkeys(doubtful))
         click.echo(printable(f"--strict: held vacuously, or with a warning: {names}"), err=True)
@@ -163,11 +165,7 @@ def command(
 
 
 def _is_doubtful_pass(result: Result) -> bool:
-    return bool(result) and (result.vacuous or _has_warning(result.notes))
-
-
-def _has_warning(notes: list[str]) -> bool:
-    return any(note.startswith("warning") for note in notes)
+    return bool(result) and (result.vacuous or any(map(is_warning, result.notes)))
 
 
 def _format(name: str | None) -> Format:

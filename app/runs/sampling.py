@@ -16,7 +16,7 @@ from ...agent.loading import load_world, users_code
 from ...agent.runs import DEFAULT_STEPS, Run, Running
 from ...agent.world import World
 from ...checker.budget import DEFAULT_MEMORY_MB, OutOfBudget, current_budget, limited, tick
-from ...checker.results import Report, Result, Table, Verdict
+from ...checker.results import Report, Result, Table, Verdict, is_warning
 from ...checker.traces.check import check_trace, has_checks
 from ...checker.traces.wording import counted
 from ...logic.errors import InputError, Span
@@ -118,7 +118,7 @@ class Sampler:
 
 def _judgement(result: Result) -> Judgement:
     # A count of further names is not the same from run to run.
-    warnings = tuple(note for note in result.notes if note.startswith("warning") and " more " not in note)
+    warnings = tuple(note for note in result.notes if is_warning(note) and " more " not in note)
     return Judgement(result.name, result.formula, result.expected, result.verdict, result.vacuous, warnings)
 
 
@@ -278,5 +278,5 @@ def _show_failure(sampler: Sampler, seed: int, result: Result) -> None:
             Span(result.file),
         )
     result.notes += [f"the shortest run that fails is that of --seed {seed}"]
-    result.notes += [note for note in again.notes if not note.startswith("warning")]
+    result.notes += [note for note in again.notes if not is_warning(note)]
     result.evidence, result.details["seed"] = again.evidence, seed

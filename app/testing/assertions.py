@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...checker.api import check_all
-from ...checker.results import Report, Result, Verdict
+from ...checker.results import WARNING, Report, Result, Verdict, is_warning
 from ...logic.errors import InputError, did_you_mean
 from ...models.spec import Spec
 from .cutting import Log, as_subject, asked
 
-_WARNING = "warning: "
 _PENDING = "The trace has no end. Call end() on its recorder, or pass allow_pending=True."
 
 
@@ -123,7 +122,7 @@ def _outcome(result: Result) -> str:
 
 
 def _warnings_in(notes: list[str]) -> str:
-    return "; ".join(note.removeprefix(_WARNING) for note in notes if note.startswith(_WARNING))
+    return "; ".join(note.removeprefix(WARNING) for note in filter(is_warning, notes))
 
 
 def _remark(message: str, kind: type[UserWarning]) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...checker.results import Report, Result, Table, Verdict
+from ...checker.results import Report, Result, Table, Verdict, is_warning
 from ...checker.text import Line, printable, result_lines, table_lines
 
 MAX_ROWS = 20
@@ -20,9 +20,7 @@ def summary_lines(reports: Sequence[Report]) -> Iterator[Line]:
     notes = [(report.file, note) for report in reports for note in report.notes]
     # A remark that every file earns, such as a misspelt name, is about the spec.
     for name, same in by_name.items():
-        shared = set.intersection(
-            *[{note for note in each.notes if note.startswith("warning")} for each in same]
-        )
+        shared = set.intersection(*[{note for note in each.notes if is_warning(note)} for each in same])
         notes[:0] = [("all", f"{name}: {note}") for note in sorted(shared)]
     for table in (
         _table(

@@ -13,12 +13,11 @@ from ...models.model import Model, State, Step
 from ..bdd import Bdd, and_exists
 from ..fairness import Events
 from ..graph import MAX_RUN, Graph, Node, combine
-from ..testers import Tester
+from ..testers import Tester, owner_of
 from . import fixpoints
 from .paths import find_path
 from .pieces import SMALL_NODES, Piece, Unions
 from .relation import Transitions, carrying
-from .tester_bits import owner_of
 
 _CROWD = 3
 """This many testers may lie anywhere in the order."""

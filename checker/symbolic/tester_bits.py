@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ...logic.nodes import Formula, Op, walk
 from ...models.program import Program, choice_of, primed
 from ..bdd import Manager
+from ..testers import owner_of
 
 SPARE_VARIABLES = 256
 """Kept free at the top of the order, where adding or removing a tester's bits touches few nodes."""
@@ -70,8 +71,3 @@ class TesterBits:
                     yield choice_of(event.agent)
                 else:
                     yield from [primed(n) for m in program.moves if event in m.events for n in m.writes]
-
-
-def owner_of(bit: Formula) -> Formula:
-    """The formula whose tester has the bit."""
-    return bit if bit.op is Op.DID else bit.data[0]
