@@ -1,8 +1,7 @@
 """One record of a trace, and a batch of records that know where they were read."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from ...logic.errors import FormatError, Span, did_you_mean
 from ...logic.terms.matching import functor_of
 from ...logic.terms.names import name_of
 from ...logic.terms.reader import read_term
-from ...logic.terms.values import Term
+from ...logic.terms.values import Pattern, Term, term
 from .clock import Clock
 
 BATCH_SIZE = 2048
@@ -64,21 +63,28 @@ class Record(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields
         """That of its action."""
         return functor_of(self.action)
 
+    def keyed(self, keys: Collection[str]) -> Mapping[str, Pattern]:
+        """The arguments that its action has by key. Those with other keys than these may be left out."""
+        action = self.action
+        return dict(action.keyed) if isinstance(action, Term) else {}
 
-class DeferredAction:
-    """An action whose term is made when it is first asked for."""
 
-    __slots__ = ("_make", "_term", "functor")
+class DeferredAction(msgspec.Struct, gc=False):
+    """An action whose values are made when they are first asked for. Most never are."""
 
-    def __init__(self, functor: str, make: Callable[[], Term | str]) -> None:
-        self.functor, self._make = functor, make
-        self._term: Term | str | None = None
+    functor: str
+    made: Term | str | None
+    """None until its `term` is asked for."""
+
+    def keyed(self, keys: Collection[str] | None = None) -> Mapping[str, Pattern]:
+        """As `Record.keyed`. With None, all of them."""
+        raise NotImplementedError
 
     @property
     def term(self) -> Term | str:
-        if self._term is None:
-            self._term = self._make()
-        return self._term
+        if self.made is None:
+            self.made = term(self.functor, (), self.keyed().items())
+        return self.made
 
 
 class ToolCall(Record, gc=False, kw_only=True):
@@ -100,6 +106,9 @@ class ToolCall(Record, gc=False, kw_only=True):
     @property
     def functor(self) -> str | None:
         return self.call.functor if isinstance(self.call, DeferredAction) else functor_of(self.call)
+
+    def keyed(self, keys: Collection[str]) -> Mapping[str, Pattern]:
+        return self.call.keyed(keys) if isinstance(self.call, DeferredAction) else Record.keyed(self, keys)
 
 
 class Unfinished(Record, gc=False):
@@ -135,9 +144,13 @@ class Batch(NamedTuple):
     def stamped(self, clock: Clock) -> "Batch":
         """For records that are in standard form already."""
         times, agents = [r.t for r in self.records], {r.agent: None for r in self.records}
-        return self._replace(clock=clock, times=times, agents=agents)
+        return Batch(
+            self.records, self.files, self.lines, self.is_plain_actions, clock, times, agents, self.ops
+        )
 
     def part(self, start: int, end: int) -> "Batch":
+        if not start and end >= len(self.records):
+            return self
         files = self.files if isinstance(self.files, str) else self.files[start:end]
         return self._replace(
             records=self.records[start:end],
@@ -166,7 +179,7 @@ def batched(entries: Iterable[Entry], clock: Clock | None = None) -> Iterator[Ba
     stream = iter(entries)
     while some := list(islice(stream, BATCH_SIZE)):
         records, files, lines = zip(*some, strict=True)
-        batch = Batch([*map(copy, records)], files, lines)
+        batch = Batch([*map(msgspec.structs.replace, records)], files, lines)
         yield batch.stamped(clock) if clock else batch
 
 

@@ -70,17 +70,17 @@ class MessageFollower:
         if isinstance(event, Reply):
             self.marks_errors |= event.is_error is not None
             call = self._unanswered.take(event)
-            tool = call.request.tool if call else event.tool or UNKNOWN_TOOL
-            action = result_action(tool, call.arguments if call else {}, event.content, bool(event.is_error))
+            tool, is_error = event.tool or UNKNOWN_TOOL, bool(event.is_error)
+            action = result_action(tool, call.action if call else None, event.content, is_error)
             return ReadStep(ChatStep(TOOL, action, message.time), event, call)
         agent = message.author if message.author and message.author in self._named else event.role
         if isinstance(event, ToolRequest):
-            self._unanswered.add(
-                call := PendingCall(agent, event, arguments_of(event.arguments)), message.number
-            )
-            return ReadStep(
-                ChatStep(agent, call_action(event.tool, call.arguments), message.time), event, call
-            )
+            call = PendingCall(agent, event, call_action(event.tool, event.arguments))
+            if not isinstance(event.arguments, str):
+                # A program's own objects may stand in them.
+                call.action.arguments = arguments_of(event.arguments)
+            self._unanswered.add(call, message.number)
+            return ReadStep(ChatStep(agent, call.action, message.time), event, call)
         return ReadStep(ChatStep(agent, said_action(event.text), message.time), event)
 
 

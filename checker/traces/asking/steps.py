@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ....logic.terms.values import Object, Term, Value, from_json, term, text
-from ....models.traces.formats.embedded import structure_in
+from ....models.traces.formats.chat.actions import as_arguments, decoded_arguments
 from ....models.traces.records import DeferredAction
 
 TOOL = "tool"
@@ -34,10 +34,7 @@ def step_of(agent: str, name: str, arguments: Mapping[str, Value]) -> ChatStep:
 
 
 def arguments_of(written: object) -> Object:
-    """A model may have written anything in place of an object or its JSON text."""
-    is_blank = written is None or (isinstance(written, str) and written.strip() in ("", "null"))
-    value = Object() if is_blank else as_value(structure_in(written))
-    return value if isinstance(value, Object) else Object(arguments=value)
+    return as_arguments(as_value(decoded_arguments(written)))
 
 
 def as_value(data: object) -> Value:

@@ -76,11 +76,14 @@ def _flat(
     code: Code, rows: EventRows, arguments: Sequence[tuple[Pattern, str]]
 ) -> tuple[dict[Variable, str], list[str]]:
     """For a pattern of variables and values, each with the expression that it must match: names and tests."""
-    names, tests = dict[Variable, str](), []
     if isinstance(rows.agent, Variable):
-        arguments = [*arguments, (rows.agent, "agents[record.agent]")]
-    else:
-        tests.append(f"record.agent == {code.constant(agent_name(rows.agent) or '')}")
+        return _matched(code, [*arguments, (rows.agent, "agents[record.agent]")])
+    names, tests = _matched(code, arguments)
+    return names, [f"record.agent == {code.constant(agent_name(rows.agent) or '')}", *tests]
+
+
+def _matched(code: Code, arguments: Sequence[tuple[Pattern, str]]) -> tuple[dict[Variable, str], list[str]]:
+    names, tests = dict[Variable, str](), []
     for pattern, expression in arguments:
         if not isinstance(pattern, Variable):
             tests.append(f"{expression} == {code.constant(pattern)}")
@@ -95,11 +98,13 @@ def _unnamed(queries: Queries, rows: EventRows) -> Lines:
     return _insertion(queries, rows, names, tests + _conditions(queries, rows, names))
 
 
+def _is_leaf(part: Pattern) -> bool:
+    return isinstance(part, Variable) or not variables_of(part)
+
+
 def _is_flat(action: Pattern) -> bool:
     if isinstance(action, Term):
-        return not action.keyed and all(
-            isinstance(part, Variable) or not variables_of(part) for part in action.args
-        )
+        return not action.keyed and all(map(_is_leaf, action.args))
     return action == functor_of(action)
 
 
@@ -153,18 +158,40 @@ def _is_threshold(condition: Formula) -> bool:
     return condition.op in TESTS and any(side.op is Op.VALUE for side in condition.args)
 
 
+def _is_flat_by_key(rows: EventRows) -> bool:
+    if not isinstance(rows.action, Term) or rows.action.args:
+        return False
+    return _is_leaf(rows.agent) and all(_is_leaf(part) for _, part in rows.action.keyed)
+
+
+def _by_key(code: Code, rows: EventRows) -> tuple[dict[Variable, str], list[str]]:
+    """Names and tests for a pattern whose arguments are variables and values, all by key."""
+    assert isinstance(rows.action, Term)
+    keys = code.constant(frozenset([key for key, _ in rows.action.keyed]))
+    arguments = [(part, f"keyed[{code.constant(key)}]") for key, part in rows.action.keyed]
+    names, tests = _matched(code, [(rows.agent, "agent"), *arguments])
+    tests.insert(not isinstance(rows.agent, Variable), f"(keyed := record.keyed({keys})).keys() >= {keys}")
+    return names, tests
+
+
+def _by_matching(code: Code, rows: EventRows) -> tuple[dict[Variable, str], list[str]]:
+    """The same for any pattern."""
+    names = {v: f"found[{code.constant(v)}]" for v in variables_of((rows.agent, rows.action))}
+    event = f"{code.constant(rows.agent)}, {code.constant(rows.action)}"
+    tests = [f"agent == {code.constant(rows.agent)}"] if isinstance(rows.agent, str) else []
+    if not tests or rows.action != functor_of(rows.action):
+        tests.append(f"(found := match_event({event}, agent, record.action)) is not None")
+    return names, tests
+
+
 def _in_general(queries: Queries, by_functor: dict[str | None, list[EventRows]]) -> Lines:
     code: Code = queries.code
     lines = ["name, agent = record.functor, agents[record.agent]"]
     for functor, group in by_functor.items():
         body: Lines = []
         for rows in group:
-            names = {v: f"found[{code.constant(v)}]" for v in variables_of((rows.agent, rows.action))}
-            event = f"{code.constant(rows.agent)}, {code.constant(rows.action)}"
             # A reader may not have made the action yet, so it is asked for last, and only for its arguments.
-            tests = [f"agent == {code.constant(rows.agent)}"] if isinstance(rows.agent, str) else []
-            if not tests or rows.action != functor:
-                tests.append(f"(found := match_event({event}, agent, record.action)) is not None")
+            names, tests = _by_key(code, rows) if _is_flat_by_key(rows) else _by_matching(code, rows)
             then = _insertion(queries, rows, names, _conditions(queries, rows, names))
             body += block(f"if {' and '.join(tests)}", then)
         lines += block(f"if name == {code.constant(functor)}", body)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -24,6 +23,8 @@ _NO_ERROR_MARKS = 'no result in the file has "is_error", "error" or "status"; lo
 
 Authors = dict[str, str]
 """The role of each name."""
+_Translated = tuple[list[Entry], list[Note], dict[tuple[str, str], bool]]
+"""Records, warnings, and the items that are left open."""
 
 
 @dataclass
@@ -47,26 +48,26 @@ class Conversation:
 
     @property
     def steps(self) -> int:
-        return sum(len(message.events) for message in self.messages)
+        return sum([len(message.events) for message in self.messages])
 
     @property
     def has_todos(self) -> bool:
+        calls = [event for message in self.messages for event in message.events if type(event) is ToolRequest]
         return any(
-            isinstance(event, ToolRequest)
-            and todo_tool(event.tool) in ("list", "create")
-            and (edit := edit_in(event.tool, event.arguments))
-            and edit.items
-            for message in self.messages
-            for event in message.events
+            (edit := edit_in(call.tool, call.arguments)) and edit.items
+            for call in calls
+            if todo_tool(call.tool) in ("list", "create")
         )
 
     def trace(self) -> Trace:
         if self.error:
             raise self.error
-        translate, left_open = functools.cache(self._translated), dict[tuple[str, str], bool]()
+        translated: _Translated | None = None
+        left_open: dict[tuple[str, str], bool] = {}
 
         def reader(warn: Warn) -> Iterator[Batch]:
-            entries, warnings, still_open = translate()
+            nonlocal translated
+            entries, warnings, still_open = translated = translated or self._translated()
             left_open.update(still_open)
             for warning in (*self.warnings, *warnings):
                 warn(warning)
@@ -82,7 +83,7 @@ class Conversation:
         trace.renamed = renamed_agents(self.messages, self.named)
         return trace
 
-    def _translated(self) -> tuple[list[Entry], list[Note], dict[tuple[str, str], bool]]:
+    def _translated(self) -> _Translated:
         times = [message.time for message in self.messages if message.time is not None]
         start = times[0] if times and 2 * len(times) >= len(self.messages) else None
         translation = Translation(self.name, named=self.named, marks_errors=self.marks_errors, start=start)
@@ -104,9 +105,10 @@ def authors_of(messages: Iterable[ChatMessage]) -> Authors:
     """One who writes in both roles is an assistant that is quoted to another."""
     authors: Authors = {}
     for message in messages:
-        role = "tool" if isinstance(first := message.events[0], Reply) else first.role
-        if message.author and (role == "assistant" or (role == "user" and message.author not in authors)):
-            authors[message.author] = role
+        if not message.author or isinstance(first := message.events[0], Reply):
+            continue
+        if first.role == "assistant" or (first.role == "user" and message.author not in authors):
+            authors[message.author] = first.role
     return authors
 
 
@@ -126,7 +128,8 @@ def keep_names(conversations: Sequence[Conversation]) -> None:
 
 def renamed_agents(messages: Sequence[ChatMessage], named: Collection[str]) -> dict[str, str]:
     """The names under which a check would miss what was done, each with what to write instead."""
-    authors = authors_of(messages)
+    if not (authors := authors_of(messages)):
+        return {}
     renamed = {
         name: f"as the only {role} here, {name} is called {role}"
         for name, role in authors.items()

@@ -1,7 +1,9 @@
 """What happens in a conversation, whatever the format of its messages. Values are as JSON gives them."""
 
 import contextlib
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from .....logic.errors import InputError
 from ...clock import NANO, read_time
@@ -12,14 +14,14 @@ _LIKELY_SECONDS = range(10**9 * NANO, 10**10 * NANO)
 Json = dict[str, Any]
 
 
-class Utterance(NamedTuple):
+class Utterance(Struct, frozen=True, gc=False):
     """The text of a message."""
 
     role: str
     text: str
 
 
-class ToolRequest(NamedTuple):
+class ToolRequest(Struct, frozen=True, gc=False):
     """A request to run a tool."""
 
     role: str
@@ -29,7 +31,7 @@ class ToolRequest(NamedTuple):
     """An object, or its JSON text. A model may have written anything."""
 
 
-class Reply(NamedTuple):
+class Reply(Struct, frozen=True, gc=False):
     """A tool's answer to a call."""
 
     call_id: str | None
@@ -44,7 +46,7 @@ class Reply(NamedTuple):
 ChatEvent = Utterance | ToolRequest | Reply
 
 
-class ChatMessage(NamedTuple):
+class ChatMessage(Struct, frozen=True, gc=False):
     """The events of one message. There is at least one."""
 
     number: int

@@ -26,6 +26,7 @@ from .....logic.limits import MAX_OTHER_MEGABYTES
 from .....logic.notes import Note
 from ...log_file import LogFile, split_selection
 from ...remarks import Warn, cut_off, remark_at
+from ..embedded import decoded
 from ..jsonl import MAX_NESTING, is_too_deep
 from .conversation import Conversation, keep_names
 from .events import Json, Reply
@@ -100,7 +101,7 @@ def decode_json(text: str, file: str, first_line: int) -> object:
     if is_too_deep(text):
         return LimitError(f"this JSON nests more than {MAX_NESTING:,} deep", Span(file, first_line))
     try:
-        return json.loads(text)
+        return decoded(text)
     except json.JSONDecodeError as error:
         line = text[error.pos - error.colno + 1 :].partition("\n")[0]
         where = Span(file, first_line + error.lineno - 1, error.colno, 1, line)

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from typing import NamedTuple
 
-from .....logic.terms.values import Object
+from msgspec import Struct
+
+from .actions import CallAction
 from .events import ChatMessage, Reply, ToolRequest
 
 
-class PendingCall(NamedTuple):
+class PendingCall(Struct, eq=False, gc=False):
     """A call that has no result yet."""
 
     agent: str
     request: ToolRequest
-    arguments: Object
+    action: CallAction
 
 
 def with_results_after_calls(messages: list[ChatMessage]) -> list[ChatMessage]:
@@ -44,30 +45,35 @@ class UnansweredCalls:
         self._calls: dict[int, PendingCall] = {}
         self._count = 0
         # Both hold keys of `_calls`, and may still hold one that was taken through the other.
-        self._by_id: defaultdict[str, list[int]] = defaultdict(list)
+        self._by_id: dict[str, list[int]] = {}
         self._by_tool: defaultdict[str | None, list[tuple[int, deque[int]]]] = defaultdict(list)
         """For each message, its number and its calls of the tool. None stands for any tool."""
-        self._without_id: set[int] = set()
+        self._unfiled: list[tuple[int, str, int]] = []
+        """The key, tool and message of those not yet in `_by_tool`, which only a result with no id needs."""
 
     def add(self, pending: PendingCall, message: int) -> None:
         call = pending.request
         self._count = key = self._count + 1
         self._calls[key] = pending
-        if call.id is None:
-            self._without_id.add(key)
-        else:
-            self._by_id[call.id].append(key)
-        for tool in (call.tool, None):
-            groups = self._by_tool[tool]
-            if not groups or groups[-1][0] != message:
-                groups.append((message, deque()))
-            groups[-1][1].append(key)
+        if call.id is not None:
+            self._by_id.setdefault(call.id, []).append(key)
+        self._unfiled.append((key, call.tool, message))
+
+    def _file_by_tool(self) -> None:
+        for key, name, message in self._unfiled:
+            for tool in (name, None):
+                groups = self._by_tool[tool]
+                if not groups or groups[-1][0] != message:
+                    groups.append((message, deque()))
+                groups[-1][1].append(key)
+        self._unfiled.clear()
 
     def take(self, reply: Reply) -> PendingCall | None:
-        keys = self._by_id.get(reply.call_id or reply.id or "", [])
+        keys = self._by_id.get(reply.call_id or reply.id or "")
         while keys:
             if pending := self._calls.pop(keys.pop(), None):
                 return pending
+        self._file_by_tool()
         groups = self._by_tool[reply.tool]
         while groups:
             calls = groups[-1][1]
@@ -75,7 +81,7 @@ class UnansweredCalls:
                 groups.pop()
             elif calls[0] not in self._calls:
                 calls.popleft()
-            elif reply.call_id is None or calls[0] in self._without_id:
+            elif reply.call_id is None or self._calls[calls[0]].request.id is None:
                 return self._calls.pop(calls.popleft())
             else:
                 break

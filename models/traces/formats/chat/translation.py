@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 
 from .....logic.errors import Span
 from .....logic.notes import Note
-from .....logic.terms.values import Object, from_json, text
+from .....logic.terms.values import text
 from ...clock import NANO, Nanoseconds
 from ...records import NEW_STEP, STEP, DeferredAction, Entry, Record, ToolCall
 from ...remarks import doubt_at, remark_at
-from ..embedded import structure_in
 from .actions import call_action, result_action, said_action
 from .events import ChatMessage, Reply, ToolRequest, Utterance
 from .pairing import PendingCall, UnansweredCalls
@@ -59,7 +58,10 @@ class Translation:
         if self._time is not None:
             self._move_clock(message)
         for event in message.events:
-            self._begin_step()
+            if self._time is None:
+                self._t, self._steps = self._steps, self._steps + 1
+            else:
+                self._begin_timed_step(self._time)
             if isinstance(event, Utterance):
                 self._act(author or event.role, said_action(event.text))
             elif isinstance(event, ToolRequest):
@@ -87,13 +89,11 @@ class Translation:
             remark = f"this message {fault}, so windows of time cannot be measured"
             self.warnings.setdefault("untimed", doubt_at(self._here(), "untimed", remark, "windows"))
 
-    def _begin_step(self) -> None:
-        if self._time is None:
-            self._t, self._steps = self._steps, self._steps + 1
-        elif self._time == self._t:
+    def _begin_timed_step(self, time: int) -> None:
+        if time == self._t:
             self._record(Record(self._t, STEP, what=NEW_STEP))
         else:
-            self._t = Nanoseconds(self._time)
+            self._t = Nanoseconds(time)
 
     def _record(self, record: Record) -> None:
         self._entries.append((record, self._name, self._number))
@@ -104,15 +104,12 @@ class Translation:
         self._record(ToolCall(self._t, "do", agent, action.functor, call=action))
 
     def _call(self, agent: str, call: ToolRequest) -> None:
-        written = call.arguments
-        is_blank = written is None or (isinstance(written, str) and written.strip() in ("", "null"))
-        value = Object() if is_blank else from_json(structure_in(written))
-        if not isinstance(value, Object):
+        action = call_action(call.tool, call.arguments)
+        if not isinstance(action.decoded, (dict, Mapping)):
             remark = f"the arguments of {call.tool:.80} are no JSON object, and stand under the key arguments"
             self._warn("bad-arguments", remark)
-            value = Object(arguments=value)
-        self._unanswered.add(pending := PendingCall(agent, call, value), self._number)
-        self._act(agent, call_action(call.tool, value))
+        self._unanswered.add(pending := PendingCall(agent, call, action), self._number)
+        self._act(agent, action)
         if kind := todo_tool(call.tool):
             # A log may leave results out.
             for earlier in [each for each in self._edits if kind == "list" and each.agent == agent]:
@@ -123,15 +120,15 @@ class Translation:
         call = self._unanswered.take(reply)
         if call is None:
             self._warn("result-without-call", "this result answers no call, so it has no arguments")
-        tool = call.request.tool if call else reply.tool or UNKNOWN_TOOL
         is_error = bool(reply.is_error) if self.marks_errors else None
-        self._act("tool", result_action(tool, call.arguments if call else {}, reply.content, is_error))
+        tool, answered = reply.tool or UNKNOWN_TOOL, call.action if call else None
+        self._act("tool", result_action(tool, answered, reply.content, is_error))
         if call and call in self._edits:
             self._edit_list(call, reply)
 
     def _edit_list(self, call: PendingCall, reply: Reply | None = None) -> None:
         self._edits.remove(call)
-        edit = edit_in(call.request.tool, call.request.arguments, reply and reply.content)
+        edit = edit_in(call.request.tool, call.action.decoded, reply and reply.content)
         if edit and not (reply and reply.is_error):
             self._change(self._lists.apply(text(call.agent), edit))
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from ......logic.errors import FormatError, InputError, Span
 from ....header import Aspect
 from ...embedded import structure_in
@@ -180,8 +182,8 @@ class _SpanTimeline:
             # What the model was given is the result, as in a log of messages.
             events = self.messages[call.result_at].events
             assert isinstance(events[0], Reply)
-            events[0] = events[0]._replace(
-                content=reply.content, is_error=events[0].is_error or bool(reply.is_error)
+            events[0] = replace(
+                events[0], content=reply.content, is_error=events[0].is_error or bool(reply.is_error)
             )
 
     def answer(self, span: OtelSpan, time: int, call: ModelCall) -> None:
@@ -216,12 +218,12 @@ class _SpanTimeline:
         self._waiting.append(call)
         self._alike.setdefault(_likeness(request), []).append(call)
         self._by_id[request.id] = call
-        self._add(time, request._replace(id=call.number), agent_of(span))
+        self._add(time, replace(request, id=call.number), agent_of(span))
         return call
 
     def _result(self, call: _TracedCall, time: int, reply: Reply) -> None:
         call.result_at = len(self.messages)
-        self._add(time, reply._replace(call_id=call.number), None)
+        self._add(time, replace(reply, call_id=call.number), None)
 
     def _add(self, time: int, event: ChatEvent, author: str | None) -> None:
         self.messages.append(ChatMessage(len(self.messages) + 1, [event], author, time))
