@@ -45,8 +45,8 @@ class Budget:
         """Another thread may set it."""
         self.activity = ""
         """What is being done, for a progress line."""
-        self.spent: dict[str, float] = {}
-        """The seconds that each activity took."""
+        self.spent: dict[str, float] | None = None
+        """The seconds that each activity took, from when it is set."""
         self._since = self._looked = time.monotonic()
         self._is_full = False
         self._allowed = max(self.memory_mb, _LEAST_PROCESS_MB) << 20
@@ -54,7 +54,7 @@ class Budget:
 
     def begin(self, activity: str) -> None:
         now = time.monotonic()
-        if self.activity:
+        if self.spent is not None and self.activity:
             self.spent[self.activity] = round(self.spent.get(self.activity, 0) + now - self._since, 4)
         self.activity, self._since = activity, now
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from ..logic.notes import Note
 from ..models.spec import BoundSpec, Check
 from .budget import OutOfBudget, report_progress
 from .doubts import doubt, settle_doubts
+from .memo import Memo
 from .names import Uses, uses_of
 from .results import Report, Result, Verdict, unfinished
 from .vacuity import vacuity_of
@@ -86,7 +86,7 @@ def drive(judge: Judge, report: Report) -> None:
     results = [blank_result(report.file, query.check) for query in judge.queries]
     report.results += results
     judge.survey(report)
-    occurs = functools.cache(judge.occurs)
+    occurs = Memo(judge.occurs).__getitem__
     due = [pair for pair in zip(judge.queries, results, strict=True) if pair[1].verdict is Verdict.UNKNOWN]
     if (due or not results) and judge.given is not TRUE and not judge.has_one_run and not occurs(TRUE):
         raise InputError("no run satisfies all that is `given`", next(iter(judge.givens.values())))
@@ -121,6 +121,7 @@ def _fill(judge: Judge, query: Query, result: Result, occurs: Callable[[Formula]
             result.vacuous, notes = True, causes
         result.notes += notes
     result.verdict = verdict
-    doubt(result, doubts)
+    if doubts:
+        doubt(result, doubts)
     report_progress(f"explaining {result.name}")
     judge.qualify(query, result)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from ..logic.formulas.nodes import Formula, Op, node, polarities, walk
 from ..logic.formulas.normal_form import ATOMS, observations
 from ..logic.formulas.operators import ATTITUDES, BINDERS, EVENTS
 from ..logic.formulas.variables import atom_pattern, event_pattern, is_instance
-from ..logic.terms.matching import functor_of
+from ..logic.terms.matching import any_instance, functor_of
 from ..logic.terms.names import SEND, agent_name
 from ..logic.terms.printer import show_value
 from ..logic.terms.values import WILDCARD, Number, Object, Pattern, Term, Truth, Variable, number, subvalues
@@ -182,13 +182,23 @@ def folded(text: str) -> str:
     return bare.lstrip("0") or "0" if bare.isdecimal() else bare.casefold()
 
 
-def aimed_at(formulas: Iterable[Formula], goals: Iterable[Formula]) -> set[str]:
-    """What the formulas ask about as a goal or an intention with no future operator, among the goals."""
+def believed_atoms(formulas: Iterable[Formula]) -> Iterator[Pattern]:
+    """Those that stand within a belief. They may have variables."""
+    beliefs = [leaf for leaf in observations(*formulas) if leaf.op in (Op.BEL, Op.MB)]
+    yield from (any_instance(atom_pattern(part)) for part in walk(*beliefs) if part.op in ATOMS)
+
+
+def aims_in(formulas: Iterable[Formula]) -> dict[str, Formula]:
+    """What they ask about as a goal or an intention with no future operator, by its text."""
     leaves = [leaf for leaf in observations(*formulas) if leaf.op in (Op.GOAL, Op.INT)]
-    asked = {str(leaf.args[0]): leaf.args[0] for leaf in leaves if not leaf.args[0].looks_ahead}
+    return {str(leaf.args[0]): leaf.args[0] for leaf in leaves if not leaf.args[0].looks_ahead}
+
+
+def aimed_at(aims: Mapping[str, Formula], goals: Iterable[Formula]) -> set[str]:
+    """Those of the aims that are among the goals."""
     found: set[str] = set()
-    for goal in goals if asked else ():
-        found.update([text for text, content in asked.items() if is_instance(goal, content)])
-        if len(found) == len(asked):
+    for goal in goals if aims else ():
+        found.update([text for text, content in aims.items() if is_instance(goal, content)])
+        if len(found) == len(aims):
             break
     return found

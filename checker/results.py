@@ -41,10 +41,18 @@ class Status(IntEnum):
 
 def worst(statuses: Iterable[Status]) -> Status:
     """Nothing to judge is no pass."""
-    order = (Status.BAD_INPUT, Status.FAILED, Status.UNDECIDED, Status.PASSED)
-    return min(statuses, key=order.index, default=Status.UNDECIDED)
+    return min(set(statuses), key=_WORST_FIRST.index, default=Status.UNDECIDED)
 
 
+def _status(verdict: Verdict, expected: Verdict | None) -> Status:
+    if verdict is (expected or Verdict.HOLDS):
+        return Status.PASSED
+    return Status.FAILED if verdict in (Verdict.HOLDS, Verdict.FAILS) else Status.UNDECIDED
+
+
+_WORST_FIRST = (Status.BAD_INPUT, Status.FAILED, Status.UNDECIDED, Status.PASSED)
+_STATUSES = {expected: {each: _status(each, expected) for each in Verdict} for expected in (None, *Verdict)}
+"""By what is expected, and by the verdict."""
 _MARKS = {Verdict.HOLDS: "✓", Verdict.FAILS: "✗", Verdict.PENDING: "…", Verdict.UNKNOWN: "?"}
 
 
@@ -77,19 +85,16 @@ class Result:
 
     @property
     def status(self) -> Status:
-        if self.surprises or self.refused:
-            return Status.FAILED
-        return Status.UNDECIDED if self.undecided else Status.PASSED
+        return Status.FAILED if self.refused else _STATUSES[self.expected][self.verdict]
 
     @property
     def surprises(self) -> bool:
         """It was decided, and not as expected."""
-        decided = self.verdict in (Verdict.HOLDS, Verdict.FAILS)
-        return decided and self.verdict is not (self.expected or Verdict.HOLDS)
+        return _STATUSES[self.expected][self.verdict] is Status.FAILED
 
     @property
     def undecided(self) -> bool:
-        return self.verdict in (Verdict.PENDING, Verdict.UNKNOWN) and self.verdict is not self.expected
+        return _STATUSES[self.expected][self.verdict] is Status.UNDECIDED
 
     def __bool__(self) -> bool:
         """So that `assert check(...)` cannot pass by accident."""
@@ -122,7 +127,7 @@ class Report:
     def status(self) -> Status:
         if "error" in self.details:
             return Status.BAD_INPUT
-        return Status.FAILED if self.refused else worst(result.status for result in self.results)
+        return Status.FAILED if self.refused else worst([result.status for result in self.results])
 
     def mark_unfinished(self, cause: str) -> None:
         if not self.results:

@@ -1,6 +1,7 @@
 """Passes that mean less than they seem to, because what the check demands never comes up."""
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ MAX_PREMISES = 10_000
 MAX_NOTES = 3
 
 _DUALS = {Op.ALWAYS: Op.EVENTUALLY, Op.NEXT: Op.NEXT, Op.ALL_RUNS: Op.SOME_RUN, Op.EVERY: Op.SOME}
+_OCCURS = operator.attrgetter("occurs")
 _CONJUNCTIONS = (Op.DEFINED, Op.AND, Op.FORALL)
 
 
@@ -51,15 +53,18 @@ def premises(formula: Formula) -> Sequence[Premise]:
 def vacuity_of(formula: Formula, occurs: Callable[[Formula], bool]) -> tuple[bool, list[Note]]:
     """Of a check that holds: whether all that it demands rests on premises that never hold, and which."""
     innermost, is_conditional, places = _arranged(formula)
-    is_vacuous = is_conditional and not any(occurs(premise.occurs) for premise in innermost)
+    is_vacuous = is_conditional and not _any_occurs(innermost, occurs)
     idle: list[Premise] = []
     for place, copies in places:
-        is_inside = any(place[: len(outer.place)] == outer.place for outer in idle)
-        if len(idle) < MAX_NOTES and not is_inside and not any(occurs(each.occurs) for each in copies):
+        is_inside = idle and any(place[: len(outer.place)] == outer.place for outer in idle)
+        if len(idle) < MAX_NOTES and not is_inside and not _any_occurs(copies, occurs):
             idle.append(copies[0])
-    return is_vacuous, [
-        *dict.fromkeys(_note(premise, is_vacuous) for premise in idle or innermost[:is_vacuous])
-    ]
+    told = idle or innermost[:is_vacuous]
+    return is_vacuous, [*{_note(premise, is_vacuous): None for premise in told}] if told else []
+
+
+def _any_occurs(some: Sequence[Premise], occurs: Callable[[Formula], bool]) -> bool:
+    return any(map(occurs, map(_OCCURS, some)))
 
 
 @functools.lru_cache(maxsize=256)

@@ -7,6 +7,7 @@ import unicodedata
 _IDLE = re.compile(r'[\s"]|\.(?=[")]*$)')
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def plainest(name: str) -> str:
     """Without what a person would overlook: letter case, spaces, quotes and a full stop."""
     return _IDLE.sub("", unicodedata.normalize("NFKC", name).casefold())

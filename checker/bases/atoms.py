@@ -74,7 +74,7 @@ class AgentBases:
         self.name = name
         self.value = agent_value(name)
         self.atoms: dict[str, AtomState] = {}
-        self.forgotten: WeakValueDictionary[str, AtomState] = WeakValueDictionary()
+        self.forgotten: WeakValueDictionary[str, AtomState] | None = None
         """Atoms of which nothing is held. Each stays only while someone may still read it."""
         self.rules: dict[tuple[Op, str], dict[Claim, None]] = {}
         """The members that are not solitary, under each of their atoms."""
@@ -82,6 +82,11 @@ class AgentBases:
         """Counts the changes to `rules`."""
         self.routes: dict[str | None, AtomState] = {}
         """The atom that a record with this text changes."""
+
+    def keep_while_read(self, atom: AtomState) -> None:
+        if self.forgotten is None:
+            self.forgotten = WeakValueDictionary()
+        self.forgotten[atom.name] = atom
 
     def atom(self, name: str) -> AtomState:
         found = self.atoms.get(name)

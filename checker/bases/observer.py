@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Hashable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ...logic.formulas.evaluation import evaluate
 from ...logic.formulas.nodes import Formula, Op, node, walk
@@ -14,6 +14,7 @@ from ...logic.formulas.variables import TESTS, event_pattern, is_instance, is_ri
 from ...logic.resolve.grounding import grounded
 from ...logic.resolve.universe import Universe
 from ..budget import OutOfBudget, tick
+from ..memo import Memo
 from .atoms import LINKED, WATCHED, AgentBases, AtomState
 from .bits import Form, filled_in
 from .bundles import BundledShape
@@ -28,7 +29,6 @@ from .wildcards import Matches, patterns_in
 _TRANSPARENT = ARITHMETIC | TESTS | {Op.IF, Op.FIELD, Op.SIZE, Op.LIST}
 """`compute` works these out itself, and asks only for what is below them."""
 
-T = TypeVar("T")
 Leaf = Callable[[Any], Any]
 """Its argument is the reader."""
 
@@ -51,7 +51,7 @@ class Observer:
         self.undecided: dict[Op, str] = {}
         """Why the prover gave no answer. That spoils only the checks that mention the attitude."""
         self._matches = Matches(state)
-        self._tables: dict[tuple[Op, Form], Answers[bool]] = {}
+        self._tables: dict[tuple[Op, Form], Memo[int, bool]] = {}
         self._islands: dict[Hashable, dict[Hashable, Any]] = {}
         """The answers to each kind of question, by the pattern of its island."""
         self._sound_islands: set[Hashable] = set()
@@ -145,13 +145,13 @@ class Observer:
     def _alike(self, *question: Hashable) -> dict[Hashable, Any]:
         return self._islands.get(question) or self._islands.setdefault(question, {})
 
-    def table(self, kind: Op, form: Form) -> Answers[bool]:
+    def table(self, kind: Op, form: Form) -> Memo[int, bool]:
         """The answers to a question about one atom, by what it holds, while no rule links it to others.
 
         To a bundle, a question about one atom is about its goal.
         """
         if (kind, form) not in self._tables:
-            self._tables[kind, form] = Answers(functools.partial(self._alone, kind, form))
+            self._tables[kind, form] = Memo(functools.partial(self._alone, kind, form))
         return self._tables[kind, form]
 
     def _alone(self, kind: Op, form: Form, held: int) -> bool:
@@ -312,23 +312,13 @@ def _junction(parts: list[Leaf], decisive: bool, reader: object) -> bool:
     return not decisive
 
 
-class Answers(dict[int, T]):
-    """A function of what is held of an atom, with each answer worked out once."""
-
-    def __init__(self, work: Callable[[int], T]) -> None:
-        self.work = work
-
-    def __missing__(self, held: int) -> T:
-        return self.setdefault(held, self.work(held))
-
-
 class _AtomQuery:
     """A leaf that asks about one atom and nothing else."""
 
     __slots__ = ("atom", "claim", "kind", "linked", "observer", "recalled", "table")
 
     def __init__(
-        self, observer: Observer, atom: AtomState, kind: Op, claim: Claim, table: Answers[bool]
+        self, observer: Observer, atom: AtomState, kind: Op, claim: Claim, table: Memo[int, bool]
     ) -> None:
         self.observer = observer
         self.atom = atom

@@ -85,8 +85,6 @@ class TraceState:
         self._heard: dict[tuple[str, str | None], list[tuple[Listener, Bindings, Key]]] = {}
         self._ignored: list[tuple[AgentBases, str | None]] = []
         self._met = 0
-        self._has_forgotten = False
-        """Some atom that is read has been forgotten."""
         self._crowded_at = FEW_ATOMS
         self.events.on_new.append(self._listen_afresh)
 
@@ -210,12 +208,8 @@ class TraceState:
         claim = self.claims.get(text) or self.claim(text)
         form, name = self.placed(claim) if self.bundles else (claim.shape, claim.atoms[0])
         first = self._firsts.get((op, form))
-        if (
-            first is None
-            or name in holder.atoms
-            or not holder.name
-            or (self._has_forgotten and name in holder.forgotten)
-        ):
+        is_forgotten = holder.forgotten is not None and name in holder.forgotten
+        if first is None or name in holder.atoms or not holder.name or is_forgotten:
             return None
         atom = holder.atoms[name] = AtomState(holder, name)
         atom.held, self.transitions[text] = first
@@ -341,7 +335,7 @@ class TraceState:
                 del holder.atoms[atom.name]
                 atom.held &= WATCHED
                 if atom.held:
-                    holder.forgotten[atom.name], self._has_forgotten = atom, True
+                    holder.keep_while_read(atom)
             if blank:
                 kept = {text: atom for text, atom in holder.routes.items() if atom.held & MET}
                 holder.routes.clear()

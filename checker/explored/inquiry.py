@@ -34,7 +34,7 @@ from ...models.spec import Spec
 from ...models.traces.messages import is_message
 from ..bases.effects import goal_of
 from ..driver import Query, uses_in
-from ..names import Name, Names, aimed_at, message_content, names_of_term, names_of_values
+from ..names import Name, Names, aimed_at, aims_in, message_content, names_of_term, names_of_values
 from .bases import ExploredBases, InconsistentBase
 from .graphs import may_be_starved
 from .interest import ignores_pace, watched_by
@@ -181,7 +181,7 @@ class Inquiry:
 
     def names(self) -> Names:
         names = Names(has_facts=bool(self._facts))
-        names.goals = aimed_at(self.as_written.values(), self.model.vocabulary.goals or ())
+        names.goals = aimed_at(aims_in(self.as_written.values()), self.model.vocabulary.goals or ())
         names.add([Name("agent", agent) for agent in self.model.agents])
         for agent, action, _ in self._universe.events:
             names.add(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
+import operator
 import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from ...logic.formulas.nodes import Formula
 from ...logic.spelling import is_slip
 from ...logic.terms.matching import functor_of
 from ...logic.terms.names import name_of, term_of
@@ -18,11 +18,12 @@ from ...models.traces.records import Batch, Record, ToolCall
 from ..bases.atoms import AtomState
 from ..bases.claims import event_of, is_mock
 from ..bases.state import TraceState
-from ..names import Name, Names, folded, names_of_term, names_of_values, uses_of
+from ..names import Name, Names, Uses, folded, names_of_term, names_of_values
 
 MAX_NAMES = 100_000
 MAX_SAMPLE = 2000
 MAX_ACTIONS = 10_000
+_WHAT = operator.attrgetter("what")
 _NESTED = (Object, Term, tuple)
 _STRUCTURE = re.compile(r"[^\w, ).-]")
 _QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
@@ -34,9 +35,7 @@ _PHRASE = re.compile(r"[ -](?<=\w.)\w|\.\d+\.")
 class Census:
     """The keeper of one pass's `Names`."""
 
-    def __init__(
-        self, formulas: Sequence[Formula], other_names: Iterable[Name] = (), names: Names | None = None
-    ) -> None:
+    def __init__(self, uses: Uses, other_names: Iterable[Name] = (), names: Names | None = None) -> None:
         """It adds to `names`, and does not look for those that are there."""
         self.names = names or Names()
         self.sample: dict[str, dict[str, None]] = {"atoms": {}, "actions": {}}
@@ -44,9 +43,9 @@ class Census:
         self.lists_actions = False
         self.actions: dict[str, dict[str, None]] = {}
         """Those of each agent, if it `lists_actions`."""
-        self._missing = {*uses_of(*formulas).names, *other_names} - self.names.known
+        self._missing = {*uses.names, *other_names} - self.names.known
         self._values = {folded(name.text) for name in self._missing if name.kind == "value"}
-        self._taken_apart = {*uses_of(*formulas).taken_apart}
+        self._taken_apart = {*uses.taken_apart}
         self._functors: set[str] = set()
         self._tools: set[str | None] = set()
         self._fields: set[str] = set()
@@ -77,7 +76,8 @@ class Census:
         self._atoms.clear()
 
     def _note_unread(self, texts: list[str]) -> None:
-        for text in dict.fromkeys(texts) if _may_be_no_term("\n".join(texts)) else ():
+        whole = "\n".join(texts)
+        for text in dict.fromkeys(texts) if "(" in whole and _may_be_no_term(whole) else ():
             head, bracket, _ = text.partition("(")
             is_asked = bracket and head in self._taken_apart
             if is_asked and _may_be_no_term(text) and isinstance(term_of(text.strip()), str):
@@ -98,10 +98,12 @@ class Census:
     def _take_sample(self, actions: Sequence[Record]) -> None:
         for kind, texts in (
             ("atoms", (name for atom in self._atoms for name in self._names_in(atom))),
-            ("actions", (r.what for r in actions)),
+            ("actions", map(_WHAT, actions)),
         ):
             if len(self.sample[kind]) < MAX_SAMPLE:
-                self.sample[kind] |= {text: None for text in texts if text and not is_mock(text)}
+                self.sample[kind] |= {
+                    text: None for text in dict.fromkeys(texts) if text and not is_mock(text)
+                }
         for record in actions if self.lists_actions else ():
             if isinstance(record, Sending):
                 continue

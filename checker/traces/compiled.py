@@ -16,8 +16,9 @@ from ...models.spec import BoundSpec, Spec
 from ...models.traces.clock import Clock
 from ..bases.claims import OF_OTHER_RUNS
 from ..driver import Query, uses_in
+from ..names import aims_in, believed_atoms, uses_of
 from ..vacuity import premises
-from .demands import Branch, Tree, tree_of
+from .demands import Branch, Demands, Tree, demands_in, tree_of
 
 T = TypeVar("T")
 
@@ -68,6 +69,13 @@ class CompiledSpec:
         occurring = {premise.occurs: None for query in self.queries for premise in premises(query.formula)}
         self.premises = {formula: tree_of(negation(formula)) for formula in occurring}
         """Each holds if its premise never occurs."""
+        self.tree_by_query = {id(query): tree for query, tree in zip(self.queries, self.trees, strict=True)}
+        self.aims = aims_in([given, *formulas])
+        self.demands = Demands(self.trees, self.premises.values())
+        self.uses = uses_of(*formulas, *self.givens)
+        """Also the names that the spec vouches for."""
+        bodies = [demand.body for tree in (*self.trees, self.given) for demand in demands_in(tree)]
+        self.believed_atoms = [*believed_atoms(bodies)]
 
     def _under(self, given: Formula, demanded: Formula) -> Tree:
         if given is TRUE:

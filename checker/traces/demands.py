@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...logic.formulas.nodes import Binding, Formula, Op, negation, node, polarities, walk
@@ -38,13 +38,16 @@ class Demand(NamedTuple):
     @property
     def claim(self) -> Formula:
         """What must hold for each value of the `universals`."""
-        formula = self.body
-        for each in reversed(self.prefix[len(self.universals) :]):
-            domain = [node(Op.DOMAIN, data=each.domain)] if each.domain else []
-            formula = node(
-                Op.EVERY if each.is_universal else Op.SOME, formula, *domain, data=(each.variable,)
-            )
-        return formula
+        return _claim(self)
+
+
+@functools.lru_cache(maxsize=1 << 10)
+def _claim(demand: Demand) -> Formula:
+    formula = demand.body
+    for each in reversed(demand.prefix[len(demand.universals) :]):
+        domain = [node(Op.DOMAIN, data=each.domain)] if each.domain else []
+        formula = node(Op.EVERY if each.is_universal else Op.SOME, formula, *domain, data=(each.variable,))
+    return formula
 
 
 class Branch(NamedTuple):
@@ -59,6 +62,15 @@ class Branch(NamedTuple):
 
 
 Tree = Branch | Demand
+
+
+class Demands:
+    """All those of a spec. It is equal only to itself, so it is a cheap key for what is planned from it."""
+
+    def __init__(self, checks: Iterable[Tree] = (), premises: Iterable[Tree] = ()) -> None:
+        self.is_reported = {demand: False for tree in premises for demand in demands_in(tree)}
+        """Of one that is not, only the first violation matters."""
+        self.is_reported |= {demand: True for tree in checks for demand in demands_in(tree)}
 
 
 def tree_of(formula: Formula) -> Tree:

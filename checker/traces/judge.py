@@ -59,14 +59,13 @@ class TraceJudge(Judge):
         super().__init__(monitor.compiled.queries, monitor.compiled.givens)
         self.monitor, self._spec, self._deciders = monitor, monitor.compiled, monitor.deciders
         self._state = monitor.deciders.state
-        self._trees = {id(query): tree for query, tree in zip(self.queries, self._spec.trees, strict=True)}
         self.explainer = explainer
         self._outcomes: dict[Demand, Outcome] = {}
 
     def survey(self, report: Report) -> None:
         describe(self.monitor, report)
         goals = map(atom_node, self._deciders.domains.values("goals"))
-        self.monitor.census.names.goals |= aimed_at([self.given, *[q.formula for q in self.queries]], goals)
+        self.monitor.census.names.goals |= aimed_at(self._spec.aims, goals)
         for name, test in self._spec.compared_names.items():
             atom = self._state.holder("").atoms.get(name)
             is_fact = atom and atom.held and name not in self._state.agents
@@ -75,13 +74,17 @@ class TraceJudge(Judge):
                 raise WrongTypeError(message)
 
     def tree_of(self, query: Query) -> Tree:
-        return self._trees[id(query)]
+        return self._spec.tree_by_query[id(query)]
+
+    def _outcome(self, tree: Tree) -> Outcome:
+        if not isinstance(tree, Demand):
+            return self.finding(tree).outcome
+        found = self._outcomes.get(tree)
+        return found or self._outcomes.setdefault(tree, self._deciders.engines[tree].outcome())
 
     def finding(self, tree: Tree) -> Finding:
         if isinstance(tree, Demand):
-            if tree not in self._outcomes:
-                self._outcomes[tree] = self._deciders.engines[tree].outcome()
-            outcome = self._outcomes[tree]
+            outcome = self._outcome(tree)
             return Finding(outcome, tree.claim, self.shown(tree, outcome.binding))
         parts = [self.finding(part) for part in tree.parts]
         outcomes = [part.outcome for part in parts]
@@ -123,14 +126,14 @@ class TraceJudge(Judge):
         tree, clock = self.tree_of(query), self.monitor.clock
         holding = self._clash(tree)
         try:
-            finding = None if holding else self.finding(tree)
+            outcome = None if holding else self._outcome(tree)
         except WrongType as error:
             result.notes += self._obstacles(tree) or [self.explainer.wrong_type(error)]
             return Verdict.UNKNOWN
         if causes := self._obstacles(tree):
             result.notes += causes
             return Verdict.UNKNOWN
-        if finding is None:
+        if outcome is None:
             assert holding
             clash = self._deciders.observer.clashes[holding]
             result.details["t"] = clock.number(clash.t)
@@ -139,14 +142,15 @@ class TraceJudge(Judge):
             )
             self.explainer.add_clash(result, holding, clash)
             return Verdict.FAILS
-        verdict = finding.verdict(self._state.ended)
-        if verdict is not Verdict.HOLDS:
-            # What is given, or any other premise of the whole run, may be settled last, but is not at fault.
-            while isinstance(tree, Branch) and tree.op is Op.OR and tree.formula.op is Op.IMPLIES:
-                finding = self.finding(tree := tree.parts[-1])
-            self._locate(finding, verdict, result)
-            if finding.shown:
-                self.explainer.add(result, finding.shown, finding.outcome, verdict)
+        if outcome.value:
+            return Verdict.HOLDS
+        verdict = (finding := self.finding(tree)).verdict(self._state.ended)
+        # What is given, or any other premise of the whole run, may be settled last, but is not at fault.
+        while isinstance(tree, Branch) and tree.op is Op.OR and tree.formula.op is Op.IMPLIES:
+            finding = self.finding(tree := tree.parts[-1])
+        self._locate(finding, verdict, result)
+        if finding.shown:
+            self.explainer.add(result, finding.shown, finding.outcome, verdict)
         return verdict
 
     def salvage(self, query: Query, result: Result) -> None:
@@ -161,7 +165,7 @@ class TraceJudge(Judge):
                 result.notes.append(Note("unfinished", f"broken at {when}; the rest was not read"))
 
     def _obstacles(self, tree: Tree) -> list[Note]:
-        formulas = [demand.body for demand in demands_in(tree)]
+        formulas = [tree.body] if isinstance(tree, Demand) else [demand.body for demand in demands_in(tree)]
         found = [*islice(unseen(formulas, self.monitor.trace, self._state.goals), MAX_LISTED)]
         undecided = self._deciders.observer.undecided
         for kind in undecided.keys() & set(map(kind_of, observations(*formulas))) if undecided else ():
@@ -172,9 +176,9 @@ class TraceJudge(Judge):
 
     def _clash(self, tree: Tree) -> tuple[Op, str] | None:
         """The first of the bases that it asks about to have been inconsistent."""
-        clashes, size = self._deciders.observer.clashes, self._deciders.domains.size
-        if not clashes:
+        if not (clashes := self._deciders.observer.clashes):
             return None
+        size = self._deciders.domains.size
         real = [
             d.body for d in demands_in(tree) if all(size(each.domain) for each in d.prefix if each.domain)
         ]
@@ -204,23 +208,20 @@ class TraceJudge(Judge):
     def occurs(self, formula: Formula) -> bool:
         try:
             if formula is TRUE:
-                return self.finding(self._spec.given).outcome.value
-            return not self.finding(self._spec.premises[formula]).outcome.value
+                return self._outcome(self._spec.given).value
+            return not self._outcome(self._spec.premises[formula]).value
         except WrongType:
             return True
 
     def qualify(self, query: Query, result: Result) -> None:
-        if result.verdict is Verdict.HOLDS and not self._state.ended:
+        holds = result.verdict is Verdict.HOLDS
+        if holds and not self._state.ended:
             result.notes.insert(0, SO_FAR)
             result.details["so_far"] = True
-        is_idle = result.vacuous or result.verdict in (Verdict.FAILS, Verdict.PENDING)
-        if (
-            is_idle
-            and not (self._state.closed or self._state.has_disbelief)
-            and _asks_for_disbelief(query.formula)
-        ):
-            result.notes.append(_OPEN_WORLD)
-        if result.verdict is Verdict.HOLDS and _holds_by_frame(query.formula):
+        if _asks_for_disbelief(query.formula) and not (self._state.closed or self._state.has_disbelief):
+            is_idle = result.vacuous or result.verdict in (Verdict.FAILS, Verdict.PENDING)
+            result.notes += [_OPEN_WORLD] * is_idle
+        if holds and _holds_by_frame(query.formula):
             result.notes.append(
                 Note(
                     "by-frame-alone",

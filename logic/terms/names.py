@@ -29,11 +29,13 @@ def canonical(name: str) -> str:
     return name if name.isidentifier() else name_of(read_term(name))
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def standard_name(written: str) -> str:
     """The name that a log means by this text."""
     return canonical(text(written.strip()))
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def agent_value(name: str) -> Value:
     """A log may number its agents, and `at(1)` has a number in it, not a name."""
     return int(name) if _NUMBERED.fullmatch(name) else term_of(name)

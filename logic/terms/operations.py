@@ -104,10 +104,11 @@ def searcher(regex: str) -> Callable[[Value], bool]:
     options = re2.Options()
     options.log_errors = False
     try:
-        search = re2.compile(regex, options).search
+        search = re2.compile(regex.encode(), options).search
     except re2.error as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
         hint = "; look-arounds and back-references are not supported, as they can take exponential time"
         is_backtracking = any(mark in regex for mark in ("(?=", "(?!", "(?<=", "(?<!", "\\1", "(?P="))
         raise ParseError(f"cannot read this regular expression: {cause}{hint * is_backtracking}") from None
-    return lambda value: isinstance(value, str) and search(value) is not None
+    # Given a `str`, the library would work out where in it each group stands.
+    return lambda value: isinstance(value, str) and search(value.encode()) is not None

@@ -61,7 +61,9 @@ class Normaliser:
             for record, t in zip(records, ticks, strict=True) if ticks is not times else ():
                 record.t = t
             self._standard.update(filter(None, new))
-            return batch._replace(clock=self.clock, times=ticks, agents=new, ops=ops)
+            return Batch(
+                records, batch.files, batch.lines, batch.is_plain_actions, self.clock, ticks, new, ops
+            )
         for index, record in enumerate(records):
             try:
                 self.normalise(record)

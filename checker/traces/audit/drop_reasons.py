@@ -8,8 +8,10 @@ from ....logic.formulas.nodes import Formula, Op, names_in, negation, node
 from ....models.traces.trace import Trace
 from ...bases.atoms import LINKED, AtomState
 from ...bases.claims import ASSERTED, Claim, Shape
-from ...bases.observer import Answers, Leaf, Observer
-from ..doubts.unseen import believed_atoms, unseen
+from ...bases.observer import Leaf, Observer
+from ...memo import Memo
+from ...names import believed_atoms
+from ..doubts.unseen import unseen
 from .goal_rules import GoalRules, is_for_belief
 from .histories import AgentAudit, Commitment, Ending, GoalHistory
 
@@ -29,7 +31,7 @@ class DropReasons:
         self._is_on_record = is_on_record
         """Some record has said that the atom is believed, denied or forgotten."""
         self.shows_beliefs = "beliefs" not in trace.cannot_show
-        self.by_held = Answers(self._alone)
+        self.by_held = Memo(self._alone)
         """The reason to drop a goal of one atom, by what the atom holds, while no rule links it."""
 
     def history(self, owner: AgentAudit, goal: Claim) -> GoalHistory | None:

@@ -1,20 +1,21 @@
 """What a formula asks about that its log cannot show, so that no verdict may rest on it."""
 
 import functools
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from ....logic.formulas.nodes import Formula, Op, walk
 from ....logic.formulas.normal_form import ATOMS, observations
 from ....logic.formulas.operators import ATTITUDES
 from ....logic.formulas.variables import atom_pattern, event_pattern
 from ....logic.notes import Note
-from ....logic.terms.matching import any_instance, functor_of
+from ....logic.terms.matching import functor_of
 from ....logic.terms.names import name_of
 from ....logic.terms.predicates import Predicate
-from ....logic.terms.values import Pattern, Term
+from ....logic.terms.values import Term
 from ....models.traces.header import Aspect
 from ....models.traces.trace import Trace
-from ...names import uses_of
+from ...names import believed_atoms, uses_of
 
 _ASPECTS: dict[Op, Aspect] = {
     **{Op.BEL: "beliefs", Op.MB: "beliefs", Op.GOAL: "goals", Op.INT: "intentions"},
@@ -22,20 +23,42 @@ _ASPECTS: dict[Op, Aspect] = {
 }
 
 
+class _Needs(NamedTuple):
+    """What some formulas ask of any log."""
+
+    predicates: list[Predicate]
+    aspects: list[Aspect]
+    agents: list[str]
+    held_atoms: list[Formula]
+    """Those within attitudes."""
+
+
+@functools.lru_cache(maxsize=1 << 10)
+def _needs_of(*formulas: Formula) -> _Needs:
+    leaves = list(observations(*formulas))
+    aspects = [_ASPECTS[leaf.op] for leaf in leaves]
+    aspects += [aspect for leaf in leaves if leaf.op is Op.DONE for aspect in _asked_of(leaf)]
+    return _Needs(
+        [*dict.fromkeys(predicates_in(*formulas))],
+        [*dict.fromkeys(aspects)],
+        [used.text for used in uses_of(*formulas).names if used.kind == "agent"],
+        [part for part in walk(*[leaf for leaf in leaves if leaf.op in ATTITUDES]) if part.op in ATOMS],
+    )
+
+
 def unseen(formulas: Sequence[Formula], trace: Trace, goals: Container[str]) -> Iterator[Note]:
-    for predicate in dict.fromkeys(predicates_in(*formulas)):
+    predicates, aspects, agents, held_atoms = _needs_of(*formulas)
+    for predicate in predicates:
         if predicate.function is None:
             yield Note("no-predicate", predicate.how_to_supply)
-    leaves = list(observations(*formulas)) if trace.cannot_show or trace.rules else []
-    for aspect in _aspects_of(tuple(leaves)):
+    for aspect in aspects:
         if aspect in trace.cannot_show:
             yield Note("cannot-show", f"this log cannot show {aspect}: {trace.cannot_show[aspect]}")
-    if trace.renamed:
-        for agent in [used.text for used in uses_of(*formulas).names if used.kind == "agent"]:
-            if agent in trace.renamed:
-                yield Note("cannot-show", f"this log has no agent {agent}: {trace.renamed[agent]}")
-    for part in walk(*[leaf for leaf in leaves if trace.only_predicate and leaf.op in ATTITUDES]):
-        if part.op in ATOMS and functor_of(atom_pattern(part)) not in (None, trace.only_predicate):
+    for agent in agents if trace.renamed else ():
+        if agent in trace.renamed:
+            yield Note("cannot-show", f"this log has no agent {agent}: {trace.renamed[agent]}")
+    for part in held_atoms if trace.only_predicate else ():
+        if functor_of(atom_pattern(part)) not in (None, trace.only_predicate):
             yield Note(
                 "cannot-show", f"this log shows attitudes only to {trace.only_predicate}(…), not to {part}"
             )
@@ -46,19 +69,6 @@ def unseen(formulas: Sequence[Formula], trace: Trace, goals: Container[str]) -> 
                 f"this log cannot show whether {name} is believed: a rule may conclude it,"
                 " and its conclusions could not be worked out",
             )
-
-
-@functools.lru_cache(maxsize=256)
-def _aspects_of(leaves: tuple[Formula, ...]) -> tuple[Aspect, ...]:
-    aspects = [_ASPECTS[leaf.op] for leaf in leaves]
-    aspects += [aspect for leaf in leaves if leaf.op is Op.DONE for aspect in _asked_of(leaf)]
-    return tuple(dict.fromkeys(aspects))
-
-
-def believed_atoms(formulas: Iterable[Formula]) -> Iterator[Pattern]:
-    """Those that stand within a belief. They may have variables."""
-    beliefs = [leaf for leaf in observations(*formulas) if leaf.op in (Op.BEL, Op.MB)]
-    yield from (any_instance(atom_pattern(part)) for part in walk(*beliefs) if part.op in ATOMS)
 
 
 def predicates_in(*formulas: Formula) -> list[Predicate]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+import functools
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ....logic.formulas.nodes import Op, walk
@@ -13,14 +14,23 @@ from ....models.traces.clock import Clock
 from ....models.traces.records import Batch
 from ...bases.bundles import CompoundGoals
 from ...bases.effects import BASES
+from ...bases.keeping import keep_up
 from ...bases.observer import Observer
 from ...bases.state import TraceState
 from ...budget import tick
-from ..demands import Demand, is_stable
+from ..demands import Demand, Demands, is_stable
 from .history.engine import HistoryEngine
 from .history.log import History, kind_of
 from .outcomes import Breach, Domains, Engine, Outcome, Unsupported
-from .relations.engine import MAX_DEMANDS, Loop, Planned, RelationalEngine, can_compile, program_for
+from .relations.engine import (
+    MAX_DEMANDS,
+    CompiledLoop,
+    Loop,
+    Planned,
+    RelationalEngine,
+    can_compile,
+    program_for,
+)
 from .slices.engine import SlicedEngine
 from .slices.planning import AtomSlices, SlicePlanner
 from .slices.scheduler import Scheduler
@@ -43,6 +53,37 @@ class Lessons(NamedTuple):
     compounds: CompoundGoals | None = None
 
 
+class Allocation(NamedTuple):
+    """Which engines get the demands of a spec. One serves any number of traces."""
+
+    for_loop: list[Demand]
+    program: CompiledLoop | None
+    others: Mapping[Demand, bool]
+    """Each with whether trackers may have it."""
+    tested_bases: list[Op]
+
+
+@functools.lru_cache(maxsize=64)
+def _allocation(
+    demands: Demands, normal: NormalForm, for_history: frozenset[Demand], is_mixed: bool, has_ties: bool
+) -> Allocation:
+    """A world `is_mixed` if it is closed for only some agents."""
+    compiled, others = dict[Demand, Planned](), dict[Demand, bool]()
+    for demand, is_reported in demands.is_reported.items():
+        tick()
+        formula, kinds = normal(demand.body), map(kind_of, observations(demand.body))
+        # The other engines take all agents' worlds to be closed, or none. They also test values eagerly.
+        is_free = not ((is_mixed and Op.BEL in kinds) or demand.body.has_predicate or demand in for_history)
+        if is_free and len(compiled) < MAX_DEMANDS and can_compile(demand.prefix, formula):
+            compiled[demand] = (demand.prefix, formula, is_reported)
+        else:
+            # An automaton's clocks take a step's ticks for its time.
+            others[demand] = is_free and not (has_ties and any(part.window for part in walk(formula)))
+    program = program_for(tuple(compiled.values()), has_ties) if compiled else None
+    asked = {kind_of(leaf) for demand in demands.is_reported for leaf in observations(demand.body)}
+    return Allocation([*compiled], program, others, [kind for kind in BASES if kind in asked])
+
+
 class Deciders:
     """All demands of a spec at work on one trace."""
 
@@ -51,53 +92,45 @@ class Deciders:
         state: TraceState,
         clock: Clock,
         normal: NormalForm,
-        demands: dict[Demand, bool],
-        for_history: Collection[Demand],
+        demands: Demands,
+        for_history: frozenset[Demand],
     ) -> None:
-        """Each demand comes with whether it is reported. Of the others, only the first violation matters."""
         self.state, self.domains, self.normal = state, Domains(state), normal
         self.observer = Observer(state)
-        self.engines: dict[Demand, Engine] = {}
         self.for_history = set(for_history)
-        self._clock, self._demands = clock, demands
-        self._scheduler = Scheduler(self.observer, clock.per_unit)
-        self._slicing = Slicing(self._scheduler, self.domains)
+        self._clock, self._is_reported = clock, demands.is_reported
+        self._slicing: Slicing | None = None
+        """None if no tracker runs and no base is tested, so that nothing reads the state at each step."""
         self._history: History | None = None
         self._had_ties = clock.has_ties
+        self._retiring: list[Demand] = []
         self._finished_roots: set[int] = set()
-        planner, compiled = SlicePlanner(self._slicing, normal, clock.per_unit), list[Planned]()
-        for demand, is_reported in demands.items():
-            tick()
-            formula, is_free = normal(demand.body), not self._needs_history(demand)
-            if is_free and len(compiled) < MAX_DEMANDS and can_compile(demand.prefix, formula):
-                compiled.append((demand.prefix, formula, is_reported))
-                self.engines[demand] = RelationalEngine(demand, lambda: state.ended)
-            else:
-                sliced = self._sliced(planner, demand) if is_free else None
-                self.engines[demand] = sliced or self._from_history(demand)
-        planner.begin()
-        relational = [engine for engine in self.engines.values() if isinstance(engine, RelationalEngine)]
-        program = program_for(tuple(compiled), clock.has_ties) if compiled else None
+        is_mixed = not isinstance(state.closed, bool)
+        for_loop, program, others, bases = _allocation(demands, normal, for_history, is_mixed, clock.has_ties)
+        relational = [RelationalEngine(demand, state) for demand in for_loop]
+        self.engines: dict[Demand, Engine] = dict(zip(for_loop, relational, strict=True))
+        if bases or any(others.values()):
+            self._start_trackers(others)
+        else:
+            self.engines |= {demand: self._from_history(demand) for demand in others}
         self._loop = program and Loop(program, relational, clock, self.observer)
-        self._retiring = [
-            d for d, e in self.engines.items() if isinstance(e, SlicedEngine) and not demands[d]
-        ]
-        kinds = {kind_of(leaf) for demand in demands for leaf in observations(demand.body)}
-        self.observer.tested_bases = [kind for kind in BASES if kind in kinds]
+        self.observer.tested_bases = bases
 
-    def _needs_history(self, demand: Demand) -> bool:
-        """The other engines take all agents' worlds to be closed, or none. They also test values eagerly."""
-        is_mixed = not isinstance(self.state.closed, bool) and Op.BEL in map(
-            kind_of, observations(demand.body)
-        )
-        return is_mixed or demand.body.has_predicate or demand in self.for_history
+    def _start_trackers(self, demands: Mapping[Demand, bool]) -> None:
+        """The history gets those that they may not or cannot take."""
+        self._slicing = Slicing(Scheduler(self.observer, self._clock.per_unit), self.domains)
+        planner = SlicePlanner(self._slicing, self.normal, self._clock.per_unit)
+        for demand, is_free in demands.items():
+            tick()
+            sliced = self._sliced(planner, demand) if is_free else None
+            self.engines[demand] = sliced or self._from_history(demand)
+            if isinstance(sliced, SlicedEngine) and not self._is_reported[demand]:
+                self._retiring.append(demand)
+        planner.begin()
 
     def _sliced(self, planner: SlicePlanner, demand: Demand) -> Engine | None:
-        # An automaton's clocks take a step's ticks for its time.
-        if self._clock.has_ties and any(part.window for part in walk(self.normal(demand.body))):
-            return None
         try:
-            return planner.engine(demand, is_reported=self._demands[demand])
+            return planner.engine(demand, is_reported=self._is_reported[demand])
         except Unsupported:
             return None
 
@@ -107,29 +140,30 @@ class Deciders:
             self._history.undecided = self.observer.undecided
         engine = HistoryEngine(demand, self._history, self.domains, self.normal)
         engine.has_ended = lambda: self.state.ended
-        engine.is_reported = self._demands[demand]
+        engine.is_reported = self._is_reported[demand]
         return engine
-
-    @property
-    def now(self) -> int:
-        return self._scheduler.now
 
     def feed(self, batch: Batch) -> None:
         """The last step stays open."""
         if self._clock.has_ties and not self._had_ties:
             raise Reread
-        self._or_reread(SlicedEngine, self._scheduler.feed, batch)
+        if self._slicing:
+            self._or_reread(SlicedEngine, self._slicing.scheduler.feed, batch)
+        else:
+            keep_up(self.state, batch)
         if self._loop:
             self._or_reread(RelationalEngine, self._loop.feed, batch)
         if self._history is not None:
             self._history.feed(batch)
             self._history.agents |= dict.fromkeys([self.state.holder(a).value for a in batch.agents if a])
-        self._retire()
-        self._slicing.forget(self._finished_roots)
+        if self._slicing:
+            self._retire(self._slicing)
+            self._slicing.forget(self._finished_roots)
 
     def flush(self) -> None:
         """Close the open step."""
-        self._or_reread(SlicedEngine, self._scheduler.flush)
+        if self._slicing:
+            self._or_reread(SlicedEngine, self._slicing.scheduler.flush)
         if self._loop:
             self._or_reread(RelationalEngine, self._loop.flush)
 
@@ -141,7 +175,7 @@ class Deciders:
             self.for_history |= {d for d, e in self.engines.items() if isinstance(e, kind) and _calculates(d)}
             raise Reread from None
 
-    def _retire(self) -> None:
+    def _retire(self, slicing: Slicing) -> None:
         """A premise that has occurred needs no more watching."""
         for demand in list(self._retiring):
             engine = self.engines[demand]
@@ -149,7 +183,7 @@ class Deciders:
             has_atoms = self.state.is_crowded and any(isinstance(each, AtomSlices) for each in engine.classes)
             if (
                 (has_atoms or engine.take_news())
-                and not self._slicing.needs_rereading
+                and not slicing.needs_rereading
                 and is_stable(demand.body)
                 and (outcome := engine.outcome()).is_settled
                 and not outcome.value
@@ -163,6 +197,8 @@ class Deciders:
     @property
     def is_stale(self) -> bool:
         """Agents or goals have come that should have been known from the start."""
+        if not self._slicing:
+            return False
         tallies = (tally for monitor in self._slicing.monitors for tally in monitor.tallies)
         return self._slicing.needs_rereading or any(tally.is_stale for tally in tallies)
 

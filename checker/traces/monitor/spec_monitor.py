@@ -17,12 +17,11 @@ from ...bases.bundles import compound_goals
 from ...bases.claims import Claim
 from ...bases.state import ClosedWorld, TraceState
 from ...budget import report_progress, tick
-from ...names import Names
+from ...names import Names, uses_of
 from ..audit.goal_rules import GoalRules
 from ..census import Census
 from ..compiled import CompiledSpec, Listing, compiled, has_checks, wants_audit
-from ..demands import demands_in
-from ..doubts.unseen import believed_atoms
+from ..demands import Demands
 from .deciders import Deciders, Lessons, Reread
 from .slices.bundling import atom_uses
 
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from ..audit.audit import Audit
 
 RECENT_BATCHES = 8
+_NO_LESSONS = Lessons()
 
 
 class SpecMonitor:
@@ -38,7 +38,8 @@ class SpecMonitor:
     def __init__(self, trace: Trace, spec: Spec, *, is_whole: bool = False) -> None:
         """If the trace `is_whole`, it will not grow, so a further pass can be the faster way."""
         self.trace, self.spec = trace, spec
-        self.compiled: CompiledSpec | None = compiled(spec) if has_checks(spec) else None
+        self._has_checks = has_checks(spec)
+        self.compiled: CompiledSpec | None = compiled(spec) if self._has_checks else None
         self.goal_rules = GoalRules(spec)
         self.deciders: Deciders | None = None
         self.audit: Audit | None = None
@@ -52,7 +53,7 @@ class SpecMonitor:
         """Those of the logs that were checked before this one, by the same command."""
         self._batches = 0
         self._may_bundle = self._must_list_goals = False
-        self._lessons = Lessons()
+        self._lessons = _NO_LESSONS
         self._listing: Listing | None = None
 
     @property
@@ -73,19 +74,13 @@ class SpecMonitor:
         self.clock, self.first = batch.clock, batch.times[0]
         self.clock.has_ties |= self._lessons.has_ties
         spec = self.compiled
-        formulas = [query.formula for query in spec.queries] + [*spec.givens] if spec else []
-        self.census = Census(formulas, self.goal_rules.uses.names, self.shared_names)
-        self.census.lists_actions = has_checks(self.spec) and (not spec or "agents" in spec.listed)
-        if has_checks(self.spec):
+        self.census = Census(spec.uses if spec else uses_of(), self.goal_rules.uses.names, self.shared_names)
+        self.census.lists_actions = self._has_checks and (not spec or "agents" in spec.listed)
+        if self._has_checks:
             state = TraceState(self.closed_world, self.goal_rules.is_procedure if self.goal_rules else None)
             if self._lessons.known:
                 state.expect(self._lessons.known)
-            demands = (
-                {demand: False for tree in spec.premises.values() for demand in demands_in(tree)}
-                if spec
-                else {}
-            )
-            demands |= {demand: True for tree in (spec.trees if spec else ()) for demand in demands_in(tree)}
+            demands = spec.demands if spec else Demands()
             normal = spec.normal_form(self.clock) if spec else NormalForm(self.clock.ticks_in)
             if self._lessons.compounds:
                 state.expect_compounds(self._lessons.compounds)
@@ -171,9 +166,8 @@ class SpecMonitor:
         while True:
             self.records = self._batches = 0
             self.recent.clear()
-            if spec := self.compiled:
-                trees = (*spec.trees, spec.given)
-                self.trace.ask_about(believed_atoms(d.body for tree in trees for d in demands_in(tree)))
+            if self.compiled:
+                self.trace.ask_about(self.compiled.believed_atoms)
             try:
                 for batch in self.trace.batches(may_be_coarse=self.may_be_coarse):
                     tick()

@@ -6,7 +6,7 @@ import functools
 import itertools
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -22,6 +22,8 @@ from .....models.traces.clock import Clock
 from .....models.traces.messages import Sending
 from .....models.traces.records import Batch, Record
 from ....bases.observer import Observer
+from ....bases.state import TraceState
+from ....memo import Memo
 from ...demands import Demand, Quantifier
 from ..outcomes import Breach, Outcome, Unsupported
 from .code import Code, block
@@ -33,6 +35,7 @@ from .violations import PendingViolations, Violations
 MAX_DEMANDS = 64
 """The loop tests each at every step, so more than this are better left to trackers, which sleep."""
 _MAX_KEPT = 100_000
+_UNBROKEN = Outcome(True, False)
 
 Planned = tuple[tuple[Quantifier, ...], Formula, bool]
 """A demand's prefix, its body in normal form, and whether more than its first violation is wanted."""
@@ -72,19 +75,6 @@ def program_for(demands: tuple[Planned, ...], has_ties: bool) -> CompiledLoop:
     return CompiledLoop(compiled, code.constants, unfinished, queries.asks_present)
 
 
-class _Memo(dict[Any, Any]):
-    """A function's latest results."""
-
-    def __init__(self, work: Callable[[Any], Any]) -> None:
-        self._work = work
-
-    def __missing__(self, key: object) -> Any:
-        if len(self) > _MAX_KEPT:
-            self.clear()
-        self[key] = result = self._work(key)
-        return result
-
-
 def _since(table: dict[object, int], edge: float) -> dict[object, int]:
     return {key: t for key, t in table.items() if t >= edge}
 
@@ -106,18 +96,17 @@ _END_OF_STEP = [Record(None, "", "", "")]
 def helpers_for(clock: Clock) -> dict[str, Any]:
     """The names that generated code uses, for one run."""
     names = {**_HELPERS, "time_at": clock.units, "time_of": clock.time_of}
-    return names | {"agents": _Memo(agent_value), "values": _Memo(_value_of)}
+    return names | {"agents": Memo(agent_value), "values": Memo(_value_of)}
 
 
 class RelationalEngine:
     """What the loop has found of one demand."""
 
-    def __init__(self, demand: Demand, has_ended: Callable[[], bool]) -> None:
+    def __init__(self, demand: Demand, state: TraceState) -> None:
         self.broken: dict[tuple[tuple[Variable, Value], ...], int] = {}
         """When each binding first failed."""
         self.unfinished: list[tuple[Any, PendingViolations]] = []
-        self._variables = [each.variable for each in demand.prefix]
-        self._has_ended = has_ended
+        self._prefix, self._state = demand.prefix, state
         self._told = 0
 
     def fail(self, variables: tuple[Variable, ...], values: tuple[Value, ...], t: int) -> None:
@@ -127,8 +116,12 @@ class RelationalEngine:
     def _binding(
         self, variables: Sequence[Variable], values: Sequence[Value]
     ) -> tuple[tuple[Variable, Value], ...]:
+        if not variables:
+            return ()
         given = dict(zip(variables, values, strict=True))
-        return tuple([(variable, given[variable]) for variable in self._variables if variable in given])
+        return tuple(
+            [(each.variable, given[each.variable]) for each in self._prefix if each.variable in given]
+        )
 
     def _open(self) -> Iterator[tuple[tuple[Variable, Value], ...]]:
         for container, kind in self.unfinished:
@@ -137,11 +130,13 @@ class RelationalEngine:
     def outcome(self) -> Outcome:
         if self.broken:
             binding, t = next(iter(self.broken.items()))
-            every = self.broken.keys() | self._open() if self._has_ended() else self.broken
+            every = (
+                self.broken.keys() | self._open() if self.unfinished and self._state.ended else self.broken
+            )
             return Outcome(False, True, t, dict(binding), len(every))
-        if unmet := dict.fromkeys(self._open()):
+        if self.unfinished and (unmet := dict.fromkeys(self._open())):
             return Outcome(False, False, None, dict(next(iter(unmet))), len(unmet))
-        return Outcome(True, False)
+        return _UNBROKEN
 
     def take_news(self) -> list[Breach] | None:
         count, self._told = len(self.broken) - self._told, len(self.broken)
