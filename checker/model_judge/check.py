@@ -83,10 +83,12 @@ class ModelJudge(Judge):
             )
 
     def _onlooker(self, report: Report) -> EarlyVerdicts | None:
-        def judged(cone: Program, query: Query) -> Result:
-            spent, judge = current_budget().spent, ModelJudge(cone, [query], self.givens)
-            drive(judge, inner := Report(report.file))
-            current_budget().spent = spent
+        def judged(stand_in: Program, query: Query) -> Result:
+            spent, judge = current_budget().spent, ModelJudge(stand_in, [query], self.givens)
+            try:
+                drive(judge, inner := Report(report.file))
+            finally:
+                current_budget().spent = spent
             return inner.results[0]
 
         if not isinstance(self.model, Program) or self.model.fixed_agents or not self.queries:

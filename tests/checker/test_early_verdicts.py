@@ -30,6 +30,7 @@ agent a {
 def _soon(monkeypatch):
     monkeypatch.setattr(space, "_LONG_NODES", 100)
     monkeypatch.setattr(early, "_SEARCH_SHARE", 0.01)
+    monkeypatch.setattr(early, "_BACKWARD_SHARE", 0.01)
 
 
 def test_a_check_is_decided_on_the_variables_that_bear_on_it():
@@ -49,3 +50,26 @@ def test_a_short_run_refutes_a_check_before_the_states_are_counted(claim):
 def test_a_check_that_holds_waits_for_all_states_and_their_errors():
     with pytest.raises(intently.InputError, match="slot"):
         intently.check(program(LONG.replace("{index}", "n - 40")), "G(n < 61 | slot[0] | slot[1])")
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [("G(n != 60 | !slot[1])", "holds"), ("A G E F n == 60", "holds"), ("E F slot[1]", "fails")],
+)
+def test_a_check_is_decided_backwards_among_all_valuations(claim, verdict, monkeypatch):
+    monkeypatch.setattr(early, "_LARGEST_CONE", 0)
+    report = intently.check_all(program(LONG.replace("{index}", "0") + f"check c: {claim}"))
+    assert report.results[0].verdict == verdict and not report.results[0].notes
+    assert "states" not in report.details
+
+
+def test_knowledge_waits_for_the_reachable_states():
+    blind = "agent b { observes n }\ncheck c: G Know(b, !slot[1])"
+    report = intently.check_all(program(LONG.replace("{index}", "0") + blind))
+    assert report.results[0].verdict == "holds" and "states" in report.details
+
+
+def test_a_division_by_zero_that_no_run_reaches_is_no_error(monkeypatch):
+    monkeypatch.setattr(early, "_LARGEST_CONE", 0)
+    text = LONG.replace("{index}", "0") + "var d: 0..1 = 1"
+    assert intently.check(program(text), "G n / d <= 60").verdict == "holds"

@@ -36,7 +36,6 @@ from intently.models.ispl.reader import read_ispl
 
 NEVER = 10**9
 PAIRS = ["(G F {} -> G F {})", "(G F {} -> G F {})", "(F G {} -> G F {})", "!(G F {} & F G {})"]
-HASTY = [(early, "_SEARCH_SHARE", 0.001), (early, "_LARGEST_CONE", 1)]
 NONE = [
     (fixpoints, "_PATIENCE", NEVER),
     (fixpoints, "_MISSES", NEVER),
@@ -85,6 +84,16 @@ def _eager(rng):
         (lookahead, "_IMAGE_NODES", 5),
         *[(splitting, "_LEAST_WRITES", 0), (splitting, "_SPARSE", 0)] * (rng.random() < 0.7),
         *[setting for setting in settings if rng.random() < 0.7],
+    ]
+
+
+def _hasty(rng, long_nodes):
+    """Each way to an early verdict is left out at times, so that the later ones get a turn."""
+    return [
+        (space, "_LONG_NODES", long_nodes),
+        (early, "_LARGEST_CONE", rng.choice([0, 1])),
+        (early, "_SEARCH_SHARE", rng.choice([0.001, 0.001, 1, NEVER])),
+        (early, "_BACKWARD_SHARE", rng.choice([0.001, 0.001, 1])),
     ]
 
 
@@ -159,7 +168,7 @@ def _ispl_cases():
 def shortcuts_in_ispl(rng):
     """Against the verdicts of MCMAS."""
     case = rng.choice(_ispl_cases())
-    hasty = [(space, "_LONG_NODES", 0), *HASTY] * (rng.random() < 0.3)
+    hasty = _hasty(rng, 0) * (rng.random() < 0.3)
     with _using([*_eager(rng), *hasty]):
         report = intently.check_all(read_ispl(Source("m.ispl", case["ispl"])))
     for result, holds in zip(report.results, case["verdicts"], strict=True):
@@ -169,7 +178,7 @@ def shortcuts_in_ispl(rng):
 
 
 def early_verdicts(rng):
-    """Cones of influence and searches among the first states, against waiting for all the states."""
+    """Verdicts that come before all the states are found, against waiting for them."""
     text = generate.program_text(rng)
     text += rng.choice(
         [
@@ -184,7 +193,7 @@ def early_verdicts(rng):
             patient = intently.check(program(text), formula)
         except intently.InputError:
             return
-        with _using([(space, "_LONG_NODES", rng.choice([0, 60, 200])), *HASTY]):
+        with _using(_hasty(rng, rng.choice([0, 60, 200]))):
             hasty = intently.check(program(text), formula)
         is_decided = "unknown" not in (patient.verdict, hasty.verdict)
         assert (hasty.verdict, hasty.vacuous) == (patient.verdict, patient.vacuous) or not is_decided, (

@@ -20,6 +20,10 @@ from .relation import Transitions
 
 _COSTLY_NODES = 100_000
 _LONG_NODES = 1_500_000
+_GROWTH = 3
+"""Each part of the states takes this many times the work of the one before."""
+_EARLIER_PARTS = 3
+"""A search in a part costs more than finding it did, so some are kept from before the first look."""
 
 
 class Onlooker:
@@ -28,8 +32,8 @@ class Onlooker:
     def takes_long(self) -> None:
         """Called once, perhaps while the model is still being encoded."""
 
-    def has_found(self, part: BddSpace) -> None:
-        """Called now and then, with the states found so far."""
+    def has_found(self, parts: Sequence[BddSpace]) -> None:
+        """Called now and then, with ever larger parts, of which the last is the states found so far."""
 
 
 class BddSpace(Space[Bdd]):
@@ -65,11 +69,15 @@ class BddSpace(Space[Bdd]):
         self._hidden: dict[tuple[str, ...], Bdd] = {}
 
     def _reachable(self, whole: BddGraph) -> Bdd:
-        reached, next_look = whole.starts, _LONG_NODES
-        for reached, _ in closing(whole, whole.starts, self.manager.true, forwards=True):
-            if self.manager.work >= next_look:
-                self._onlooker.has_found(self.part(reached, is_open=True))
-                next_look = 3 * self.manager.work
+        manager, reached, parts = self.manager, whole.starts, list[BddSpace]()
+        next_part, next_look = _LONG_NODES // _GROWTH**_EARLIER_PARTS, _LONG_NODES
+        for reached, _ in closing(whole, whole.starts, manager.true, forwards=True):
+            if manager.work >= min(next_part, next_look):
+                parts.append(self.part(reached, is_open=True))
+                if manager.work >= next_look:
+                    self._onlooker.has_found(parts)
+                    next_look = _GROWTH * manager.work
+                next_part = _GROWTH * manager.work
         return reached
 
     def part(self, states: Bdd, *, is_open: bool) -> BddSpace:
