@@ -56,6 +56,18 @@ class Census:
         state.on_atom.append(self._atoms.append)
         self._names_in = state.names_in
 
+    @property
+    def is_looking(self) -> bool:
+        return bool(self._missing)
+
+    def wanted_of(self, text: bytes) -> int:
+        """How many different actions it needs of these lines in ASCII, besides one of each shape."""
+        values = [folded(name.text).encode() for name in self._missing if name.kind == "value"]
+        lowered = text.lower() if values else b""
+        if any(value in lowered for value in values):
+            return len(text)
+        return MAX_SAMPLE if len(self.sample["actions"]) < MAX_SAMPLE else 0
+
     def feed(self, batch: Batch) -> None:
         """After the state has had it."""
         names = self.names

@@ -53,7 +53,7 @@ class Trace:
         """False if its records come from a trace that has heeded them."""
         self.clock = Clock()
         """That of the latest pass."""
-        self._reader = reader
+        self.reader = reader
         self._heeded: set[Span] = set()
         """Where its notes are. A later pass must not undo the last with the first."""
 
@@ -66,10 +66,10 @@ class Trace:
             lambda warn: batched((read_record(r, Span(name, n)), name, n) for n, r in enumerate(kept, 1)),
         )
 
-    def batches(self, *, may_be_coarse: bool = False) -> Iterator[Batch]:
-        """None is empty, and the records are in standard form."""
+    def batches(self, *, may_be_coarse: bool = False, reader: Reader | None = None) -> Iterator[Batch]:
+        """None is empty, and the records are in standard form. A `reader` takes the place of its own."""
         normaliser, is_first = Normaliser(Clock(may_be_coarse=may_be_coarse), lambda: self.same_time), True
-        for batch in self._reader(self.warn):
+        for batch in (reader or self.reader)(self.warn):
             if batch.records:
                 self.heed_notes(batch, is_first=is_first)
                 batch, is_first = normaliser.normalised(batch), False

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from ....logic.formulas.nodes import Op, walk
+from ....logic.formulas.nodes import Formula, Op, walk
 from ....logic.formulas.normal_form import NormalForm, observations
 from ....logic.formulas.operators import ARITHMETIC, COMPARISONS
 from ....logic.terms.operations import Mismatch
@@ -107,13 +108,15 @@ class Deciders:
         self._finished_roots: set[int] = set()
         is_mixed = not isinstance(state.closed, bool)
         for_loop, program, others, bases = _allocation(demands, normal, for_history, is_mixed, clock.has_ties)
-        relational = [RelationalEngine(demand, state) for demand in for_loop]
-        self.engines: dict[Demand, Engine] = dict(zip(for_loop, relational, strict=True))
+        self._relational = {demand: RelationalEngine(demand, state) for demand in for_loop}
+        self.engines: dict[Demand, Engine] = dict(self._relational)
         if bases or any(others.values()):
             self._start_trackers(others)
         else:
             self.engines |= {demand: self._from_history(demand) for demand in others}
-        self._loop = program and Loop(program, relational, clock, self.observer)
+        self._program = program
+        self._loop: Loop | None = None
+        self.wake(-math.inf, ())
         self.observer.tested_bases = bases
 
     def _start_trackers(self, demands: Mapping[Demand, bool]) -> None:
@@ -142,6 +145,33 @@ class Deciders:
         engine.has_ended = lambda: self.state.ended
         engine.is_reported = self._is_reported[demand]
         return engine
+
+    @property
+    def reads_only_events(self) -> bool:
+        """The loop has all the demands, and they speak of nothing else."""
+        return len(self._relational) == len(self.engines) and bool(
+            self._program and not self._program.asks_present
+        )
+
+    def open_offences(self) -> list[Formula]:
+        """The loop's, but for those of premises that have occurred."""
+        assert self._program
+        pairs = zip(self._relational.items(), self._program.offences, strict=True)
+        return [
+            offence for (demand, engine), offence in pairs if self._is_reported[demand] or not engine.broken
+        ]
+
+    def sleep(self) -> None:
+        """The loop misses all records until it is woken."""
+        self._loop = None
+
+    def wake(self, first_open: float, earlier: Iterable[Batch]) -> None:
+        """The `earlier` records are those that it has missed, as far as they bear on that step and later."""
+        if self._program and not self._loop:
+            engines = [*self._relational.values()]
+            self._loop = Loop(self._program, engines, self._clock, self.observer, first_open)
+            for batch in earlier:
+                self._or_reread(RelationalEngine, self._loop.feed, batch)
 
     def feed(self, batch: Batch) -> None:
         """The last step stays open."""

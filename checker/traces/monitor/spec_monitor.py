@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from ....logic.formulas.nodes import atom
 from ....logic.formulas.normal_form import NormalForm
 from ....models.spec import Spec
 from ....models.traces.clock import TooCoarse
+from ....models.traces.formats.jsonl import JsonLines
 from ....models.traces.messages import with_message_events
 from ....models.traces.records import STEP, Batch
 from ....models.traces.trace import Trace
@@ -23,6 +25,7 @@ from ..census import Census
 from ..compiled import CompiledSpec, Listing, compiled, has_checks, wants_audit
 from ..demands import Demands
 from .deciders import Deciders, Lessons, Reread
+from .skimming.reading import skimmed
 from .slices.bundling import atom_uses
 
 if TYPE_CHECKING:
@@ -117,6 +120,18 @@ class SpecMonitor:
     def has_kept_all(self) -> bool:
         return self._batches <= RECENT_BATCHES
 
+    @property
+    def may_skim(self) -> bool:
+        """After a first batch: only the loop needs to see every record."""
+        is_loop_alone = self.records and self.deciders and self.deciders.reads_only_events and not self.audit
+        return bool(is_loop_alone) and self.clock.is_coarse and not self.census.lists_actions
+
+    def pass_over(self, records: int) -> None:
+        """So many were left out of the latest batches."""
+        self.records += records
+        self._batches += RECENT_BATCHES
+        self.recent.clear()
+
     def batches_again(self) -> Iterator[Batch]:
         return map(with_message_events, self.trace.batches(may_be_coarse=self.may_be_coarse))
 
@@ -168,8 +183,11 @@ class SpecMonitor:
             self.recent.clear()
             if self.compiled:
                 self.trace.ask_about(self.compiled.believed_atoms)
+            reader = self.trace.reader
+            if self._is_whole and isinstance(reader, JsonLines):
+                reader = functools.partial(skimmed, self, reader)
             try:
-                for batch in self.trace.batches(may_be_coarse=self.may_be_coarse):
+                for batch in self.trace.batches(may_be_coarse=self.may_be_coarse, reader=reader):
                     tick()
                     if self.records or not self.shared_names:
                         report_progress(f"{self.records:,} records read from {self.trace.file}")

@@ -48,13 +48,27 @@ _decoder, _action_decoder = msgspec.json.Decoder(Record), msgspec.json.Decoder(_
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
+class JsonLines:
+    """The reader of one file."""
+
+    def __init__(self, file: LogFile) -> None:
+        self.file = file
+
+    def __call__(self, warn: Warn) -> Iterator[Batch]:
+        return self.decode(warn, self.file.chunks(warn), 1)
+
+    def decode(self, warn: Warn, chunks: Iterable[bytes], line: int) -> Iterator[Batch]:
+        """Of the part that begins with this line."""
+        return decode_jsonl(chunks, self.file.name, warn, line)
+
+
 def read_trace(file: LogFile) -> Trace:
-    return Trace(file.name, lambda warn: decode_jsonl(file.chunks(warn), file.name, warn))
+    return Trace(file.name, JsonLines(file))
 
 
-def decode_jsonl(chunks: Iterable[bytes], file: str, warn: Warn) -> Iterator[Batch]:
+def decode_jsonl(chunks: Iterable[bytes], file: str, warn: Warn, line: int = 1) -> Iterator[Batch]:
     """A batch for each chunk that completes a line. Chunks may end anywhere."""
-    rest, line = b"", 1
+    rest = b""
     for chunk in chunks:
         data = rest + chunk
         if line == 1:

@@ -48,6 +48,7 @@ class CompiledLoop(NamedTuple):
     constants: dict[str, Any]
     unfinished: list[list[PendingViolations]]
     asks_present: bool
+    offences: list[Formula]
 
 
 @functools.lru_cache(maxsize=1 << 12)
@@ -65,14 +66,15 @@ def can_compile(prefix: tuple[Quantifier, ...], formula: Formula) -> bool:
 @functools.lru_cache(maxsize=64)
 def program_for(demands: tuple[Planned, ...], has_ties: bool) -> CompiledLoop:
     queries = Queries(code := Code(has_ties))
-    step, unfinished = [], []
+    step, unfinished, offences = [], [], []
     for number, (prefix, formula, is_reported) in enumerate(demands):
         plan = Violations(queries, prefix, formula, number)
         lines = [*plan.opening, *plan.lines]
         step += lines if is_reported else block(f"if not broken_{number}", lines)
         unfinished.append(plan.unfinished)
+        offences.append(plan.offence)
     compiled = compile(source_of(queries, step), "<spec>", "exec")
-    return CompiledLoop(compiled, code.constants, unfinished, queries.asks_present)
+    return CompiledLoop(compiled, code.constants, unfinished, queries.asks_present, offences)
 
 
 def _since(table: dict[object, int], edge: float) -> dict[object, int]:
@@ -148,9 +150,16 @@ class Loop:
     """One run of a compiled loop."""
 
     def __init__(
-        self, program: CompiledLoop, engines: Sequence[RelationalEngine], clock: Clock, observer: Observer
+        self,
+        program: CompiledLoop,
+        engines: Sequence[RelationalEngine],
+        clock: Clock,
+        observer: Observer,
+        first_open: float = -math.inf,
     ) -> None:
+        """It only remembers the steps before `first_open`, and looks for no offence at them."""
         names = helpers_for(clock) | program.constants
+        names["first_open"] = first_open
         self._present = PresentState(observer) if program.asks_present else None
         if self._present:
             names |= {"take": self._present.take, "holds": self._present.holds}

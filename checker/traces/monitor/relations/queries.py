@@ -153,7 +153,7 @@ class Queries:
         left = [each for part in parts for each in (conjuncts(part) if isinstance(part, Formula) else [part])]
         clauses: list[Qualifier] = []
         while left:
-            for part in sorted(left, key=functools.partial(_cost, bound)):
+            for part in sorted(left, key=functools.partial(cost_of, bound)):
                 with contextlib.suppress(Unsupported):
                     others = [each for each in left if each is not part]
                     new, bound = self._clauses(part, bound, others)
@@ -355,7 +355,7 @@ class Queries:
         return f"len({rows})" if added is None else f"sum([{weight} for {code.row(variables)} in {rows}])"
 
 
-def _cost(bound: Bound, part: Formula | IndexedTable) -> int:
+def cost_of(bound: Bound, part: Formula | IndexedTable) -> int:
     """Tests come first, and then what gives the fewest bindings."""
     if isinstance(part, IndexedTable):
         return 2 if bound.issuperset(part.variables) else 6

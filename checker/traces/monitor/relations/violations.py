@@ -45,10 +45,12 @@ class Violations:
         if not all(each.is_universal for each in prefix):
             raise Unsupported
         offence = offence_in(negation(formula), [each.variable for each in prefix if not each.domain])
+        self.offence = offence
+        """The demand is broken just if this is true at some step."""
         for each in prefix:
             if each.domain:
                 refuse_unless_acting(each.variable, each.domain, offence)
-        self._find([], frozenset(), offence)
+        self._find([Qualifier("", "step >= first_open")], frozenset(), offence)
 
     def _find(
         self, context: list[Qualifier], bound: Bound, violation: Formula, known: Sequence[Formula] = ()

@@ -1,0 +1,1 @@
+"""Passing quickly over the stretches of a large log in which no rule is broken."""
