@@ -25,6 +25,7 @@ from ..census import Census
 from ..compiled import CompiledSpec, Listing, compiled, has_checks, wants_audit
 from ..demands import Demands
 from .deciders import Deciders, Lessons, Reread
+from .skimming.audience import Audience
 from .skimming.reading import skimmed
 from .slices.bundling import atom_uses
 
@@ -120,11 +121,12 @@ class SpecMonitor:
     def has_kept_all(self) -> bool:
         return self._batches <= RECENT_BATCHES
 
-    @property
-    def may_skim(self) -> bool:
-        """After a first batch: only the loop needs to see every record."""
-        is_loop_alone = self.records and self.deciders and self.deciders.reads_only_events and not self.audit
-        return bool(is_loop_alone) and self.clock.is_coarse and not self.census.lists_actions
+    def _audience(self) -> Audience | None:
+        """After a first batch. None unless the loop alone needs to see every record."""
+        if not (self.records and self.deciders and self.deciders.reads_only_events and self.clock.is_coarse):
+            return None
+        is_watched = self.audit or self.census.lists_actions
+        return None if is_watched else Audience(self.deciders, self.census, self.pass_over, RECENT_BATCHES)
 
     def pass_over(self, records: int) -> None:
         """So many were left out of the latest batches."""
@@ -185,7 +187,7 @@ class SpecMonitor:
                 self.trace.ask_about(self.compiled.believed_atoms)
             reader = self.trace.reader
             if self._is_whole and isinstance(reader, JsonLines):
-                reader = functools.partial(skimmed, self, reader)
+                reader = functools.partial(skimmed, self._audience, reader)
             try:
                 for batch in self.trace.batches(may_be_coarse=self.may_be_coarse, reader=reader):
                     tick()

@@ -37,7 +37,7 @@ class NotPlain(Exception):
     """Some line is not of the form that columns can hold, or a value has no code."""
 
 
-class _Words(NamedTuple):
+class _Spellings(NamedTuple):
     """A word or a number from each of some lines."""
 
     parts: list[Column]
@@ -118,8 +118,8 @@ class ActionColumns:
         """One for each place in the text. They overlap, and are not copied."""
         return np.ndarray(len(self._bytes) - size + 1, f"V{size}", self._bytes, strides=1)
 
-    def _words(self, at: Column) -> _Words:
-        words, going = _Words([], []), np.int64(-1)
+    def _words(self, at: Column) -> _Spellings:
+        words, going = _Spellings([], []), np.int64(-1)
         while len(words.parts) * 8 <= MAX_WORD:
             part = self._pieces(8)[at].view("<i8")
             each = part.view(np.uint8)
@@ -143,7 +143,7 @@ class ActionColumns:
         if is_number.all():
             return _numbers(words)
         if len(some := np.flatnonzero(is_number)):
-            codes[some] = _numbers(_Words(*[[each.take(some) for each in field] for field in words]))
+            codes[some] = _numbers(_Spellings(*[[each.take(some) for each in field] for field in words]))
         if words.parts[1:] and len(some := np.flatnonzero(~is_number & (words.parts[1] != 0))):
             column, rows = (codes, some) if column is None or lines is None else (column, lines.take(some))
             self._long.append((column, rows, [part.take(some) for part in words.parts]))
@@ -191,7 +191,8 @@ class ActionColumns:
 
 def is_lasting(codes: Column) -> Mask:
     """They stand for the same values in any other text, as those of long words do not."""
-    return (codes >= 0) | (codes & 0xFF).astype(bool)
+    mask: Mask = (codes >= 0) | (codes & 0xFF != 0)
+    return mask
 
 
 def _code(word: str, *, is_start: bool = True) -> int:
@@ -200,7 +201,7 @@ def _code(word: str, *, is_start: bool = True) -> int:
     return int.from_bytes(word.encode(), "little") | _NAME
 
 
-def _numbers(words: _Words) -> Column:
+def _numbers(words: _Spellings) -> Column:
     """Those that begin with a digit must be whole numbers in standard spelling."""
     first, *others = words.parts
     has_leading_zero = ((first & 0xFF == ord("0")) & (first > 0xFF)).any()

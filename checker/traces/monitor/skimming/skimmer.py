@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,11 +12,9 @@ from .....models.traces.formats.action_columns import ActionColumns, NotPlain, i
 from .....models.traces.grouping import Column, firsts, slots
 from .....models.traces.records import Batch
 from ..outcomes import Unsupported
+from .audience import Audience
 from .carrying import carried
 from .screen import Screen
-
-if TYPE_CHECKING:
-    from ..spec_monitor import SpecMonitor
 
 STRETCH_BYTES = 1 << 21
 MIN_NEW_PER_CARRIED = 3
@@ -35,9 +32,8 @@ Decode = Callable[[Iterable[bytes], int], Iterator[Batch]]
 class Skimmer:
     """One pass's worth of it. Every violation is found by the loop, which is woken where one may be."""
 
-    def __init__(self, monitor: SpecMonitor, decode: Decode) -> None:
-        assert monitor.deciders
-        self._monitor, self._deciders, self._decode = monitor, monitor.deciders, decode
+    def __init__(self, audience: Audience, decode: Decode) -> None:
+        self._audience, self._deciders, self._decode = audience, audience.deciders, decode
         self._carried = b""
         """Lines that the monitor has had or been spared, and that still matter."""
         self._first_open = 0
@@ -48,8 +44,7 @@ class Skimmer:
     def batches(self, read: bytes, chunks: Iterator[bytes]) -> Iterator[Batch]:
         """Those after the lines that have been `read`."""
         self._carried, line, broken = read, read.count(b"\n") + 1, 0
-        # The last chunks are always read in full, for the evidence.
-        ahead = deque(itertools.islice(chunks, self._monitor.recent.maxlen))
+        ahead = deque(itertools.islice(chunks, self._audience.recent_batches))
         while stretch := _stretch(
             ahead, chunks, max(STRETCH_BYTES, MIN_NEW_PER_CARRIED * len(self._carried))
         ):
@@ -79,17 +74,17 @@ class Skimmer:
 
     def _skip(self, columns: ActionColumns, first: int) -> Iterator[Batch]:
         """The monitor gets only the records from which it learns a name, and the last."""
-        monitor, size = self._monitor, columns.size - first
+        census, size = self._audience.census, columns.size - first
         functors, arities = columns.functors[first:], columns.arities[first:]
         telling = [self._new_agents(columns, first), np.array([size - 1])]
-        if monitor.census.is_looking:
+        if census.is_looking:
             telling.append(firsts([functors, arities], size))
-        if wanted := monitor.census.wanted_of(columns.text):
+        if wanted := census.wanted_of(columns.text):
             telling.append(firsts([functors, *[each[first:] for each in columns.arguments]], size)[:wanted])
         lines = first + np.flatnonzero(np.bincount(np.concatenate(telling)))
         self._deciders.sleep()
         yield from self._decode([columns.text_of(lines)], 1)
-        monitor.pass_over(size - len(lines))
+        self._audience.pass_over(size - len(lines))
 
     def _new_agents(self, columns: ActionColumns, first: int) -> Column:
         """The first line of each, counted from this one."""
@@ -99,7 +94,7 @@ class Skimmer:
         lines = unsure.take(firsts([agents.take(unsure)], len(unsure)))
         lasting = lines.compress(is_lasting(agents.take(lines)))
         self._met_agents[places.take(lasting)] = agents.take(lasting)
-        known = self._monitor.state.agents
+        known = self._deciders.state.agents
         return lines.compress([name not in known for name in columns.agent_names(first + lines)])
 
 
