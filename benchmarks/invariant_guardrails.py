@@ -4,17 +4,27 @@ INVARIANT_PYTHON names a Python that has invariant-ai. TAU_AIRLINE may name tau-
 `historical_trajectories/gpt-4o-airline.json`, gzipped or not. Both tools must find the same conversations
 for each rule. Invariant runs with its defaults, so it gives up on a conversation that takes it too many
 cycles; those are counted, and left out for both.
+
+The real conversations are few, so the large instance has copies of them that differ in their booking codes.
 """
 
 import gzip
 import json
 import os
+import re
 import runpy
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from measure import INTENTLY, ROOT, best, compile_sources
+
+AFTERWARDS, SUMMED_UP, BEFORE = "afterwards", "afterwards, summed up", "before each call"
+COPIES = 20
+BOOKING_CODE = re.compile(r"\b(?=[0-9]*[A-Z])[A-Z0-9]{6}\b")
+SUMMARY_ROW = re.compile(r"^  (\w+) +[\d,]+ +[\d,]+ +([\d,]+) ", re.MULTILINE)
+"""A check's name, and in how many conversations it fails."""
 
 PEER = """
 import json, sys
@@ -136,10 +146,14 @@ def findings_in(output):
 
 
 def run_intently(log, spec, when):
-    if when != "afterwards":
+    """With the findings, or for a summary, how many each rule has."""
+    if when == BEFORE:
         return (ours := best([sys.executable, "-c", GUARD, str(log), str(spec)])), findings_in(ours.output)
-    ours = best([*INTENTLY, "check", str(log), "--spec", str(spec), "--json"], limit=600)
-    results = json.loads(ours.output)["results"]
+    command = [*INTENTLY, "check", str(log), "--spec", str(spec), "-j", "1"]
+    if when == SUMMED_UP:
+        rows = SUMMARY_ROW.findall((ours := best(command, limit=600)).output)
+        return ours, Counter({name: int(count.replace(",", "")) for name, count in rows})
+    results = json.loads((ours := best([*command, "--json"], limit=600)).output)["results"]
     return ours, {(r["name"], int(r["file"].rpartition("#")[2])) for r in results if r["verdict"] == "fails"}
 
 
@@ -154,27 +168,41 @@ def saved(path, chats):
     return path
 
 
-def compare(title, chats, rules, when, folder):
+def with_other_codes(chats, copies):
+    texts = [json.dumps(messages) for messages in chats]
+    return [json.loads(BOOKING_CODE.sub(rf"\g<0>{copy}", text)) for copy in range(copies) for text in texts]
+
+
+def compare(title, chats, rules, ways, folder):
+    """Invariant is run once, in the first of the ways. It returns the conversations that both can check."""
     spec, policy, whole = folder / "spec.bdi", folder / "policy.iv", len(chats)
     spec.write_text("".join(f"check {name}: {formula}\n" for name, (formula, _) in rules.items()))
     blocks = ["\n    ".join([f'raise "{name}" if:', *lines]) for name, (_, lines) in rules.items()]
     policy.write_text("\n\n".join(["from invariant import count", *blocks, ""]))
-    theirs, expected = run_invariant(log := saved(folder / "all.jsonl", chats), policy, when)
+    theirs, expected = run_invariant(log := saved(folder / "all.jsonl", chats), policy, ways[0])
     if given_up := {number for name, number in expected if name == "gave_up"}:
         chats = [messages for number, messages in enumerate(chats) if number not in given_up]
-        theirs, expected = run_invariant(saved(log, chats), policy, when)
-    ours, found = run_intently(log, spec, when)
-    assert found == expected, f"the findings differ: {sorted(found ^ expected)[:9]}"
+        theirs, expected = run_invariant(saved(log, chats), policy, ways[0])
     one = saved(folder / "one.jsonl", chats[:1])
-    our_work = ours.seconds - run_intently(one, spec, when)[0].seconds
-    their_work = theirs.seconds - run_invariant(one, policy, when)[0].seconds
-    cells = [f"{title}, {when}", f"{len(chats):,} of {whole:,}", f"{len(found):,}", f"{ours.seconds:.2f} s"]
-    cells += [
-        f"{theirs.seconds:.1f} s",
-        f"{theirs.seconds / ours.seconds:.1f}",
-        f"{their_work / our_work:.1f}",
-    ]
-    print(f"| {' | '.join(cells)} |", flush=True)
+    their_work = theirs.seconds - run_invariant(one, policy, ways[0])[0].seconds
+    for when in ways:
+        ours, found = run_intently(log, spec, when)
+        if when == SUMMED_UP:
+            assert found == Counter(name for name, _ in expected), f"the counts differ: {found}"
+        else:
+            assert found == expected, f"the findings differ: {sorted(found ^ expected)[:9]}"
+        our_work = ours.seconds - run_intently(one, spec, when)[0].seconds
+        cells = [f"{title}, {when}", f"{len(chats):,} of {whole:,}", f"{len(expected):,}"]
+        cells += [f"{ours.seconds:.2f} s", f"{theirs.seconds:.1f} s"]
+        cells += [f"{theirs.seconds / ours.seconds:.1f}", f"{their_work / our_work:.1f}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
+    return chats
+
+
+def compare_both_ways(title, chats, rules, afterwards, folder):
+    finished = compare(title, chats, rules, afterwards, folder)
+    compare(title, chats, rules, [BEFORE], folder)
+    return finished
 
 
 def main():
@@ -182,17 +210,20 @@ def main():
         print("INVARIANT_PYTHON is not set, so there is nothing to compare.")
         return
     compile_sources()
-    desk = runpy.run_path(str(ROOT / "case_studies" / "support-desk" / "desk.py"))
-    sets = [("Support desk", [each["messages"] for each in desk["conversations"](500)], DESK)]
-    if path := os.environ.get("TAU_AIRLINE"):
-        with (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
-            sets.insert(0, ("tau-bench's airline", [each["traj"] for each in json.load(file)], AIRLINE))
     print("| Five rules | Conversations | Findings | intently | Invariant | Times as fast | Less start-up |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        for each in sets:
-            for when in ("afterwards", "before each call"):
-                compare(*each, when, Path(folder))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if path := os.environ.get("TAU_AIRLINE"):
+            with (gzip.open if path.endswith(".gz") else open)(path, "rb") as file:
+                real = [each["traj"] for each in json.load(file)]
+            finished = compare_both_ways("tau-bench's airline", real, AIRLINE, [AFTERWARDS], folder)
+            copies = with_other_codes(finished, COPIES)
+            compare_both_ways(f"{COPIES} copies of those", copies, AIRLINE, [AFTERWARDS, SUMMED_UP], folder)
+        desk = runpy.run_path(str(ROOT / "case_studies" / "support-desk" / "desk.py"))
+        made = [each["messages"] for each in desk["conversations"](5000)]
+        compare_both_ways("Support desk", made[:500], DESK, [AFTERWARDS], folder)
+        compare_both_ways("Support desk", made, DESK, [AFTERWARDS, SUMMED_UP], folder)
 
 
 if __name__ == "__main__":
