@@ -24,12 +24,18 @@ from chat_forms import (
     stamp,
 )
 from explorer_tools import answers_in
+from hypothesis import given
+from hypothesis import strategies as st
 from log_tools import checked, invoke, verdicts, write_jsonl
 
 import intently
 from intently import InputError
 from intently.models.spec import Spec
+from intently.models.traces import log_file
 from intently.models.traces.formats.chat import actions
+from intently.models.traces.formats.chat.files import read_conversations
+from intently.models.traces.formats.chat.forms.reading import MessageReader
+from intently.models.traces.formats.chat.forms.usual import usual_messages
 
 SCRIPT = [
     "Refund A1 and B2.",
@@ -588,3 +594,35 @@ def test_a_refusal_spells_out_a_long_value():
     path = "/home/somebody/projects/shop/source/orders/refunds/partial.py"
     guard = intently.Guard("forall f: G(done(assistant:edit(file = f)) -> O done(tool:read(file = f)))")
     assert f'no result of read(file = "{path}")' in str(guard.ask("edit", {"file": path}))
+
+
+_TEXTS = st.sampled_from(["", " ", "go", '{"a": 1}', "<tool_call>{}</tool_call>"])
+_CALLS = st.fixed_dictionaries(
+    {"function": st.fixed_dictionaries({"name": _TEXTS, "arguments": _TEXTS})},
+    optional={"id": st.none() | _TEXTS, "type": st.just("function")},
+)
+_MESSAGES = st.fixed_dictionaries(
+    {"role": st.sampled_from(["user", "assistant", "system", "tool"]), "content": st.none() | _TEXTS},
+    optional={
+        **dict.fromkeys(("name", "tool_call_id"), st.none() | _TEXTS),
+        **dict.fromkeys(("refusal", "audio", "function_call"), st.none()),
+        "annotations": st.just([]),
+        "tool_calls": st.none() | st.lists(_CALLS, max_size=2),
+    },
+)
+
+
+@given(st.lists(_MESSAGES, max_size=2))
+def test_the_usual_form_is_read_at_once_as_it_is_one_by_one(items):
+    if (at_once := usual_messages(items)) is not None:
+        reader = MessageReader("chat", is_transcript=False)
+        assert at_once == [each for number, item in enumerate(items, 1) for each in reader.read(item, number)]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_lines_and_letters_may_be_split_between_chunks(ending, tmp_path, monkeypatch):
+    monkeypatch.setattr(log_file, "CHUNK_BYTES", 1)
+    line = json.dumps({"messages": [{"role": "user", "content": "né"}]}, ensure_ascii=False)
+    (path := tmp_path / "chats.jsonl").write_bytes(ending.join(["", line, " ", line]).encode("utf-8-sig"))
+    said = [each.messages[0].events[0].text for each in read_conversations(path)]
+    assert said == ["né", "né"]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from ....logic.errors import UsageError
 from ....models.traces.formats.chat.actions import call_action, result_action, said_action
@@ -12,6 +14,7 @@ from ....models.traces.formats.chat.files import as_json
 from ....models.traces.formats.chat.forms.holders import messages_in
 from ....models.traces.formats.chat.forms.reading import MessageReader
 from ....models.traces.formats.chat.forms.transcripts import is_transcript_line
+from ....models.traces.formats.chat.forms.usual import usual_messages
 from ....models.traces.formats.chat.pairing import PendingCall, UnansweredCalls
 from ....models.traces.formats.chat.translation import UNKNOWN_TOOL
 from .steps import TOOL, ChatStep, arguments_of
@@ -19,7 +22,7 @@ from .steps import TOOL, ChatStep, arguments_of
 _NAME = "messages"
 
 
-class ReadStep(NamedTuple):
+class ReadStep(Struct, gc=False):
     """A step, with where it came from."""
 
     step: ChatStep
@@ -35,8 +38,8 @@ class MessageFollower:
         """The authors in `named` act under their names, and any others under their roles."""
         self.marks_errors = False
         self._named, self._unanswered = named, UnansweredCalls()
-        self._reader: MessageReader | None = None
-        self._is_transcript = False
+        self._transcript: MessageReader | None = None
+        """Only the reader of a transcript has to remember what it has read."""
         self._count = 0
         self._ends: list[list[ChatEvent]] = []
         """Of the first and the last message so far."""
@@ -48,23 +51,32 @@ class MessageFollower:
                 "these messages do not begin with those that the guard has read; give it the whole"
                 " conversation each time, and make a new guard for a new one"
             )
-        new = [*map(as_json, items[self._count :])]
-        if not (self._count and self._reader):
-            self._is_transcript = any(map(is_transcript_line, new))
-            self._reader = MessageReader(_NAME, is_transcript=self._is_transcript)
-        reader = self._reader
-        messages = [each for n, item in enumerate(new, self._count + 1) for each in reader.read(item, n)]
+        messages = self._read(items[self._count :])
         self._count = len(items)
         self._ends = self._ends_of(items)
-        return [
-            self._step(message, event) for message in reader.in_order(messages) for event in message.events
-        ]
+        return [self._step(message, event) for message in messages for event in message.events]
+
+    def _read(self, items: Sequence[Any]) -> list[ChatMessage]:
+        if not self._count:
+            self._transcript = None
+        if not self._transcript and (usual := usual_messages(items, self._count + 1)) is not None:
+            return usual
+        new = [*map(as_json, items)]
+        if not self._count and any(map(is_transcript_line, new)):
+            self._transcript = MessageReader(_NAME, is_transcript=True)
+        reader = self._transcript or MessageReader(_NAME, is_transcript=False)
+        numbered = enumerate(new, self._count + 1)
+        return reader.in_order([each for number, item in numbered for each in reader.read(item, number)])
 
     def _ends_of(self, items: Sequence[Any]) -> list[list[ChatEvent]]:
         """What they say is compared, since programs change a message's other keys."""
-        reader = MessageReader(_NAME, is_transcript=self._is_transcript)
-        ends = [0, self._count - 1] if self._count else []
-        return [message.events for at in ends for message in reader.read(as_json(items[at]), at + 1)]
+        if not self._count:
+            return []
+        ends = {1: items[0], self._count: items[self._count - 1]}
+        if (found := None if self._transcript else usual_messages([*ends.values()])) is None:
+            reader = MessageReader(_NAME, is_transcript=bool(self._transcript))
+            found = [each for number, item in ends.items() for each in reader.read(as_json(item), number)]
+        return [message.events for message in found]
 
     def _step(self, message: ChatMessage, event: ChatEvent) -> ReadStep:
         if isinstance(event, Reply):

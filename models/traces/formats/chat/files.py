@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import dataclasses
 import io
 import itertools
 import json
 import re
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from operator import eq
 from pathlib import Path
@@ -33,6 +34,7 @@ from .events import Json, Reply
 from .forms.holders import conversations_of, is_conversation, messages_in
 from .forms.reading import MessageReader
 from .forms.transcripts import is_transcript_line
+from .forms.usual import usual_messages
 from .spans.exports import are_spans, spans_in
 from .spans.timeline import conversations_of_spans
 
@@ -54,7 +56,7 @@ def read_conversations(path: str | Path, file: LogFile | None = None) -> list[Co
     """All those of a file, or the one that `FILE#12` picks. `-` is standard input."""
     name, chosen = split_selection(path)
     file, warnings = file or LogFile(name), list[Note]()
-    conversations = conversations_in(_decoded(_text(file, warnings.append), file.name), file.name)
+    conversations = conversations_in(_decoded(_lines(file, warnings.append), file.name), file.name)
     conversations[-1].warnings += warnings
     if chosen is None:
         return conversations
@@ -64,35 +66,42 @@ def read_conversations(path: str | Path, file: LogFile | None = None) -> list[Co
     return [conversations[chosen]]
 
 
-def _text(file: LogFile, warn: Warn) -> str:
-    content = io.BytesIO()
-    for chunk in file.chunks(warn):
-        content.write(chunk)
-        if content.tell() > MAX_OTHER_MEGABYTES << 20:
-            message = f"the file has more than {MAX_OTHER_MEGABYTES} MB of conversations; split it"
-            raise LimitError(message, Span(file.name))
-    content.seek(0)
+def _lines(file: LogFile, warn: Warn) -> Iterator[str]:
+    """Without their ends. JSON Lines are decoded as they come, so their text is never held whole."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), translate=True)
+    size, begun = 0, list[str]()
     try:
-        return io.TextIOWrapper(content, "utf-8-sig").read()
+        for chunk in itertools.chain(file.chunks(warn), [b""]):
+            if (size := size + len(chunk)) > MAX_OTHER_MEGABYTES << 20:
+                message = f"the file has more than {MAX_OTHER_MEGABYTES} MB of conversations; split it"
+                raise LimitError(message, Span(file.name))
+            *ended, rest = decoder.decode(chunk, final=not chunk).split("\n")
+            if ended:
+                ended[0], begun = "".join([*begun, ended[0]]), []
+                yield from ended
+            begun.append(rest)
     except UnicodeDecodeError:
         raise FormatError("the file is not UTF-8; save it as UTF-8", Span(file.name)) from None
+    yield "".join(begun)
 
 
 class CutOff(ParseError):
     """JSON that stops short, as in a file that was still being written."""
 
 
-def _decoded(text: str, file: str) -> object:
+def _decoded(lines: Iterator[str], file: str) -> object:
     """JSON Lines give a list, which has an `InputError` for each line that is no JSON."""
-    first, _, rest = text.strip().partition("\n")
-    if not first:
+    opening, filled = list[str](), list[str]()
+    while len(filled) < 2 and (line := next(lines, None)) is not None:
+        opening.append(line)
+        filled += [line] * bool(line.strip())
+    if not filled:
         raise NoConversation("the file is empty", Span(file))
+    lines = itertools.chain(opening, lines)
     # A single document on several lines has a first line that is no JSON by itself.
-    if rest and not isinstance(decode_json(first, file, 1), InputError):
-        return [
-            decode_json(line, file, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()
-        ]
-    if isinstance(document := decode_json(text, file, 1), InputError):
+    if filled[1:] and not isinstance(decode_json(filled[0].lstrip(), file, 1), InputError):
+        return [decode_json(line, file, number) for number, line in enumerate(lines, 1) if line.strip()]
+    if isinstance(document := decode_json("\n".join(lines), file, 1), InputError):
         raise document
     return document
 
@@ -159,10 +168,20 @@ def _fill(conversation: Conversation, item: object, shared: Json) -> None:
     for path in unread:
         remark = f'the messages under "{path:.80}" were not read'
         conversation.warnings.append(remark_at(Span(conversation.name), "not-read", remark))
-    is_transcript = any(map(is_transcript_line, items))
+    usual = usual_messages(items)
+    is_transcript = usual is None and any(map(is_transcript_line, items))
     own = item if isinstance(item, dict) else _session_fields(items) if is_transcript else {}
     conversation.fields = ChainMap(own, shared)
-    reader = MessageReader(conversation.name, is_transcript=is_transcript)
+    if usual is None:
+        _read_each(conversation, items, MessageReader(conversation.name, is_transcript=is_transcript))
+    else:
+        conversation.messages = usual
+    if not conversation.messages:
+        kind = NoConversation if is_transcript else FormatError
+        raise kind("this conversation has no message with a text or a call")
+
+
+def _read_each(conversation: Conversation, items: list[object], reader: MessageReader) -> None:
     for number, each in enumerate(items, 1):
         if isinstance(each, CutOff) and number == len(items):
             conversation.warnings.append(cut_off(each.span or Span(conversation.name)))
@@ -172,9 +191,6 @@ def _fill(conversation: Conversation, item: object, shared: Json) -> None:
         else:
             conversation.messages += reader.read(each, number)
     conversation.messages = reader.in_order(conversation.messages)
-    if not conversation.messages:
-        kind = NoConversation if is_transcript else FormatError
-        raise kind("this conversation has no message with a text or a call")
 
 
 def _session_fields(lines: Iterable[object]) -> Json:

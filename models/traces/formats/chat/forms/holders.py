@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from ......logic.errors import FormatError
 from ..events import Json, first_of
@@ -53,11 +54,12 @@ def _graph_updates(items: list[object]) -> list[object]:
 
 
 def _are_messages(data: object) -> bool:
+    return isinstance(data, list) and any(map(_is_only_message, data))
+
+
+def _is_only_message(item: Any) -> bool:
     """An object with a role of its own may still be the holder of a conversation."""
-    return isinstance(data, list) and any(
-        is_message(item) and ("content" in item or not any(map(_are_messages, item.values())))
-        for item in data
-    )
+    return is_message(item) and ("content" in item or not any(map(_are_messages, item.values())))
 
 
 def is_conversation(data: object) -> bool:

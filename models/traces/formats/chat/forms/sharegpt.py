@@ -10,6 +10,8 @@ _ROLES = {
     **{role: role for role in ("system", "user", "assistant", "tool")},
     **{"human": "user", "gpt": "assistant", "observation": "tool", "function_response": "tool"},
 }
+CLOSING_TAG = "</tool_"
+"""How that of a call or of a result begins."""
 _CALL, _RESULT = "tool_call", "tool_response"
 _THOUGHT = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
@@ -29,7 +31,7 @@ def sharegpt_message(data: Json) -> Json | None:
 def with_tags_read(message: Json) -> Json:
     """Only tags that end the text count, since a model may also talk about them."""
     text = message.get("content")
-    if not isinstance(text, str) or "</tool_" not in text or message.get("tool_calls"):
+    if not isinstance(text, str) or CLOSING_TAG not in text or message.get("tool_calls"):
         return message
     if message.get("role") == "assistant" and text.rstrip().endswith(f"</{_CALL}>"):
         said, calls = _split(_THOUGHT.sub("", text), _CALL)
