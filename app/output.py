@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, NoReturn
 
 import click
@@ -41,6 +42,9 @@ _STYLES: dict[str, dict[str, Any]] = {
     "aside": {"dim": True},
 }
 _ROLES: dict[Status, Role] = {Status.PASSED: "good", Status.UNDECIDED: "doubt"}
+_STATUS_NAMES = {status: status.name.lower() for status in Status}
+_KIND = attrgetter("verdict", "expected", "vacuous", "refused")
+"""All that a tally tells results apart by."""
 _AS_ABOVE = Note("as-above", "for the same doubt as above")
 
 
@@ -103,17 +107,19 @@ def print_tally(reports: Sequence[Report]) -> None:
 def print_json(document: object) -> None:
     if context := click.get_current_context(silent=True):
         context.meta[OWES_JSON] = False
-    click.echo(json.dumps(document, default=str))
+    click.echo(json.dumps(document, default=str, check_circular=False))
 
 
 def tally(results: Sequence[Result]) -> Line:
-    counts = Counter(map(_outcome, results))
+    kinds = [*map(_KIND, results)]
+    examples, counts = dict(zip(kinds, results, strict=True)), Counter[str]()
+    for kind, count in Counter(kinds).items():
+        counts[_outcome(examples[kind])] += count
     parts = ", ".join(
         f"{count:,} {outcome}" for outcome, count in sorted(counts.items(), key=lambda c: -c[1])
     )
-    return Line(
-        f"{counted(len(results), 'check')}: {parts}", _ROLES.get(worst(r.status for r in results), "bad")
-    )
+    status = worst([result.status for result in examples.values()])
+    return Line(f"{counted(len(results), 'check')}: {parts}", _ROLES.get(status, "bad"))
 
 
 def _outcome(result: Result) -> str:
@@ -151,7 +157,7 @@ def reports_json(reports: Sequence[Report]) -> dict[str, Any]:
             {
                 "file": report.file,
                 "summary": report.summary,
-                "status": report.status.name.lower(),
+                "status": _STATUS_NAMES[report.status],
                 **notes_json(report.notes),
                 "evidence": [_evidence_json(evidence) for evidence in report.evidence],
                 "tables": [table._asdict() for table in report.tables],
@@ -171,7 +177,7 @@ def result_json(result: Result) -> dict[str, Any]:
         "verdict": result.verdict,
         **({"expected": result.expected} if result.expected else {}),
         "vacuous": result.vacuous,
-        "status": result.status.name.lower(),
+        "status": _STATUS_NAMES[result.status],
         **notes_json(result.notes),
         "tables": [table._asdict() for table in result.tables],
         "evidence": result.evidence and _evidence_json(result.evidence),

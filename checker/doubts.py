@@ -43,10 +43,13 @@ def judge_names(results: Iterable[Result], names: Names) -> None:
     absences = functools.cache(lambda uses, is_vacuous: [*_absences(uses, is_vacuous, names)][:MAX_DOUBTS])
     for result in results:
         if result.uses is not None:
-            lift_name_doubts(result)
-            if result.verdict is not Verdict.UNKNOWN or result.doubted:
-                doubt(result, doubts(result.uses, (result.doubted or result.verdict) is Verdict.HOLDS))
-            result.notes = [note for note in result.notes if note.code != _ABSENT]
+            if result.doubts:
+                lift_name_doubts(result)
+            verdict = result.doubted or result.verdict
+            if verdict is not Verdict.UNKNOWN and (found := doubts(result.uses, verdict is Verdict.HOLDS)):
+                doubt(result, found)
+            if result.notes:
+                result.notes = [note for note in result.notes if note.code != _ABSENT]
             if result.verdict is Verdict.HOLDS:
                 result.notes += absences(result.uses, result.vacuous)
 

@@ -21,6 +21,18 @@ def without_collection() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
+@contextlib.contextmanager
+def as_long_lived() -> Iterator[None]:
+    """For a command's work on many logs: nothing made before it or by it is scanned as young afterwards."""
+    gc.freeze()
+    try:
+        with without_collection():
+            yield
+            gc.freeze()
+    finally:
+        gc.unfreeze()
+
+
 def collecting_between(logs: Iterable[T]) -> Iterator[T]:
     """A monitor is garbage in circles, which is cheapest to collect while the processor has it cached."""
     for count, log in enumerate(logs, 1):

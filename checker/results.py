@@ -148,7 +148,7 @@ class Report:
 
 def status_of(reports: Sequence[Report]) -> Status:
     """Of a command. A file with nothing to check counts only if no other has anything."""
-    return worst(each.status for each in reports if each.results or each.status is not Status.UNDECIDED)
+    return worst([each.status for each in reports if each.results or each.status is not Status.UNDECIDED])
 
 
 def make_strict(reports: Iterable[Report]) -> None:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...checker.budget import report_progress, tick
-from ...checker.garbage import collecting_between
+from ...checker.garbage import as_long_lived, collecting_between
 from ...checker.names import Names
 from ...checker.results import Note, Report, Status
 from ...checker.traces.check import check_trace
@@ -102,7 +101,8 @@ def logs_of(path: str, form: Format) -> list[Log]:
     report_progress(f"reading {path}")
     tick()
     try:
-        return [*read_conversations(path)]
+        with as_long_lived():
+            return [*read_conversations(path)]
     except InputError as error:
         return [Conversation(path, error=error)]
 
@@ -112,11 +112,8 @@ def fill_all(
 ) -> None:
     """Fills in each log's report."""
     # The collector would scan all the conversations and their results again and again.
-    gc.freeze()
-    try:
+    with as_long_lived():
         _share_out(job, logs, processes, cluster)
-    finally:
-        gc.unfreeze()
 
 
 def explain_examples(job: Job, logs: Sequence[tuple[Log, Report]], count: int) -> None:
@@ -140,6 +137,9 @@ def explain_examples(job: Job, logs: Sequence[tuple[Log, Report]], count: int) -
 def _share_out(
     job: Job, logs: Sequence[tuple[Log, Report]], processes: int | None, cluster: str | None
 ) -> None:
+    if processes == 1 and not cluster:
+        job.fill(logs)
+        return
     sizes = {index: size for index, (log, _) in enumerate(logs) if (size := _size(log))}
     if processes is None:
         processes = min(usable_cores(), 1 + sum(sizes.values()) // _WORTH_A_PROCESS)

@@ -33,7 +33,7 @@ class Rate(NamedTuple):
 
     @classmethod
     def of(cls, results: Iterable[Result]) -> Rate:
-        counts = Counter("vacuous" if each.vacuous and each else _KIND_OF[each.verdict] for each in results)
+        counts = Counter(["vacuous" if each.vacuous and each else _KIND_OF[each.verdict] for each in results])
         return cls(*[counts[kind] for kind in _KINDS])
 
     @property
@@ -69,12 +69,13 @@ def by_check(reports: Iterable[Report]) -> dict[str, list[Result]]:
 
 def shortest_failures(reports: Sequence[Report]) -> dict[str, Result]:
     """For each check that fails, its result in the log with the fewest records."""
-    ranked = sorted(reports, key=lambda report: report.details.get("records", 0))
-    failures = {
-        name: next((result for result in results if result.status is Status.FAILED), None)
-        for name, results in by_check(ranked).items()
-    }
-    return {name: failure for name in by_check(reports) if (failure := failures[name]) is not None}
+    failures: dict[str, list[tuple[int, Result]]] = {}
+    for report in reports:
+        for result in report.results:
+            same = failures.setdefault(result.name, [])
+            if result.status is Status.FAILED:
+                same.append((report.details.get("records", 0), result))
+    return {name: min(same, key=lambda pair: pair[0])[1] for name, same in failures.items() if same}
 
 
 def split_tables(reports: Sequence[Report]) -> list[Table]:

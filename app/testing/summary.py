@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ...checker.results import Report, Result, Status, Table, Verdict, result_lines
@@ -79,7 +80,7 @@ def remark_tables(reports: Sequence[Report], wording: Wording) -> list[Table]:
     ]
     reasons = [(r.file, r.name, str(why)) for r in undecided for why in r.doubts or r.notes[:1]]
     todos = [(report.file, each) for report in reports for each in report.details.get("todos", ())]
-    failed = {result.file for result in results if result.status is Status.FAILED}
+    failed = {result.file for result in results if result.status is Status.FAILED} if todos else ()
     todos.sort(key=lambda todo: todo[0] not in failed)
     items = [(file, str(each["message"]), each["fault"], each["item"]) for file, each in todos]
     tables = (
@@ -99,13 +100,14 @@ def headline(reports: Sequence[Report], wording: Wording) -> str:
 
 
 def _standing(report: Report) -> str:
-    if report.status is Status.BAD_INPUT:
+    if (status := report.status) is Status.BAD_INPUT:
         return "could not be checked"
-    return report.status.name.lower() if report.results or report.refused else "with nothing to check"
+    return status.name.lower() if report.results or report.refused else "with nothing to check"
 
 
 def _numbers(results: list[Result]) -> str:
-    names = [f"#{result.file.rpartition('#')[2]}" for result in results if result.status is Status.FAILED]
+    failures = islice((result for result in results if result.status is Status.FAILED), _LONGEST_LIST)
+    names = [f"#{result.file.rpartition('#')[2]}" for result in failures]
     return textwrap.shorten(" ".join(names), _LONGEST_LIST, placeholder=" …")
 
 
