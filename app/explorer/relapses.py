@@ -28,6 +28,7 @@ class _Retelling(FormulaGathering):
 
     def __init__(self, monitor: SpecMonitor, body: Formula, binding: Assignment, until: int) -> None:
         super().__init__(monitor, Result("", "", ""), body, Outcome(False, True, until, binding), True)
+        self._begin(is_whole=True)
         for batch in monitor.recent:
             self.take(batch)
 

@@ -243,9 +243,14 @@ def read_claim(text: str) -> Claim:
     if literal and literal[3] not in _NOT_ATOMS and not literal[3][0].isupper():
         if literal[2] == literal[3] or PLAIN_TERM.fullmatch(literal[2]):
             return Claim(_PREFIXED[literal[1]], (literal[2],))
-        if not _joined_atoms(text) and isinstance(read := read_term(literal[2]), Term):
-            return Claim(_PREFIXED[literal[1]], (name_of(read),))
+        if not _joined_atoms(text) and (name := _standard_term(literal[2])):
+            return Claim(_PREFIXED[literal[1]], (name,))
     return _joined_atoms(text) or _parsed_claim(text)
+
+
+@lru_cache(maxsize=1 << 12)
+def _standard_term(text: str) -> str | None:
+    return name_of(read) if isinstance(read := read_term(text), Term) else None
 
 
 @lru_cache(maxsize=1 << 12)

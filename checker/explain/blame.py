@@ -82,7 +82,8 @@ def blame_with(search: "Search") -> Blame:
 def _goes_without_saying(fact: Fact) -> bool:
     """Such as that nobody believes `false`, where a definition has `true` for an argument."""
     formula = fact.formula.args[0] if fact.formula.op in ATTITUDES else fact.formula
-    return not fact.sentence and formula.is_ground and core(formula) is constant(fact.value)
+    is_event = formula.op is Op.DONE and formula.args[0].op is Op.EVENT
+    return not (fact.sentence or is_event) and formula.is_ground and core(formula) is constant(fact.value)
 
 
 class Search:

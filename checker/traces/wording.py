@@ -68,9 +68,8 @@ def _deed(record: Record) -> str:
     if isinstance(record, Sending):
         to = "" if record.receiver is None else f" to {show_value(record.receiver)}"
         return f"sends {shortened(show_value(record.content), _LONGEST_ACTION)}{to}"
-    action, text = record.action, record.text or ""
-    if not isinstance(action, Term):
-        return f"does {shortened(text, _LONGEST_ACTION)}"
+    if not isinstance(action := record.action, Term):
+        return f"does {shortened(record.text or '', _LONGEST_ACTION)}"
     keyed = dict(action.keyed)
     if action.functor == "say" and isinstance(said := keyed.get("text"), str):
         return f"says {quote(shortened(' '.join(said.split()), _LONGEST_ACTION))}"
@@ -78,6 +77,7 @@ def _deed(record: Record) -> str:
         result = shortened(show_value(keyed.pop("result")), _LONGEST_ACTION)
         verb = "fails" if keyed.pop("error", None) is Truth.TRUE else "answers"
         return f"{verb} {_in_brief(action, keyed)} with {result}"
+    text = record.text or ""
     return f"does {_in_brief(action, keyed) if len(text) > _LONGEST_ACTION else text}"
 
 

@@ -64,6 +64,7 @@ def term_node(pattern: Pattern) -> Formula:
     return constant(pattern) if type(pattern) is int else node(Op.TERM, data=pattern)
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def event_pattern(event: Formula) -> tuple[Pattern, Pattern]:
     """The agent and the action of an event, ground or not."""
     if event.op is Op.EVENT_PATTERN:
@@ -108,14 +109,16 @@ def free_variables(formula: Formula) -> tuple[Variable, ...]:
     """In order of first occurrence."""
     if formula.is_ground:
         return ()
-    if formula not in _free:
+    if (known := _free.get(formula)) is None:
         found: list[Variable] = []
         for variable in own_variables(formula):
             found += free_variables(variable.expression) if isinstance(variable, Computed) else [variable]
         found += [variable for arg in formula.args for variable in free_variables(arg)]
         bound = {WILDCARD, *(formula.variables if formula.op in BINDERS else ())}
-        _free[formula] = tuple([variable for variable in dict.fromkeys(found) if variable not in bound])
-    return _free[formula]
+        known = _free[formula] = tuple(
+            [variable for variable in dict.fromkeys(found) if variable not in bound]
+        )
+    return known
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -209,6 +212,12 @@ def filled(pattern: Pattern, given: Mapping[Variable, Pattern], *, keeps_names: 
             if (partly := instantiated(expression, given)) is not expression:
                 values[variable] = computed(partly)
     return substituted(pattern, values) if values else pattern
+
+
+def filled_event(done: Formula, given: Assignment) -> tuple[Pattern, Pattern]:
+    """The agent and the action of `done` of one event."""
+    agent, action = pattern = event_pattern(done.args[0])
+    return pattern if done.is_ground else (filled(agent, given), filled(action, given))
 
 
 def instantiated(formula: Formula, given: Mapping[Variable, Pattern]) -> Formula:

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from json.encoder import encode_basestring
 
 from .values import Object, Pattern, Term, Truth, Variable
 
@@ -32,9 +33,7 @@ _PATH = re.compile(rf"({_WORD})(?:\.{_WORD}|{_INDEX})*")
 
 
 def quote(text: str) -> str:
-    import json
-
-    return json.dumps(text, ensure_ascii=False)
+    return encode_basestring(text)
 
 
 def show_value(value: Pattern) -> str:

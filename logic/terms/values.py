@@ -144,6 +144,8 @@ def from_json(data: object) -> Value:
         )
     if type(data) is list:
         return tuple(map(from_json, data))
+    if type(data) is float and math.isfinite(data) and not data.is_integer():
+        return Decimal(repr(data))
     if isinstance(data, str):
         return text(data)
     if isinstance(data, bool):

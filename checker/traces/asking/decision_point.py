@@ -50,6 +50,7 @@ class Prohibition(NamedTuple):
     """In normal form."""
     written_out: tuple[tuple[str, str], ...]
     """The values of the quantifiers above it."""
+    words: str
 
 
 class _Prohibitions(NamedTuple):
@@ -65,6 +66,7 @@ class _Prohibitions(NamedTuple):
 def _rules_of(spec: CompiledSpec, normal: NormalForm) -> _Prohibitions:
     rules, filters, owners = list[Prohibition](), list[CallFilter](), list[int]()
     for query in spec.queries:
+        words = rule_in_words(query.check)
         for demand, written_out in () if query.check.expected_to_fail else _parts(tree_of(query.formula)):
             violation = negation(normal(demand.claim))
             if own := filters_for(violation):
@@ -72,7 +74,7 @@ def _rules_of(spec: CompiledSpec, normal: NormalForm) -> _Prohibitions:
                     (formula, tuple([each.variable for each in demand.universals])) for formula in own
                 ]
                 owners += [len(rules)] * len(own)
-                rules.append(Prohibition(query.check, demand, violation, written_out))
+                rules.append(Prohibition(query.check, demand, violation, written_out, words))
     return _Prohibitions(rules, tuple(filters), owners)
 
 
@@ -194,7 +196,7 @@ class DecisionPoint:
             causes = (str(error.cause),)
         if not any(_is_about(leaf, call) for leaf in observations(rule.violation)):
             return None
-        return Objection(rule.check.name, rule_in_words(rule.check), {}, causes, is_certain=False)
+        return Objection(rule.check.name, rule.words, {}, causes, is_certain=False)
 
     def _breach(
         self, evaluator: Evaluator, rule: Prohibition, hints: Sequence[Assignment], call: Record
@@ -211,7 +213,7 @@ class DecisionPoint:
                 reasons: tuple[str, ...] = ()
                 with contextlib.suppress(WrongType):
                     reasons = reasons_for(evaluator, rule.demand.claim, values, step)
-                return Objection(rule.check.name, rule_in_words(rule.check), binding, reasons)
+                return Objection(rule.check.name, rule.words, binding, reasons)
         return None
 
     def _instances(

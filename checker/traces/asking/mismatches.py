@@ -50,6 +50,7 @@ class SpecNames:
         self._names: dict[Name, str] = {
             name: query.check.name for query in checks.queries if query.uses for name in query.uses.names
         }
+        self._may_ask_for_errors = True
         self.agents = {name.text for name in self._names if name.kind == "agent"}
 
     def refuse_unguardable(self) -> None:
@@ -76,7 +77,9 @@ class SpecNames:
         self._refuse_slips("action", {*tools, SAY})
 
     def refuse_unmarked_errors(self) -> None:
-        self._refuse_unseen({"errors": _NO_ERROR_MARKS})
+        if self._may_ask_for_errors:
+            self._refuse_unseen({"errors": _NO_ERROR_MARKS})
+            self._may_ask_for_errors = False
 
     def _refuse_unseen(self, aspects: Mapping[Aspect, str]) -> None:
         trace = Trace("", lambda _: (), cannot_show=aspects)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -16,7 +16,7 @@ from ....models.traces.records import DeferredAction
 TOOL = "tool"
 
 
-class ChatStep(NamedTuple):
+class ChatStep(msgspec.Struct, gc=False):
     """A message, a call or a result."""
 
     agent: str

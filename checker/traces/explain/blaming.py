@@ -20,7 +20,7 @@ from ....logic.formulas.variables import (
     term_node,
 )
 from ....logic.resolve.binding import bound_by, counted_when
-from ....logic.terms.values import WILDCARD, Assignment, Pattern, Variable
+from ....logic.terms.values import WILDCARD, Assignment, Pattern
 from ...explain.blame import Fact, Search, Use
 from ..monitor.history.evaluator import Evaluator
 from ..wording import TOTALS, compared
@@ -33,13 +33,12 @@ _CONNECTIVES = (Op.NOT, Op.AND, Op.OR, Op.DEFINED)
 
 def with_values(formula: Formula, given: Assignment) -> Formula:
     """A long value keeps its variable's name, so that the formula stays readable."""
-    values: dict[Variable, Pattern] = {}
-    for variable, value in given.items():
-        is_long = isinstance(value, tuple | dict) or (
-            isinstance(value, str) and len(value) > _LONGEST_ARGUMENT
-        )
-        values[variable] = computed(term_node(value), variable.name) if is_long else value
-    return instantiated(formula, values)
+    named = {v: computed(term_node(value), v.name) for v, value in given.items() if is_long(value)}
+    return instantiated(formula, {**given, **named})
+
+
+def is_long(value: Pattern) -> bool:
+    return isinstance(value, tuple | dict) or (isinstance(value, str) and len(value) > _LONGEST_ARGUMENT)
 
 
 class HistoryRun:
@@ -47,8 +46,15 @@ class HistoryRun:
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
+        self._values: dict[tuple[Formula, int], bool | None] = {}
+        """A search asks about each part to choose among them, and again to follow one."""
 
     def value(self, formula: Formula, position: int) -> bool | None:
+        if (key := (formula, position)) not in self._values:
+            self._values[key] = self._value(formula, position)
+        return self._values[key]
+
+    def _value(self, formula: Formula, position: int) -> bool | None:
         evaluator, normal = self.evaluator, self.evaluator.normal(formula)
         if evaluator.at(normal, {}, position, False).value:
             return True

@@ -12,7 +12,7 @@ from ....logic.errors import InputError
 from ....logic.formulas.nodes import TRUE, Formula, Op, walk
 from ....logic.formulas.normal_form import ATOMS, FORWARDS, observations
 from ....logic.formulas.operators import ATTITUDES
-from ....logic.formulas.variables import event_pattern, filled, free_variables, instantiated, other
+from ....logic.formulas.variables import event_pattern, filled_event, free_variables, instantiated, other
 from ....logic.notes import Note
 from ....logic.terms.matching import any_instance, functor_of, match
 from ....logic.terms.names import term_of
@@ -31,7 +31,7 @@ from ..monitor.history.log import History, Occurrence
 from ..monitor.outcomes import Outcome
 from ..monitor.spec_monitor import SpecMonitor
 from ..wording import moment_of, place
-from .blaming import DataSearch, HistoryRun, with_values
+from .blaming import DataSearch, HistoryRun, is_long, with_values
 
 MAX_RECORDS = 300_000
 """An explanation keeps no more records than this."""
@@ -101,9 +101,7 @@ def _term_in(entry: Entry) -> Term | str:
 def records_behind(history: History, leaf: Formula, given: Assignment, step: int) -> list[Occurrence]:
     """Those up to the step that an event, a fact or an attitude depends on. A free variable matches all."""
     if leaf.op is Op.DONE:
-        found = history.occurrences(
-            *[any_instance(filled(part, given)) for part in event_pattern(leaf.args[0])]
-        )
+        found = history.occurrences(*map(any_instance, filled_event(leaf, given)))
         end = bisect_right(found.steps, step)
         return [*map(Occurrence, found.steps[:end], found.entries[:end])]
     closed = instantiated(leaf, given)
@@ -227,13 +225,13 @@ class FormulaGathering(Gathering):
         self._deciders, self._is_broken, self._is_settled = monitor.deciders, is_broken, outcome.t is not None
         given = {variable: outcome.binding.get(variable, other()) for variable in free_variables(formula)}
         self._formula = with_values(formula, given)
-        leaves = list(observations(instantiated(formula, given)))
+        closed = instantiated(formula, given) if any(map(is_long, given.values())) else self._formula
+        leaves = list(observations(closed))
         actions = [event_pattern(leaf.args[0])[1] for leaf in leaves if leaf.op is Op.DONE]
         inside = list(walk(*[leaf for leaf in leaves if leaf.op is not Op.DONE]))
         names = {part.name for part in inside if part.op is Op.ATOM} | {MOMENT for _ in inside[:1]}
         patterns = {any_instance(part.pattern) for part in inside if part.op is Op.ATOM_PATTERN}
         self._is_wanted = _TextFilter(monitor, actions, names, patterns)
-        self._begin(is_whole=True)
 
     def _begin(self, *, is_whole: bool) -> None:
         self._history = History(self.monitor.clock, self.monitor.state.closed, is_whole=is_whole)
@@ -256,7 +254,10 @@ class FormulaGathering(Gathering):
         # The cause mostly lies close by, and a short history is quicker to make.
         if early > _NEAR_BATCHES and self._tell_from([*recent][early - _NEAR_BATCHES :], reach, False):
             return True
-        return bool(is_whole or early) and self._tell_from(recent, reach, is_whole)
+        if (is_whole or early) and self._tell_from(recent, reach, is_whole):
+            return True
+        self._begin(is_whole=True)
+        return False
 
     def _tell_from(self, recent: Sequence[Batch], reach: float, is_whole: bool) -> bool:
         self._begin(is_whole=is_whole)
@@ -265,7 +266,6 @@ class FormulaGathering(Gathering):
         try:
             self.tell(0 if is_whole else max(0, bisect_left(self._history.steps, self.until - reach) - 1))
         except TooShort:
-            self._begin(is_whole=True)
             return False
         return True
 

@@ -26,8 +26,8 @@ from .....logic.formulas.variables import (
     TESTS,
     atom_pattern,
     compute,
-    event_pattern,
     filled,
+    filled_event,
     free_variables,
     instantiated,
     is_other,
@@ -85,46 +85,47 @@ class Evaluator:
         self._bits: dict[tuple[object, ...], list[dict[Formula, bool]]] = {}
 
     def at(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
-        op, args = formula.op, formula.args
-        if op is Op.NOT:
-            value, first, last = self.at(args[0], given, step, not hopes)
-            return Stretch(not value, first, last)
-        if op in (Op.AND, Op.OR, Op.TRUE, Op.FALSE):
-            return self._junction(formula, given, step, hopes)
+        return _CLAUSES[formula.op](self, formula, given, step, hopes)
+
+    def _negation(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
+        value, first, last = self.at(formula.args[0], given, step, not hopes)
+        return Stretch(not value, first, last)
+
+    def _action(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
         if is_event(formula):
             return self._event(formula, given, step)
-        if op in ATOMS or op in ATTITUDES:
-            return self._signal(formula, given, step, hopes)
-        if op in TESTS:
-            return self._test(formula, given, step, hopes)
-        if op in FORWARDS or op in BACKWARDS:
-            key = (formula, hopes and formula.looks_ahead, *[given[each] for each in free_variables(formula)])
-            latest = self._latest.get(key)
-            if latest is None or not latest.first <= step <= latest.last:
-                if len(self._latest) > 1 << 18:
-                    self._latest.clear()
-                search = self._until if op in FORWARDS else self._since
-                latest = self._latest[key] = search(formula, given, step, hopes, latest)
-            return latest
-        match op:
-            case Op.SOME:
-                return self.witness(formula, given, step, hopes)[0]
-            case Op.IFF:
-                sides = [self.at(arg, given, step, each) for arg in args for each in (hopes, not hopes)]
-                value = (sides[0].value and sides[2].value) or not (sides[1].value or sides[3].value)
-                return Stretch(value, max(side.first for side in sides), min(side.last for side in sides))
-            case Op.NEXT if step + 1 == self.end:
-                return Stretch(hopes and self.is_open, step, step)
-            case Op.PREVIOUSLY if not step:
-                self._reach_start()
-                return Stretch(False, 0, 0)
-            case Op.NEXT | Op.PREVIOUSLY:
-                shift = 1 if op is Op.NEXT else -1
-                value, first, last = self.at(args[0], given, step + shift, hopes)
-                return Stretch(value, max(first - shift, 0), min(last - shift, self.end - 1))
-            case Op.BIT:
-                return Stretch(self._bits_at(star_of(formula), given, step, hopes)[formula], step, step)
         return self.at(star_equations(formula)[0], given, step, hopes)
+
+    def _over_time(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
+        key = (formula, hopes and formula.looks_ahead, *[given[each] for each in free_variables(formula)])
+        latest = self._latest.get(key)
+        if latest is None or not latest.first <= step <= latest.last:
+            if len(self._latest) > 1 << 18:
+                self._latest.clear()
+            search = self._until if formula.op in FORWARDS else self._since
+            latest = self._latest[key] = search(formula, given, step, hopes, latest)
+        return latest
+
+    def _some(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
+        return self.witness(formula, given, step, hopes)[0]
+
+    def _equivalence(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
+        sides = [self.at(arg, given, step, each) for arg in formula.args for each in (hopes, not hopes)]
+        value = (sides[0].value and sides[2].value) or not (sides[1].value or sides[3].value)
+        return Stretch(value, max(side.first for side in sides), min(side.last for side in sides))
+
+    def _shifted(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
+        shift = 1 if formula.op is Op.NEXT else -1
+        if step + shift == self.end:
+            return Stretch(hopes and self.is_open, step, step)
+        if step + shift == -1:
+            self._reach_start()
+            return Stretch(False, 0, 0)
+        value, first, last = self.at(formula.args[0], given, step + shift, hopes)
+        return Stretch(value, max(first - shift, 0), min(last - shift, self.end - 1))
+
+    def _bit(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
+        return Stretch(self._bits_at(star_of(formula), given, step, hopes)[formula], step, step)
 
     def find(self, formula: Formula, given: Assignment, steps: range, value: bool, hopes: bool) -> int | None:
         """The first of the steps, in their order, at which it has the value."""
@@ -141,7 +142,7 @@ class Evaluator:
             raise TooShort
 
     def _junction(self, formula: Formula, given: Assignment, step: int, hopes: bool) -> Stretch:
-        decisive, first, last = formula.op in (Op.OR, Op.FALSE), 0, self.end - 1
+        decisive, first, last = formula.op in _DISJUNCTIONS, 0, self.end - 1
         wrong: WrongType | None = None
         for part in in_order(formula):
             try:
@@ -161,8 +162,7 @@ class Evaluator:
 
     def _event(self, event: Formula, given: Assignment, step: int) -> Stretch:
         """A variable with no value matches any."""
-        agent, action = event_pattern(event.args[0])
-        steps = self.history.occurrences(filled(agent, given), filled(action, given)).steps
+        steps = self.history.occurrences(*filled_event(event, given)).steps
         at = bisect_left(steps, step)
         if at < len(steps) and steps[at] == step:
             return Stretch(True, step, step)
@@ -449,7 +449,7 @@ class Evaluator:
                 guard.kind, filled(guard.holder, given), filled(atom_pattern(leaf), given)
             )
             return (values[variable] for values, _ in found)
-        occurrences = self.history.occurrences(*[filled(part, given) for part in event_pattern(leaf.args[0])])
+        occurrences = self.history.occurrences(*filled_event(leaf, given))
         first = last = step
         if guard.is_now:
             narrowed(self._event(leaf, given, step))
@@ -471,3 +471,18 @@ class Evaluator:
             # What has no value is equal to nothing.
             with contextlib.suppress(Mismatch):
                 yield self.value_of(term, given, step)
+
+
+_DISJUNCTIONS = (Op.OR, Op.FALSE)
+_CLAUSES: dict[Op, Callable[[Evaluator, Formula, Assignment, int, bool], Stretch]] = {
+    Op.NOT: Evaluator._negation,
+    Op.IFF: Evaluator._equivalence,
+    Op.SOME: Evaluator._some,
+    Op.BIT: Evaluator._bit,
+    **dict.fromkeys((Op.AND, Op.TRUE, *_DISJUNCTIONS), Evaluator._junction),
+    **dict.fromkeys((Op.DONE, Op.HAPPENS), Evaluator._action),
+    **dict.fromkeys((Op.NEXT, Op.PREVIOUSLY), Evaluator._shifted),
+    **dict.fromkeys(ATOMS | ATTITUDES, Evaluator._signal),
+    **dict.fromkeys(TESTS, Evaluator._test),
+    **dict.fromkeys(FORWARDS | BACKWARDS, Evaluator._over_time),
+}

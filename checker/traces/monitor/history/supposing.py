@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 
 from .....logic.formulas.nodes import Formula
-from .....logic.formulas.variables import event_pattern, filled
+from .....logic.formulas.variables import filled_event
 from .....logic.terms.matching import match_event
 from .....logic.terms.names import agent_value
 from .....logic.terms.values import Assignment, Pattern
@@ -68,5 +68,4 @@ class TentativeHistory(History):
 
     def is_supposed(self, leaf: Formula, given: Assignment) -> bool:
         """The supposed event is one that this `done` asks about."""
-        patterns = [filled(part, given) for part in event_pattern(leaf.args[0])]
-        return self.occurrences(*patterns) in self._extended
+        return self.occurrences(*filled_event(leaf, given)) in self._extended
