@@ -19,7 +19,7 @@ from .screen import Screen
 STRETCH_BYTES = 1 << 21
 MIN_NEW_PER_CARRIED = 3
 """What is carried is read again, so a stretch grows with it."""
-MAX_CARRIED_BYTES = 1 << 24
+MAX_CARRIED_BYTES = 1 << 22
 """The loop keeps values and not lines, so it takes over where more would be carried along."""
 MAX_BROKEN_IN_A_ROW = 3
 """After so many stretches that the loop had to read as well, skimming is taken not to pay."""
