@@ -5,6 +5,8 @@
  * @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes
  */
 
+const DRAG_PIXELS = 4;
+
 /**
  * @template {Element} E
  * @param {E} element
@@ -269,4 +271,22 @@ export function isTyping(event) {
   return (
     event.target instanceof Element && event.target.matches("textarea, select, input:not([type=checkbox])")
   );
+}
+
+/**
+ * A press is a click, unless the pointer moves some way before it is let go.
+ * @param {PointerEvent} press
+ * @param {{drag: (dx: number, dy: number) => unknown, click: () => unknown}} listener
+ */
+export function followPress(press, { drag, click }) {
+  const gesture = new AbortController();
+  let dragged = false;
+  /** @param {PointerEvent} event */
+  const move = (event) => {
+    const [dx, dy] = [event.clientX - press.clientX, event.clientY - press.clientY];
+    if ((dragged ||= Math.hypot(dx, dy) > DRAG_PIXELS)) drag(dx, dy);
+  };
+  addEventListener("pointermove", move, gesture);
+  addEventListener("pointerup", () => (gesture.abort(), dragged || click()), gesture);
+  addEventListener("pointercancel", () => gesture.abort(), gesture);
 }

@@ -3,14 +3,13 @@
 /** @import {Link, StateBox} from "./figures.js" */
 /** @import {Point, Route} from "./layout.js" */
 /** @import {Scene} from "./scene.js" */
-import { button, fill, h, stepper, svg } from "./dom.js";
+import { button, fill, followPress, h, stepper, svg } from "./dom.js";
 import { arrowHeads, boxesOf, linkFigures, linksOf, stateFigure, stressedEdges } from "./figures.js";
 import { arrange, connect } from "./layout.js";
 
 const MARGIN = 22;
 const CONTROLS = 16;
 const LEGIBLE = 0.7;
-const DRAG_PIXELS = 4;
 
 /** @type {Record<string, Point>} */
 const DIRECTIONS = {
@@ -201,28 +200,22 @@ export class GraphView {
       this.links.find((each) => each.id === id),
       this.view,
     ];
-    const gesture = new AbortController();
-    let dragged = (this.#isSecondClick = false);
-    /** @param {PointerEvent} event */
-    const move = (event) => {
-      const [dx, dy] = [event.clientX - press.clientX, event.clientY - press.clientY];
-      if (!(dragged ||= Math.hypot(dx, dy) > DRAG_PIXELS)) return;
-      if (!box) return this.#look({ ...view, x: view.x + dx, y: view.y + dy });
-      this.pin();
-      this.scene.pinned.set(box.key, { x: box.x + dx / view.scale, y: box.y + dy / view.scale });
-      this.render();
-    };
-    const release = () => {
-      gesture.abort();
-      const { left, top } = this.canvas.getBoundingClientRect();
-      if (dragged || this.#isSecondClick) return;
-      if (box) this.clicked.state(box.key);
-      else if (link) this.clicked.link(link);
-      else this.clicked.ground(this.#toWorld(press.clientX - left, press.clientY - top));
-    };
-    addEventListener("pointermove", move, gesture);
-    addEventListener("pointerup", release, gesture);
-    addEventListener("pointercancel", () => gesture.abort(), gesture);
+    this.#isSecondClick = false;
+    followPress(press, {
+      drag: (dx, dy) => {
+        if (!box) return this.#look({ ...view, x: view.x + dx, y: view.y + dy });
+        this.pin();
+        this.scene.pinned.set(box.key, { x: box.x + dx / view.scale, y: box.y + dy / view.scale });
+        this.render();
+      },
+      click: () => {
+        const { left, top } = this.canvas.getBoundingClientRect();
+        if (this.#isSecondClick) return;
+        if (box) this.clicked.state(box.key);
+        else if (link) this.clicked.link(link);
+        else this.clicked.ground(this.#toWorld(press.clientX - left, press.clientY - top));
+      },
+    });
   }
 
   /** @param {KeyboardEvent} event */

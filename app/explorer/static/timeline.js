@@ -3,13 +3,12 @@
 /** @import {Filter, Lane} from "./lanes.js" */
 /** @import {Records} from "./records.js" */
 /** @import {Violation} from "./violations.js" */
-import { button, cut, fill, h } from "./dom.js";
+import { button, cut, fill, followPress, h } from "./dom.js";
 import { agentsPassing, lanesOf, stack } from "./lanes.js";
 import { AXIS, GUTTER, Painter, Scale } from "./painter.js";
 import { firstWhere } from "./records.js";
 
 const MINIMAP = 28;
-const DRAG_PIXELS = 4;
 const FLAG = 24;
 
 export class Timeline {
@@ -216,24 +215,13 @@ export class Timeline {
 
   /** @param {PointerEvent} press */
   #press(press) {
-    const [{ scale, from, to }, gesture] = [this, new AbortController()];
-    let dragged = false;
-    /** @param {PointerEvent} event */
-    const move = ({ clientX }) => {
-      if ((dragged ||= Math.abs(clientX - press.clientX) > DRAG_PIXELS))
-        this.look(from - (clientX - press.clientX) * scale.perPixel, to - from);
-    };
-    const [t, { lane }] = [
-      press.offsetX < GUTTER ? this.step.t : scale.t(press.offsetX),
-      this.#laneAt(press.offsetY),
-    ];
-    addEventListener("pointermove", move, gesture);
-    addEventListener(
-      "pointerup",
-      () => (gesture.abort(), dragged || (this.unfold(lane?.agent ?? null), this.go(t, lane?.agent, false))),
-      gesture,
-    );
-    addEventListener("pointercancel", () => gesture.abort(), gesture);
+    const { scale, from, to } = this;
+    const t = press.offsetX < GUTTER ? this.step.t : scale.t(press.offsetX);
+    const { lane } = this.#laneAt(press.offsetY);
+    followPress(press, {
+      drag: (dx) => this.look(from - dx * scale.perPixel, to - from),
+      click: () => (this.unfold(lane?.agent ?? null), this.go(t, lane?.agent, false)),
+    });
   }
 
   /**
