@@ -32,8 +32,10 @@ class Demand(NamedTuple):
     @property
     def universals(self) -> tuple[Quantifier, ...]:
         """Those before the first `exists`. A failure is told for their values."""
-        count = next((at for at, each in enumerate(self.prefix) if not each.is_universal), len(self.prefix))
-        return self.prefix[:count]
+        for at, each in enumerate(self.prefix):
+            if not each.is_universal:
+                return self.prefix[:at]
+        return self.prefix
 
     @property
     def claim(self) -> Formula:

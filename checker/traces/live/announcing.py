@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ...text import evidence_lines, printable
 from ..audit.audit import Audit
 from ..audit.report import CONSISTENT, AuditFindings, binding_of, check_of, evidence_of, summary_of
 from ..audit.todo_findings import dropped_item
+from ..compiled import CompiledSpec
 from ..demands import Demand, Tree, bound_demands, demands_in, is_conjunctive, is_stable
 from ..explain.evidence import Explainer
 from ..judge import TraceJudge, show_binding
@@ -41,6 +43,16 @@ class Violation(NamedTuple):
         return "\n".join([printable(f"✗ {self.check}   {self.summary}"), *lines])
 
 
+@functools.lru_cache(maxsize=8)
+def _stabilities(spec: CompiledSpec) -> list[bool]:
+    """For each check, whether its failure would stand whatever agents and goals come later."""
+    return [
+        not (spec.listed and any(part.op in (Op.EXISTS, Op.IF) for part in walk(query.formula)))
+        and is_stable(implication(conjunction(spec.givens), query.formula))
+        for query in spec.queries
+    ]
+
+
 class Announcer:
     """The finder of new violations in a monitor that is being fed."""
 
@@ -58,17 +70,7 @@ class Announcer:
     def can_announce(self) -> bool:
         """If no failure can be certain yet, a stale monitor need not read the records again."""
         monitor = self._monitor
-        return (
-            bool(monitor.audit) or not monitor.compiled or any(map(self._is_stable, monitor.compiled.queries))
-        )
-
-    def _is_stable(self, query: Query) -> bool:
-        spec = self._monitor.compiled
-        assert spec
-        has_quantifiers = (
-            any(part.op in (Op.EXISTS, Op.IF) for part in walk(query.formula)) if spec.listed else False
-        )
-        return not has_quantifiers and is_stable(implication(conjunction(spec.givens), query.formula))
+        return bool(monitor.audit) or not monitor.compiled or any(_stabilities(monitor.compiled))
 
     def of_checks(self, entries: list[Entry], is_over: bool) -> Iterator[Violation]:
         """The entries are those of the steps that have just been fed. If it `is_over`, no more will come."""
@@ -79,14 +81,14 @@ class Announcer:
         is_upset, self._conditions = conditions != self._conditions, conditions
         news: dict[Demand, list[Breach] | None] = {}
         judge: TraceJudge | None = None
-        for query, tree in zip(spec.queries, spec.trees, strict=True):
-            if query.check.expected_to_fail or not (is_over or self._is_stable(query)):
+        for query, tree, is_firm in zip(spec.queries, spec.trees, _stabilities(spec), strict=True):
+            if query.check.expected_to_fail or not (is_over or is_firm):
                 continue
             with contextlib.suppress(WrongType):
                 for demand in demands_in(tree):
                     if demand not in news:
                         news[demand] = deciders.engines[demand].take_news()
-                if is_upset or not self._is_stable(query) or self._may_have_failed(tree, news):
+                if is_upset or not is_firm or self._may_have_failed(tree, news):
                     judge = judge or TraceJudge(monitor, Explainer(monitor))
                     yield from self._first(judge, query, is_over)
                     if (query.check.name,) in self._told and is_conjunctive(tree):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import threading
 import time
@@ -82,7 +83,7 @@ class Monitor:
             # A bad record is refused now, while that leaves the monitor as it was.
             try:
                 if made.what and not begins_step(made.op) and (op := standard_op(made.op)) in CHANGES:
-                    effect_of(Record(0, op, made.agent, made.what))
+                    _refuse_bad_change(op, made.what)
             except InputError as error:
                 raise InputError(error.message, where) from None
             return self.feed_batch(Batch([made], self.trace.file, [self._count]))
@@ -152,11 +153,11 @@ class Monitor:
             if self._decision_point:
                 for entry in with_message_events(batch).entries():
                     self._decision_point.feed(entry)
-            entries = self._open_step
+            entries, last = self._open_step, batch.times[-1]
             entries += batch.entries()
-            cut = bisect_left(entries, batch.times[-1], key=lambda entry: entry[0].t)
-            if not cut:
+            if entries[0][0].t == last:
                 return []
+            cut = len(entries) - len(batch.times) + bisect_left(batch.times, last)
             self._open_step = entries[cut:]
             return self._judge(entries[:cut])
 
@@ -260,6 +261,11 @@ class Monitor:
         found.sort(key=lambda violation: violation.t)
         self.violations += found
         return found
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _refuse_bad_change(op: str, what: str) -> None:
+    effect_of(Record(0, op, None, what))
 
 
 def _undecided(result: Result, cause: str) -> Result:

@@ -302,12 +302,14 @@ class SlicedEngine:
     def take_news(self) -> list[Breach] | None:
         sizes = (self._domains.size("agents"), self._domains.size("goals"))
         news = [(each, *found) for each in self.classes for found in each.decided]
-        for goal in self._domains.atomic_goals_after(self._goals_seen):
+        for goal in self._domains.atomic_goals_after(self._goals_seen) if sizes[1] > self._goals_seen else ():
             self._goals_seen += 1
             news += self._awaiting.pop(goal, ())
         has_grown, self._sizes = sizes != self._sizes, sizes
+        if not (news or has_grown):
+            return None
         is_alternating = len(self._demand.universals) < len(self._demand.prefix)
-        if not (news or (has_grown and (self._unclaimed or is_alternating))):
+        if not (news or self._unclaimed or is_alternating):
             return None
         for each in self.classes:
             each.decided.clear()
