@@ -1,13 +1,17 @@
 """The loop that is compiled for rules over events, against the engines that take over without it."""
 
+import json
 import random
 
 import pytest
 
 import intently
+from intently.checker.bases import state
 from intently.checker.traces.monitor import deciders
 from intently.checker.traces.monitor.relations import present
+from intently.models.spec import Spec
 from intently.models.traces import records
+from intently.models.traces.formats.chat.files import conversations_in
 from intently.models.traces.trace import Trace
 
 ASK = "done(a:ask(k))"
@@ -94,3 +98,51 @@ def test_common_wordings_need_no_other_engine(rule, monkeypatch):
     log = [{"t": t, "agent": "a", "op": "do", "what": what} for t, what in enumerate(["go(x)", "ask(y)"])]
     result = intently.check(Trace.from_records([*log, {"t": 1, "op": "end"}]), f"forall k: {rule}")
     assert (result.verdict, result.details["binding"]) == ("fails", {"k": "y"})
+
+
+def _tool_messages(rng):
+    for number in range(rng.randrange(1, 7)):
+        keys = rng.sample(["x", "y", "result"], rng.randrange(3))
+        arguments = json.dumps({key: rng.choice([1, "assistant", [1], None]) for key in keys})
+        call = {"id": str(number), "function": {"name": rng.choice(["go", "ask"]), "arguments": arguments}}
+        yield {"role": "assistant", "content": None, "tool_calls": [call]}
+        yield {"role": "tool", "tool_call_id": str(number), "content": rng.choice(["[1]", "assistant"])}
+
+
+def test_arguments_by_key_are_matched_as_in_the_other_engines(monkeypatch):
+    rng, verdicts = random.Random(0), set()
+    patterns = ["x = k", "x = k, y = k", "x = k, y = _", "x = k, y = 1", "result = k", "argument_result = k"]
+    patterns += ["x = [k]", "x = k, result = [1]", "x = null, y = k"]
+
+    def event():
+        agent = rng.choice(["assistant", "tool", "_", "k"])
+        return f"done({agent}:{rng.choice(['go', 'ask'])}({rng.choice(patterns)}))"
+
+    for _ in range(200):
+        formula, messages = f"forall k: G({event()} -> Y O {event()})", [*_tool_messages(rng)]
+        (chat,) = conversations_in(messages, "chat")
+        compiled = intently.check(chat.trace(), formula)
+        with monkeypatch.context() as patch:
+            patch.setattr(deciders, "can_compile", lambda *_: False)
+            plain = intently.check(chat.trace(), formula)
+        found, expected = [(each.verdict, each.details.get("t"), each.vacuous) for each in (compiled, plain)]
+        assert found == expected, (formula, messages)
+        verdicts.add(compiled.verdict)
+    assert verdicts >= {"holds", "fails"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_on_events_alone_keeps_the_same_account_of_the_bases(seed, monkeypatch):
+    monkeypatch.setattr(records, "BATCH_SIZE", 3)
+    monkeypatch.setattr(state, "FEW_ATOMS", 0)
+    rng, formula = random.Random(seed), "forall k: G(done(a:ask(k)) -> O done(a:go(k)))"
+    ops = ["believe", "forget", "adopt", "drop_goal", "intend", "drop_intention"]
+    texts = ["p", "!p", "q", "p -> q", "G(q -> r)", "p & q -> r", "p | r", "G !r"]
+    for _ in range(30):
+        steps = [(rng.choice(ops), rng.choice(texts)) for _ in range(30)] + [("do", "ask(x)")]
+        log = [{"t": t // 2, "agent": "a", "op": op, "what": what} for t, (op, what) in enumerate(steps)]
+        compiled = intently.check_all(Trace.from_records(log), Spec.of_formulas([formula]))
+        with monkeypatch.context() as patch:
+            patch.setattr(deciders, "can_compile", lambda *_: False)
+            plain = intently.check_all(Trace.from_records(log), Spec.of_formulas([formula]))
+        assert str(compiled) == str(plain), log
