@@ -194,6 +194,8 @@ class NormalForm:
         return negation(found) if is_universal else found
 
     def _leaf(self, leaf: Formula) -> Formula:
+        if leaf.is_ground and is_event(leaf):
+            return leaf
         parts = walk(
             leaf, enter=lambda part: not part.is_ground and (part.op is not Op.TEST or leaf.op in ATTITUDES)
         )

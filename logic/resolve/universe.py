@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
@@ -22,8 +23,16 @@ from ..terms.names import agent_value, term_of
 from ..terms.operations import Mismatch, elements
 from ..terms.values import WILDCARD, Assignment, Pattern, Value, Variable
 
+_NAMING = ATTITUDES | {Op.ATOM, Op.EVENT}
+
 Outcomes = Callable[[Formula, Assignment], Iterable[Value]]
 """All the values that a term may have."""
+
+
+@functools.lru_cache(maxsize=256)
+def _naming_parts(formulas: tuple[Formula, ...]) -> list[Formula]:
+    """Each of many logs has a universe for the same formulas."""
+    return [part for part in walk(*formulas) if part.op in _NAMING]
 
 
 class Universe:
@@ -60,7 +69,7 @@ class Universe:
             self.events.add(agent, term_of(event.name), event)
 
     def add_names_in(self, *formulas: Formula) -> None:
-        for part in walk(*formulas):
+        for part in _naming_parts(formulas):
             if part.op is Op.ATOM:
                 self.add_atom(part.name)
             elif part.op is Op.EVENT and part.event.name != WILDCARD.name:

@@ -168,7 +168,8 @@ class Loop:
         exec(program.code, names)
         for engine, unfinished in zip(engines, program.unfinished, strict=True):
             engine.unfinished = [(names[each.name], each) for each in unfinished]
-        self._run: Generator[None, Sequence[Record], None] = names["run"](names)
+        # Left among their own globals, the functions would keep all the tables until a collection.
+        self._run: Generator[None, Sequence[Record], None] = names.pop("run")(names, names.pop("in_general"))
         next(self._run)
 
     def feed(self, batch: Batch) -> None:

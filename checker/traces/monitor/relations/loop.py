@@ -43,7 +43,7 @@ def source_of(queries: Queries, step: Lines) -> str:
         [
             *state,
             *block("def in_general(record)", _in_general(queries, by_functor)),
-            *block("def run(state)", [*own, "step, now, previous = None, None, NEVER", *forever]),
+            *block("def run(state, in_general)", [*own, "step, now, previous = None, None, NEVER", *forever]),
         ]
     )
 
