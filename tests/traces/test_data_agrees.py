@@ -9,6 +9,7 @@ from intently.checker.traces.monitor import spec_monitor
 from intently.checker.traces.monitor.slices import sliced
 
 ROUNDS = dict.fromkeys(compare_data.COMPARISONS, 5) | {compare_data.monitor: 3, compare_data.rewording: 3}
+ROUNDS |= {compare_data.skimming: 20, compare_data.screening: 60}
 
 
 @pytest.mark.parametrize(("comparison", "seeds"), in_blocks(ROUNDS))

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from trust import data_judging
 from trust import data_oracle as oracle
 from trust.compare_asking import asking
-from trust.compare_skimming import skimming
+from trust.compare_skimming import screening, skimming
 from trust.data_formulas import Comparisons, Formulas, Repeating, Windows
 from trust.data_judging import (
     CHECKS,
@@ -181,7 +181,8 @@ def whole_specs(rng):
 
 
 COMPARISONS = [policies, long_policies, structures, values, attitudes, windows, anything]
-COMPARISONS += [renaming, rewording, whole_specs, monitor, asking, skimming, one_run_models, one_run_agents]
+COMPARISONS += [renaming, rewording, whole_specs, monitor, asking, one_run_models, one_run_agents]
+COMPARISONS += [skimming, screening]
 
 
 def _any_setting(rng, **options):

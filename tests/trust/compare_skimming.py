@@ -1,6 +1,7 @@
 """A log that is skimmed, in stretches of a few lines, against the same log read in full."""
 
 import contextlib
+import itertools
 import json
 import re
 from unittest import mock
@@ -11,9 +12,14 @@ from trust.data_shrinking import Disagreement, pasted
 import intently
 from intently.checker.traces.check import check_trace
 from intently.checker.traces.monitor import spec_monitor
+from intently.checker.traces.monitor.outcomes import Unsupported
+from intently.checker.traces.monitor.relations.engine import Loop, RelationalEngine
 from intently.checker.traces.monitor.skimming import reading, skimmer
+from intently.checker.traces.monitor.skimming.carrying import carried
+from intently.checker.traces.monitor.skimming.screen import Screen
 from intently.models.load import read_spec
 from intently.models.traces import log_file
+from intently.models.traces.formats.action_columns import ActionColumns, NotPlain
 from intently.models.traces.registry import open_log
 
 NAMES = ["o1", "O1", "7", "12345678", "123456789", "eight_ch", "eight_cha", "a_name_of_three_words"]
@@ -50,6 +56,9 @@ GRAMMAR = {
         *["O{window}({event} & {past})", "({past} | {past})", "({past} <-> {past})", "H{window} !{event}"],
         "(exists w: O{window} done(a:give(k, w)) & O{window} done(a:go(w)))",
         "O{window}(exists w: done(a:give(k, w)) & (!done(a:stop(w)) S done(a:go(w))))",
+        "(exists w: done(a:go(w)) & w == k | exists v: v == k & O{window} done(a:stop(v)))",
+        "O(({event} | {event}) & k != {name})",
+        "(exists w: !done(a:give(k, w)) S done(a:go(k)) & O{window} done(a:stop(w)))",
         "(forall w: O{window} done(a:give(k, w)) -> w != k)",
     ],
     "future": [
@@ -71,6 +80,8 @@ GRAMMAR = {
         "(sum w, m: if O{window} done(a:ask(w, m)) then m else 0) - n < 2 * {number}",
         "(sum m: if !done(a:stop(k)) S done(a:ask(k, m)) then m + 1 else 0) < 3 * {number}",
         "Times({event}, {number}) <= 1",
+        "(count w: O{window} done(a:go(w)) | O{window} done(a:stop(w))) == {number}",
+        "(sum m: if O{window} done(a:ask(k, m)) then m else 0) == n",
     ],
     "test": [
         "n > {number}",
@@ -176,4 +187,62 @@ def skimming(rng):
         if found != expected:
             raise Disagreement("skimming changes what is found", *details, f"# {expected}", f"# {found}")
         verdicts.append(None if not passed else "fails" if any(found[-1]) else "holds")
+    return verdicts
+
+
+class Only:
+    """In place of the loop's first open step, it opens this one alone."""
+
+    def __init__(self, step):
+        self.step = step
+
+    def __le__(self, step):
+        return step == self.step
+
+
+def offends_at(t, deciders, trace):
+    engines = [RelationalEngine(demand, deciders.state) for demand in deciders.engines]
+    loop = Loop(deciders._program, engines, trace.clock, deciders.observer, Only(t))
+    for batch in trace.batches(may_be_coarse=True):
+        loop.feed(batch)
+    loop.flush()
+    return [not engine.outcome().value for engine in engines]
+
+
+def screened(lines, offences, cuts):
+    """For each step that is decided, whether each offence is true there. A stretch ends at each cut."""
+    found, kept = {}, b""
+    for start, end in itertools.pairwise([0, *cuts, len(lines)]):
+        screen = Screen(ActionColumns(kept + b"".join(lines[start:end])))
+        first = int(screen.times.searchsorted(max(found, default=-1), "right"))
+        steps = [screen.satisfying(screen.between(first, screen.end), each).step for each in offences]
+        screen.undecided = max(first, screen.undecided)
+        found |= {
+            int(screen.times[at]): [at in each for each in steps] for at in range(first, screen.undecided)
+        }
+        kept = carried(screen, offences)
+    return found
+
+
+def screening(rng):
+    """One wrong step seldom shows in a report, so here the screen and the loop are compared at each."""
+    lines = [f"{line}\n".encode() for line in random_log(rng).splitlines()[:60] if '"end"' not in line]
+    text, verdicts = b"".join(lines).decode(), []
+    for _ in range(6):
+        check, cuts = f"check c: {Parts(rng)['rule']}", sorted(rng.sample(range(1, len(lines)), 8))
+        details = pasted("run.jsonl", text), pasted("spec.bdi", check), f"# cuts {cuts}"
+        with saved("run.jsonl", text) as path, saved("spec.bdi", check) as spec, reporting(*details):
+            monitor = spec_monitor.SpecMonitor(open_log(path), read_spec(spec), is_whole=True)
+            monitor.read()
+            deciders, found = monitor.deciders, {}
+            with contextlib.suppress(Unsupported, NotPlain):
+                found = (
+                    screened(lines, deciders._program.offences, cuts) if deciders.reads_only_events else {}
+                )
+            for t, offends in found.items():
+                if offends != offends_at(t, deciders, monitor.trace):
+                    raise Disagreement(f"the screen and the loop differ at t={t}", *details)
+        verdicts.append(
+            None if not found else "fails" if any(each[0] for each in found.values()) else "holds"
+        )
     return verdicts
