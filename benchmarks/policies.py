@@ -172,6 +172,28 @@ def tickets(rng: random.Random) -> Iterator[Event]:
     return _interleaved(rng, story, 30)
 
 
+def sessions(rng: random.Random) -> Iterator[Event]:
+    def story(n: int) -> list[Event]:
+        user, session = f"user{rng.randrange(900)}", f"session_{rng.getrandbits(64):016x}"
+        queries: list[Event] = [(user, "query", session, rng.randrange(100))] * rng.randrange(1, 5)
+        return [(user, "authenticate", session), *queries, (user, "idle", session), (user, "logout", session)]
+
+    return _interleaved(rng, story, 200)
+
+
+def coupons(rng: random.Random) -> Iterator[Event]:
+    for n in count():
+        yield f"c{rng.randrange(100)}", "spend", f"k{n}"
+
+
+def outcomes(rng: random.Random) -> Iterator[Event]:
+    def story(n: int) -> list[Event]:
+        ending = "shop", rng.choice(["ship", "cancel"]), f"o{n}"
+        return [("shop", "accept", f"o{n}", rng.randrange(500)), ending]
+
+    return _interleaved(rng, story, 8)
+
+
 POLICIES = {
     "lookups": Policy(
         lookups,
@@ -272,6 +294,28 @@ POLICIES = {
         "raise(u,k) AND NOT EVENTUALLY[0,30]"
         ' (EXISTS w. assign("desk",k,w) AND EVENTUALLY[0,20] resolve(w,k))',
         delay=30,
+    ),
+    "sessions": Policy(
+        sessions,
+        [("user1", "query", "stolen", 1)],
+        "forall u, s: G(done(u:query(s, _)) -> !done(u:logout(s)) S done(u:authenticate(s)))",
+        "authenticate(string, string) query(string, string, int) idle(string, string) logout(string, string)",
+        "(EXISTS v. query(u,s,v)) AND NOT ((NOT logout(u,s)) SINCE authenticate(u,s))",
+    ),
+    "coupons": Policy(
+        coupons,
+        [("c1", "spend", "k5")],
+        "forall c, k: G(done(c:spend(k)) -> !Y O exists d: done(d:spend(k)))",
+        "spend(string, string)",
+        "spend(c,k) AND PREVIOUS ONCE (EXISTS d. spend(d,k))",
+    ),
+    "outcomes": Policy(
+        outcomes,
+        [("shop", "accept", "forgotten", 1)],
+        "forall o: G(done(shop:accept(o, _)) -> F[0,5](done(shop:ship(o)) | done(shop:cancel(o))))",
+        "accept(string, string, int) ship(string, string) cancel(string, string)",
+        '(EXISTS v. accept("shop",o,v)) AND NOT EVENTUALLY[0,5] (ship("shop",o) OR cancel("shop",o))',
+        delay=5,
     ),
 }
 

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from trust.compare_skimming import findings, in_stretches
 
+import intently
 from intently.logic.errors import InputError
 from intently.logic.terms.names import agent_value
 from intently.logic.terms.reader import read_term
@@ -116,3 +117,11 @@ def test_an_error_after_skimmed_stretches_has_its_line(bad, cause, tmp_path, sma
         findings(*lookups(tmp_path, bad))
     assert passed
     assert caught.value.span.line == 1002
+
+
+def test_the_evidence_has_the_early_record_that_a_late_one_repeats(tmp_path, small_chunks):
+    lines = [line(n, f"c{n % 3}", f"spend(k{n})") for n in range(600)]
+    (path := tmp_path / "log.jsonl").write_bytes(b"".join([*lines, line(600, "c0", "spend(k5)")]))
+    result = intently.check(path, "forall c, k: G(done(c:spend(k)) -> !Y O exists d: done(d:spend(k)))")
+    shown = [change for moment in result.evidence.moments for change in moment.changes]
+    assert shown == ["c2 does spend(k5)", "c0 does spend(k5)"]

@@ -6,20 +6,19 @@ import contextlib
 import itertools
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from ....logic.errors import InputError
 from ....logic.formulas.nodes import TRUE, Formula, Op, walk
 from ....logic.formulas.normal_form import ATOMS, FORWARDS, observations
 from ....logic.formulas.operators import ATTITUDES
 from ....logic.formulas.variables import event_pattern, filled_event, free_variables, instantiated, other
 from ....logic.notes import Note
-from ....logic.terms.matching import any_instance, functor_of, match
+from ....logic.terms.matching import any_instance
 from ....logic.terms.names import term_of
 from ....logic.terms.predicates import NoAnswer
-from ....logic.terms.values import Assignment, Pattern, Term, subvalues
+from ....logic.terms.values import Assignment, Term, subvalues
 from ....models.traces.records import Batch, Entry
-from ...bases.claims import EVENTS, MOMENT, Claim, claim_of, is_mock, read_claim
+from ...bases.claims import MOMENT, Claim, claim_of, read_claim
 from ...bases.effects import BASE_NAMES, FACT, effect_of, goal_of
 from ...bases.observer import Clash
 from ...budget import report_progress, tick
@@ -32,6 +31,7 @@ from ..monitor.outcomes import Outcome
 from ..monitor.spec_monitor import SpecMonitor
 from ..wording import moment_of, place
 from .blaming import DataSearch, HistoryRun, is_long, with_values
+from .text_filter import TextFilter
 
 MAX_RECORDS = 300_000
 """An explanation keeps no more records than this."""
@@ -138,7 +138,7 @@ class ClashGathering(Gathering):
     def __init__(self, monitor: SpecMonitor, result: Result, holding: tuple[Op, str], clash: Clash) -> None:
         super().__init__(monitor, result, clash.t)
         self._holding, self._members = holding, clash.members
-        self._is_wanted = _TextFilter(
+        self._is_wanted = TextFilter(
             monitor, [], {name for claim in clash.members for name in claim.atoms}, set()
         )
         self._latest: dict[Claim, Entry] = {}
@@ -158,62 +158,6 @@ class ClashGathering(Gathering):
         self._show([*before, last._replace(broken=True, reasons=(reason,))])
 
 
-class _TextFilter(dict[str | None, bool]):
-    """Whether a record with this text may bear on some events and atoms."""
-
-    def __init__(
-        self, monitor: SpecMonitor, actions: list[Pattern], names: set[str], patterns: set[Pattern]
-    ) -> None:
-        self._linked, self._patterns = monitor.state.rules.linked, patterns
-        self._needles = [(functor_of(action), _surely_written(action)) for action in actions]
-        self._names = self._closure(names)
-        self._asks_bases = bool(names or patterns)
-
-    def _closure(self, names: Iterable[str]) -> set[str]:
-        found = set(pending := list(names))
-        for name in pending:
-            new = self._linked.get(name, set()) | ({MOMENT, EVENTS} if is_mock(name) else set())
-            pending += new - found
-            found |= new
-        return found
-
-    def __missing__(self, text: str | None) -> bool:
-        if len(self) > 100_000:
-            self.clear()
-        self[text] = is_wanted = bool(text) and (self._is_action(text or "") or self._is_claim(text or ""))
-        return is_wanted
-
-    def _is_action(self, text: str) -> bool:
-        head, bracket, _ = text.partition("(")
-        for functor, words in self._needles:
-            if functor is None or (
-                functor == head.strip() and (not bracket or "\\" in text or all(w in text for w in words))
-            ):
-                return True
-        return False
-
-    def _is_claim(self, text: str) -> bool:
-        if not self._asks_bases:
-            return False
-        try:
-            atoms = read_claim(text).atoms
-        except InputError:
-            # It is an action's text.
-            return False
-        if not self._names.isdisjoint(atoms):
-            return True
-        linked = self._closure(atoms) if self._patterns else ()
-        return any(
-            match(pattern, term_of(name), {}) is not None for name in linked for pattern in self._patterns
-        )
-
-
-def _surely_written(action: Pattern) -> list[str]:
-    """Words that stand in the text of any record that matches it."""
-    parts = subvalues(action) if isinstance(action, Term) else ()
-    return [part for part in parts if isinstance(part, str) and part.isidentifier()]
-
-
 class FormulaGathering(Gathering):
     """The history of a formula that is false."""
 
@@ -227,11 +171,11 @@ class FormulaGathering(Gathering):
         self._formula = with_values(formula, given)
         closed = instantiated(formula, given) if any(map(is_long, given.values())) else self._formula
         leaves = list(observations(closed))
-        actions = [event_pattern(leaf.args[0])[1] for leaf in leaves if leaf.op is Op.DONE]
+        events = [event_pattern(leaf.args[0]) for leaf in leaves if leaf.op is Op.DONE]
         inside = list(walk(*[leaf for leaf in leaves if leaf.op is not Op.DONE]))
         names = {part.name for part in inside if part.op is Op.ATOM} | {MOMENT for _ in inside[:1]}
         patterns = {any_instance(part.pattern) for part in inside if part.op is Op.ATOM_PATTERN}
-        self._is_wanted = _TextFilter(monitor, actions, names, patterns)
+        self._is_wanted = TextFilter(monitor, events, names, patterns)
 
     def _begin(self, *, is_whole: bool) -> None:
         self._history = History(self.monitor.clock, self.monitor.state.closed, is_whole=is_whole)
@@ -274,8 +218,10 @@ class FormulaGathering(Gathering):
         start = 0 if after is None else bisect_right(batch.times, after)
         if start < (end := bisect_right(batch.times, self.until)):
             self._closing = batch.entry(end - 1)
-            is_wanted = self._is_wanted.__getitem__ if self._history.size < MAX_RECORDS else lambda _: False
-            self._history.feed(batch.part(start, end), is_wanted)
+            part = batch.part(start, end)
+            self._history.feed(
+                part, self._is_wanted.places_in(part) if self._history.size < MAX_RECORDS else ()
+            )
 
     def tell(self, start: int = 0) -> None:
         history = self._history

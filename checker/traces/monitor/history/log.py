@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from collections.abc import Iterable, Iterator, MutableSequence, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -26,8 +26,6 @@ from ....bases.effects import CHANGES, FACT
 from ....bases.observer import Observer
 from ....bases.state import ClosedWorld, TraceState
 from ....budget import tick
-
-_WHAT = attrgetter("what")
 
 
 class Occurrence(NamedTuple):
@@ -94,14 +92,11 @@ class History(Universe):
                 self._kinds.add(kind_of(leaf))
         self.add_names_in(formula)
 
-    def feed(self, batch: Batch, is_wanted: Callable[[str | None], bool] | None = None) -> None:
-        """`is_wanted` may rule out records by their text alone."""
+    def feed(self, batch: Batch, places: Iterable[int] | None = None) -> None:
+        """With `places`, the other records are known not to matter."""
         new = [*dict.fromkeys(batch.times)]
         self._add_steps(new[1:] if self.steps and self.steps[-1] == new[0] else new)
-        places: Iterable[int] = range(len(batch.records))
-        for at in (
-            itertools.compress(places, map(is_wanted, map(_WHAT, batch.records))) if is_wanted else places
-        ):
+        for at in range(len(batch.records)) if places is None else places:
             record = batch.records[at]
             if record.op == "do":
                 if None in self._functors or (record.what or "").partition("(")[0].strip() in self._functors:
