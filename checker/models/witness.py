@@ -56,7 +56,8 @@ class RunBuilder(Generic[S]):
             elif kind is ShapeKind.NEXT:
                 here = self._count(graph, here, local, semantics.possible(product, parts[0]), bound or 1)
             elif kind is ShapeKind.UNTIL:
-                here = self.follow(graph, graph.path(here, local, semantics.possible(product, parts[0])))
+                targets = semantics.possible(product, parts[0])
+                here = self.follow(graph, _path_within(graph, here, local, targets, bound))
             elif kind is ShapeKind.LOCAL:
                 return self._finish(semantics, graph, graph.pick(here & local))
             else:
@@ -152,6 +153,21 @@ class RunBuilder(Generic[S]):
             steps.pop()
             loop -= 1
         return Lasso(self.first, tuple(steps), loop)
+
+
+def _path_within(graph: Graph[S], sources: S, hold: S, targets: S, steps: int | None) -> list[Node] | None:
+    """Where sets are large, the path that a graph finds need not be the shortest."""
+    path = graph.path(sources, hold, targets)
+    if path is None or steps is None or len(path) <= steps + 1:
+        return path
+    rings = [targets & graph.nodes]
+    while graph.is_empty(sources & rings[-1]):
+        tick()
+        rings.append(graph.until(hold, rings[-1], 1))
+    path = [graph.pick(sources & rings.pop())]
+    while rings:
+        path.append(graph.successor(path[-1], rings.pop()))
+    return path
 
 
 def _give_up() -> None:

@@ -5,7 +5,7 @@ import json
 import pytest
 from ispl_families import FAMILIES
 from ispl_more_families import MORE_FAMILIES
-from support import DATA
+from support import DATA, program
 
 import intently
 from intently.checker.bdd import Manager
@@ -53,3 +53,15 @@ def test_sifting_brings_partners_together():
     same = manager.all_of(manager.var(bit).equiv(manager.var(bit + 6)) for bit in range(1, 7))
     manager.reorder([bit for (bit,) in sifting.sifted([(bit,) for bit in range(13)], [same])[0]])
     assert same.node_count() == 3 * 6
+
+
+def test_a_counterexample_keeps_to_its_bound_where_the_search_for_the_shortest_gives_up(monkeypatch):
+    monkeypatch.setattr(paths, "_SEARCH_NODES", -1)
+    text = """
+        var near: bool = false
+        var n: 0..9 = 0
+        agent a { action jump when near { n := 9 } action approach { near := true } }
+        agent b { action count when n < 9 { n := n + 1 } }
+    """
+    result = intently.check(program(text), "G[0,2] n < 9")
+    assert result.verdict == "fails" and result.evidence
