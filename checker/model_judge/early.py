@@ -23,8 +23,10 @@ from ..models.cone import cone_of
 from ..models.engine import refuse_errors, refuse_undefined, validated
 from ..models.evidence import Narrator
 from ..models.graph import TooLong
+from ..models.product import Product
 from ..models.question import Question
 from ..models.semantics import Semantics
+from ..models.shapes import ShapeKind, shape_of
 from ..models.symbolic.encoding import Encoding
 from ..models.symbolic.space import BddSpace, Onlooker
 from ..results import Result, Verdict
@@ -52,6 +54,27 @@ class _TooCostly(Exception):
 
 def _give_up() -> None:
     raise _TooCostly
+
+
+class _UnexploredSemantics(Semantics[Bdd]):
+    """The semantics on all valuations, most of which no run reaches.
+
+    To refute `F p` takes only the states that are reached before p. They are often few, so it looks for them.
+    """
+
+    def __init__(self, space: BddSpace, share: int) -> None:
+        super().__init__(space)
+        self._manager, self._share = space.manager, share
+
+    def is_possible(self, product: Product[Bdd], formula: Formula, sources: Bdd) -> bool:
+        graph, (kind, condition, parts, bound) = product.graph, shape_of(product, formula)
+        if kind is ShapeKind.BOTH:
+            return self.is_possible(product, parts[0], sources & self.possible(product, condition))
+        if kind is ShapeKind.FOREVER and bound is None and formula not in product.possible:
+            hold = self.possible(product, condition) & graph.nodes
+            with contextlib.suppress(_TooCostly), self._manager.alarm(self._share, _give_up):
+                return not graph.is_empty(sources & graph.forever(graph.restricted(hold).reach(sources)))
+        return super().is_possible(product, formula, sources)
 
 
 class EarlyVerdicts(Onlooker):
@@ -148,7 +171,8 @@ class EarlyVerdicts(Onlooker):
             # A manager of its own has an order of its own, and stops an operation that runs away.
             encoding = Encoding(everywhere, int(2 * share) + _LEAST_ROOM)
             with encoding.manager.alarm(share, _give_up):
-                everywhere.engine = validated(BddSpace(everywhere, encoding=encoding))
+                validated(space := BddSpace(everywhere, encoding=encoding))
+                everywhere.engine = _UnexploredSemantics(space, share // 2)
                 found = self._judged(everywhere, query)
                 # An engine that has run out of room is dropped, and may have left the result half made.
                 if everywhere.engine:

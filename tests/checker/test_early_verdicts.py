@@ -73,3 +73,16 @@ def test_a_division_by_zero_that_no_run_reaches_is_no_error(monkeypatch):
     monkeypatch.setattr(early, "_LARGEST_CONE", 0)
     text = LONG.replace("{index}", "0") + "var d: 0..1 = 1"
     assert intently.check(program(text), "G n / d <= 60").verdict == "holds"
+
+
+@pytest.mark.parametrize(("goal", "verdict"), [("n == 3", "holds"), ("n == 3 & x == 2", "fails")])
+def test_a_promise_is_decided_on_the_states_before_it_is_kept(goal, verdict, monkeypatch):
+    monkeypatch.setattr(early, "_LARGEST_CONE", 0)
+    monkeypatch.setattr(early, "_SEARCH_SHARE", 10**9)
+    text = """
+        var n: 0..63 = 0
+        var x: 0..63 = 1
+        agent a { action go { n := (n + 1) % 64; x := (3 * x) % 64 } }
+    """
+    report = intently.check_all(program(text + f"check c: F({goal})"))
+    assert report.results[0].verdict == verdict and "states" not in report.details
