@@ -9,7 +9,7 @@ from support import DATA, program
 
 import intently
 from intently.checker.bdd import Manager
-from intently.checker.models.symbolic import clusters, fixpoints, paths, pieces, sifting
+from intently.checker.models.symbolic import clusters, fixpoints, paths, pieces, relation, sifting
 from intently.logic.errors import Source
 from intently.models.ispl.reader import read_ispl
 
@@ -34,10 +34,15 @@ def test_families(family, size):
     "limits",
     [
         {sifting: {"LEAST_TROUBLE": 8, "_LEVELS_PER_NODE": 50}},
+        {sifting: {"LEAST_TROUBLE": 8, "_WIDE": 0, "_GLARING": 0, "_SWAP_NODES": 0}},
+        {
+            relation: {"SMALL_NODES": 0},
+            pieces: {"SMALL_NODES": 0, "_FIRST_REVIEW": 0, "_ORDERING_COST": 0, "_REGROUPED_NODES": 20},
+        },
         {fixpoints: {"_JOINT_NODES": 0}, paths: {"_SEARCH_NODES": -1}},
         {fixpoints: {"_JOINT_NODES": 0}, clusters: {"_WASTE": -1}, pieces: {"_FIRST_REVIEW": 0}},
     ],
-    ids=["sifting", "solos", "many factors"],
+    ids=["sifting", "probe", "regrouping", "solos", "many factors"],
 )
 def test_shortcuts_change_nothing(limits, monkeypatch):
     texts = [family(4) for family in (FAMILIES | MORE_FAMILIES).values()] + [c["ispl"] for c in RANDOM[:25]]
@@ -53,6 +58,36 @@ def test_sifting_brings_partners_together():
     same = manager.all_of(manager.var(bit).equiv(manager.var(bit + 6)) for bit in range(1, 7))
     manager.reorder([bit for (bit,) in sifting.sifted([(bit,) for bit in range(13)], [same])[0]])
     assert same.node_count() == 3 * 6
+
+
+@pytest.mark.parametrize("is_relation_spoilt", [False, True])
+def test_a_probe_mends_a_glaring_order_unless_that_spoils_the_relation(is_relation_spoilt, monkeypatch):
+    monkeypatch.setattr(sifting, "LEAST_TROUBLE", 0)
+    monkeypatch.setattr(sifting, "_SWAP_NODES", 0)
+    monkeypatch.setattr(sifting, "_PROBED_LEVELS_PER_NODE", 100)
+    manager = Manager(21, 10, 1 << 18)
+    reordering, old = sifting.DynamicReordering(manager, range(1, 21), 20, 20), manager.order()
+    same = manager.all_of(manager.var(bit).equiv(manager.var(bit + 10)) for bit in range(1, 11))
+    reordering.relations = lambda: [same] * (is_relation_spoilt and manager.order() != old)
+    reordering.probe(same)
+    assert manager.order() == old if is_relation_spoilt else same.node_count() < 100
+
+
+def test_factors_that_share_a_quantified_bit_are_applied_together():
+    true = Manager(1, 4, 1 << 10).true
+    factors = [clusters.Factor(true, frozenset(bits)) for bits in ([1, 10], [2, 20], [3, 10], [4, 20])]
+    order = clusters.by_early_quantification(factors, frozenset([1, 2, 3, 4, 10, 20]), [1, 2, 3, 4])
+    assert [max(factor.support) for factor in order] == [10, 10, 20, 20]
+
+
+def test_the_cheapest_way_to_an_image_wins_the_race():
+    manager = Manager(16, 10, 1 << 16)
+    same = [manager.var(bit).equiv(manager.var(bit + 8)) for bit in range(8)]
+    links = [clusters.Factor(same[bit], frozenset([bit, bit + 8])) for bit in range(8)]
+    pins = [clusters.Factor(manager.var(bit), frozenset([bit])) for bit in range(8)]
+    rivals = [[*links, *pins], [*pins, *links]]
+    winner, image = clusters.raced(manager, rivals, frozenset(range(8)), manager.true)
+    assert winner == rivals[1] and image == manager.cube(range(8, 16))
 
 
 def test_a_counterexample_keeps_to_its_bound_where_the_search_for_the_shortest_gives_up(monkeypatch):

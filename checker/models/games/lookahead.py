@@ -40,7 +40,10 @@ class Lookahead:
             else:
                 wider = self._forced | self._round(self._forced, nodes)
                 self._forced, self._is_complete = wider, wider == self._forced
-                self._graph.encoding.reordering.look_at(wider, lambda forced: self._round(forced, nodes))
+                # An order that suits the sets of states alone may not suit them with the members' actions.
+                self._graph.encoding.reordering.look_at(
+                    wider, lambda forced: self._round(forced, nodes), self._game.arena.last_safe
+                )
                 credit += manager.work - before + 1
             open_ &= ~forced & ~self._forced
         forced |= self._forced

@@ -46,6 +46,8 @@ class Arena:
         self._chosen = manager.cube(encoding.bits_of(self._inputs))
         self._pieces: dict[Events, list[tuple[Event | None, Piece]]] = {}
         self._acting: dict[str, Bdd] = {}
+        self.last_safe = manager.true
+        """The states and inputs that the latest `ensuring` found safe: the largest BDD of a round."""
 
     @cached_property
     def available(self) -> Choices:
@@ -141,6 +143,7 @@ class Arena:
             pieces, allowed = self._unbound_steps, self._protocols
         outside = self.graph.nodes & ~targets
         safe = ~self.manager.any_of([piece.pre(outside) for piece in pieces])
+        self.last_safe = safe
         for moves, actions in allowed:
             safe = and_exists(safe, moves, actions)
         return safe & self.graph.nodes

@@ -6,7 +6,6 @@ import heapq
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from ...bdd import Bdd, Manager, and_exists
@@ -25,6 +24,12 @@ class Factor(NamedTuple):
 
     relation: Bdd
     support: frozenset[int]
+    parts: tuple[Factor, ...] = ()
+    """The factors that it is the conjunction of, if they are known."""
+
+    @property
+    def conjuncts(self) -> tuple[Factor, ...]:
+        return self.parts or (self,)
 
 
 Schedule = list[tuple[Bdd, Bdd]]
@@ -83,14 +88,20 @@ def _worst_growth(one: Factor, other: Factor, smaller: int) -> int:
     return min(smaller, 1 << shared) if is_apart else smaller
 
 
-def clustered(manager: Manager, factors: Iterable[Factor], room: int, hidden: frozenset[int]) -> list[Factor]:
-    """Join factors while the results have room, or hardly grow. A hidden bit goes once just one reads it."""
+def _place(factor: Factor) -> int:
+    """Hubs lie at the top and occur everywhere, so a factor's place is where it ends."""
+    return max(factor.support, default=0)
+
+
+def clustered(
+    manager: Manager, factors: Iterable[Factor], room: int, hidden: frozenset[int], *, in_order: bool = False
+) -> list[Factor]:
+    """Join factors while the results have room, or hardly grow. A hidden bit goes once just one reads it.
+
+    With `in_order`, only neighbours are joined, and the order stays.
+    """
 
     wasted = 0
-
-    def place(factor: Factor) -> int:
-        """Hubs lie at the top and occur everywhere, so a factor's place is where it ends."""
-        return max(factor.support, default=0)
 
     def joined(one: Factor, other: Factor) -> Factor | None:
         nonlocal wasted
@@ -104,7 +115,8 @@ def clustered(manager: Manager, factors: Iterable[Factor], room: int, hidden: fr
         shared, before = one.support & other.support & hidden, manager.work
         private = [bit for bit in shared if uses[bit] == 2]
         relation = and_exists(one.relation, other.relation, manager.cube(private))
-        both = Factor(relation, (one.support | other.support).difference(private))
+        parts = () if hidden else one.conjuncts + other.conjuncts
+        both = Factor(relation, (one.support | other.support).difference(private), parts)
         sizes[both] = relation.node_count()
         if sizes[both] > max(room, _HARMLESS_GROWTH * (smaller + larger)):
             wasted += manager.work - before
@@ -112,19 +124,41 @@ def clustered(manager: Manager, factors: Iterable[Factor], room: int, hidden: fr
         uses.subtract(shared)
         return both
 
-    left = sorted(factors, key=place)
+    left = list(factors) if in_order else sorted(factors, key=_place)
     uses = Counter([bit for factor in left for bit in factor.support & hidden])
-    for at, (relation, support) in enumerate(left if hidden else ()):
+    for at, (relation, support, _) in enumerate(left if hidden else ()):
         private = [bit for bit in support & hidden if uses[bit] == 1]
         left[at] = Factor(relation.exists(manager.cube(private)), support.difference(private))
     if any(factor.relation.valid() for factor in left):
-        return clustered(manager, [factor for factor in left if not factor.relation.valid()], room, hidden)
+        left = [factor for factor in left if not factor.relation.valid()]
+        return clustered(manager, left, room, hidden, in_order=in_order)
     sizes = {factor: factor.relation.node_count() for factor in left} if left[1:] else {}
-    if len(left) > _FEW_FACTORS:
+    if in_order or len(left) > _FEW_FACTORS:
         left = neighbours_joined(joined, left)
-    if 1 < len(left) <= _FEW_FACTORS:
-        left = sorted(_alike_joined(joined, left), key=place)
+    if not in_order and 1 < len(left) <= _FEW_FACTORS:
+        left = sorted(_alike_joined(joined, left), key=_place)
     return left or [Factor(manager.true, frozenset())]
+
+
+def by_early_quantification(
+    factors: Iterable[Factor], quantified: frozenset[int], given: Iterable[int]
+) -> list[Factor]:
+    """An order in which quantified bits live briefly. The set that it starts from reads the given bits.
+
+    Next is always the factor that does most to finish bits that are live, and brings in fewest others.
+    """
+    left = [(factor, factor.support & quantified) for factor in factors]
+    uses, live, order = Counter([bit for _, bits in left for bit in bits]), set(given), []
+
+    def gain(at: int) -> float:
+        return sum([1 / uses[bit] if bit in live or uses[bit] == 1 else -1 for bit in left[at][1]])
+
+    while left:
+        factor, bits = left.pop(max(range(len(left)), key=gain))
+        uses.subtract(bits)
+        live |= bits
+        order.append(factor)
+    return order
 
 
 def scheduled(manager: Manager, factors: Sequence[Factor], quantified: Iterable[int]) -> Schedule:
@@ -138,32 +172,18 @@ def scheduled(manager: Manager, factors: Sequence[Factor], quantified: Iterable[
 
 
 def raced(
-    manager: Manager, factors: Sequence[Factor], quantified: frozenset[int], nodes: Bdd
+    manager: Manager, rivals: Sequence[Sequence[Factor]], quantified: frozenset[int], nodes: Bdd
 ) -> tuple[list[Factor], Bdd]:
-    """The image of the nodes, and the one of a few orders in which it took the smallest sets on its way.
+    """The cheapest of several ways to take an image of the nodes, and that image.
 
-    The orders are the present one, the widest factor first, and each time the one with the smallest result.
-    Whichever has had the smallest sets so far goes on.
+    Whichever has cost least so far goes on, so none costs much more than the winner.
     """
-
-    def applied(factor: Factor, left: list[Factor], nodes: Bdd) -> tuple[int, Bdd, Factor]:
-        manager.tick()
-        done = quantified.difference(*[other.support for other in left if other is not factor])
-        result = and_exists(nodes, factor.relation, manager.cube(done))
-        return result.node_count(), result, factor
-
-    widest_first = sorted(factors, key=lambda factor: -len(factor.support))
-    starts = (list(factors), 1), (widest_first, 1), (list(factors), len(factors))
-    # Trying every factor at each turn is dear, so that starts only when the others do badly.
-    size = 4 * nodes.node_count()
-    runners = [
-        ((choices - 1) * size, at, choices, list[Factor](), left, nodes)
-        for at, (left, choices) in enumerate(starts)
-    ]
+    schedules = [scheduled(manager, factors, quantified) for factors in rivals]
+    runners = [(0, at, 0, nodes) for at in range(len(rivals))]
     while True:
-        total, at, choices, order, left, nodes = heapq.heappop(runners)
-        if not left:
-            return order, nodes
-        size, nodes, chosen = min([applied(f, left, nodes) for f in left[:choices]], key=itemgetter(0))
-        left.remove(chosen)
-        heapq.heappush(runners, (total + size, at, choices, [*order, chosen], left, nodes))
+        cost, at, done, nodes = heapq.heappop(runners)
+        if done == len(rivals[at]):
+            return list(rivals[at]), nodes
+        manager.tick()
+        before, nodes = manager.work, and_exists(nodes, *schedules[at][done])
+        heapq.heappush(runners, (cost + manager.work - before + nodes.node_count(), at, done + 1, nodes))

@@ -12,6 +12,8 @@ from .pieces import Piece, Unions
 
 _JOINT_NODES = 1500
 """When a ring of a joint move grows past this, look for shortcuts."""
+_SHORTCUT_TRIES = 2
+"""Agents that cannot stand still in the first large rings seldom can before their runs are over."""
 _MISSES = 3
 """After this many pieces in a row have added nothing, their unions are asked which is the next to."""
 _NEAR = 6
@@ -27,7 +29,7 @@ def growth(graph: ImageGraph, nodes: Bdd, within: Bdd, forwards: bool) -> Iterat
     have enabled are, before any higher one. That keeps the sets far smaller than BFS does.
     """
     steps, joint, missing = graph.steps(), None, within & ~nodes
-    pieces, misses = steps.pieces, 0
+    pieces, misses, tries = steps.pieces, 0, _SHORTCUT_TRIES
     due, settled = set(range(len(pieces))), set[int]()
 
     def image(sample: Bdd) -> Bdd:
@@ -50,13 +52,17 @@ def growth(graph: ImageGraph, nodes: Bdd, within: Bdd, forwards: bool) -> Iterat
                 due.update(range(at) if graph.transitions.is_split else steps.sharing_below(at))
             nodes, frontier, settled, misses = nodes | new, new, set(), 0
             missing = within & ~nodes
+            if forwards and len(pieces) == 1:
+                graph.encoding.reordering.probe(nodes)
             graph.encoding.reordering.look_at(nodes, image if len(pieces) == 1 else None)
             yield nodes, piece
             if not missing.satisfiable():
                 return
             small = new.node_count()
-            if not joint and (solos := shortcuts(graph, new, small)):
-                steps, joint = Unions(pieces := [*solos, *pieces]), piece
+            if not joint and tries and small > _JOINT_NODES:
+                tries -= 1
+                if solos := shortcuts(graph, new, small):
+                    steps, joint = Unions(pieces := [*solos, *pieces]), piece
             if piece is joint:
                 due = set(range(len(pieces)))
                 break

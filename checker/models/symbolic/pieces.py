@@ -9,7 +9,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...bdd import Bdd, Renaming, and_exists
-from .clusters import Factor, Schedule, clustered, neighbours_joined, raced, scheduled
+from .clusters import (
+    Factor,
+    Schedule,
+    by_early_quantification,
+    clustered,
+    neighbours_joined,
+    raced,
+    scheduled,
+)
 from .encoding import Encoding
 
 SMALL_NODES = 5000
@@ -20,7 +28,9 @@ _CALL_NODES = 10
 """What an operation costs even if it makes no node."""
 _JOINING_COST, _CONFINING_SHARE = 8, 2
 _LONG_USE, _RISK = 64, 8
-_MAX_RACED = 16
+_ORDERING_COST = 4
+"""What ordering the conjuncts costs for each pair of them."""
+_REGROUPED_NODES = 1000
 _CONFINED_GROWTH = 16
 
 
@@ -48,6 +58,7 @@ class Piece:
         self._sources: Bdd | None = None
         self._spent = 0
         self._review_at: float = _FIRST_REVIEW
+        self._conjuncts = [part for factor in factors for part in factor.conjuncts]
         self.factors = clustered(manager, factors, SMALL_NODES, hidden) if hidden else list(factors)
 
     @cached_property
@@ -86,7 +97,7 @@ class Piece:
         return self._manager.renaming((bit, bit + 1) for bit in self.written)
 
     def _quantified(self, forwards: bool) -> frozenset[int]:
-        shared = [factor.support & self._hidden for factor in self.factors]
+        shared = [factor.support & self._hidden for factor in self._conjuncts]
         return frozenset([bit + (not forwards) for bit in self.written]).union(*shared)
 
     def _through(self, states: Bdd, forwards: bool) -> Bdd:
@@ -109,16 +120,29 @@ class Piece:
         self._review_at = math.inf
         # Once the states are known, the piece is in for long use, so it may spend ahead.
         effort = self._spent if self._sources is None else min(_LONG_USE * self._spent, manager.work)
+        present = self.factors
         self._use(clustered(manager, self.factors, effort // _JOINING_COST, self._hidden))
         if self._sources is not None and self.factors[1:]:
             self._build_whole(self._sources, _CONFINING_SHARE * effort)
-        if 1 < len(self.factors) <= _MAX_RACED:
-            self.factors, image = raced(manager, self.factors, self._quantified(forwards), states)
-            self._schedules.pop(forwards, None)
+        if self.factors[1:]:
+            widest_first = sorted(self.factors, key=lambda factor: -len(factor.support))
+            rivals = self.factors, present, widest_first, self._regrouped(forwards, effort)
+            distinct = list(dict.fromkeys(map(tuple, filter(None, rivals))))
+            self.factors, image = raced(manager, distinct, self._quantified(forwards), states)
+            self._schedules.clear()
         else:
             image = self._through(states, forwards)
         self._review_at = 2 * (self._spent + manager.work - before)
         return image
+
+    def _regrouped(self, forwards: bool, effort: int) -> list[Factor]:
+        """The conjuncts, joined anew along an order that suits the image, if the effort pays for that."""
+        if len(self._conjuncts) ** 2 * _ORDERING_COST > effort:
+            return []
+        written = [bit + (not forwards) for bit in self.written]
+        order = by_early_quantification(self._conjuncts, self._quantified(forwards), written)
+        room = min(_REGROUPED_NODES, effort // _JOINING_COST)
+        return clustered(self._manager, order, room, self._hidden, in_order=True)
 
     def post(self, sources: Bdd) -> Bdd:
         return self._through(sources, True).substitute(self._to_now)

@@ -173,7 +173,7 @@ class Transitions:
         extra = [] if events is TRUE else [self._factor(carrying(move, events))]
         for flag, did in flags.items():
             unmet = move.events.keys().isdisjoint(did.events)
-            condition, support = (
+            condition, support, *_ = (
                 (encoding.manager.false, frozenset()) if unmet else self._factor(carrying(move, did))
             )
             extra.append(Factor(encoding.manager.var(flag + 1).equiv(condition), support | {flag + 1}))

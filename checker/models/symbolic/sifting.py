@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Container, Iterable, Sequence
 
 from ...bdd import Bdd, Manager
@@ -22,6 +23,12 @@ _THRIFT = 4
 _TOLERATED_GROWTH = 1.15
 _GROWTH = 3
 _WORTHWHILE = 1.2
+_WIDE = 16
+"""A set with more nodes than this to a level is worth a probe."""
+_PROBED_LEVELS_PER_NODE, _SWAP_NODES = 12, 16
+"""What a probe costs in full, counted in nodes made."""
+_GLARING = 3
+"""A probe's order is taken only if it saves this much."""
 
 
 class DynamicReordering:
@@ -35,12 +42,34 @@ class DynamicReordering:
         self.relations: Callable[[], Iterable[Bdd]] = tuple
         """They must stay small too."""
         self._trouble = max(LEAST_TROUBLE, state_bits**3 // _CUBIC_SHARE)
-        self._sample = manager.false
+        self._sample: tuple[Bdd, Bdd] | None = None
+        """A set to try the image on, and what to sift."""
         self._next_look = self._paid = manager.work
         self._patience = 1
+        self._next_probe: float = manager.work + LEAST_TROUBLE
 
-    def look_at(self, nodes: Bdd, image: Image | None = None) -> None:
-        """`image` is the step that is being repeated, if there is one. A new order must make it cheaper."""
+    def probe(self, reached: Bdd) -> None:
+        """Sift the first wide set of reached states alone, which is cheap and shows a glaring fault early.
+
+        The first sets of a backward search say too little about the later ones.
+        """
+        manager = self._manager
+        if manager.work < self._next_probe:
+            return
+        size = reached.node_count()
+        cost = size * self._levels // _PROBED_LEVELS_PER_NODE + _SWAP_NODES * len(self._heads) ** 2
+        self._next_probe = manager.work + 4 * size
+        if size > _WIDE * self._levels and manager.work >= cost and manager.has_room_to_move(_GROWTH):
+            self._next_probe = math.inf
+            blocks, saving = sifted(_blocks(manager.order(), self._heads), [reached])
+            if saving >= _GLARING:
+                self._try_order(blocks, lambda: sum(map(Bdd.node_count, self.relations())), saving)
+
+    def look_at(self, nodes: Bdd, image: Image | None = None, largest: Bdd | None = None) -> None:
+        """`image` is the step that is being repeated, if there is one. A new order must make it cheaper.
+
+        A round of a game makes a `largest` BDD on its way to the nodes, which is sifted in their place.
+        """
         manager = self._manager
         if manager.work < self._next_look:
             return
@@ -49,32 +78,35 @@ class DynamicReordering:
         # Sifting a large BDD is slow, and an earlier, smaller set has the same faults.
         if size < LEAST_TROUBLE // 2:
             return
-        if size <= _SAMPLE_NODES or not self._sample.satisfiable():
-            self._sample = nodes
-        samples = [self._sample, *[each for each in self.relations() if each.node_count() <= _SAMPLE_NODES]]
+        largest = nodes if largest is None else largest
+        if self._sample is None or largest.node_count() <= _SAMPLE_NODES:
+            self._sample = nodes, largest
+        start, sample = self._sample
+        samples = [sample, *[each for each in self.relations() if each.node_count() <= _SAMPLE_NODES]]
         cost = (sum(map(Bdd.node_count, samples)) + size // 2) * self._levels // _LEVELS_PER_NODE
-        cost *= self._patience * (1 if size > self._trouble else _THRIFT)
+        # The sets of a game are large under any order, so their size is no sign of trouble.
+        cost *= self._patience * (1 if size > self._trouble and largest is nodes else _THRIFT)
         if manager.work - self._paid >= cost and manager.has_room_to_move(_GROWTH):
-            is_better = self._reorder(samples, nodes, image)
+            is_better = self._reorder(samples, lambda: self._cost_of(image, start))
             self._trouble = max(self._trouble, 2 * nodes.node_count())
             self._patience *= 1 if is_better else 4
-            self._sample, self._paid = manager.false, manager.work
+            self._sample, self._paid = None, manager.work
 
-    def _reorder(self, samples: Sequence[Bdd], nodes: Bdd, image: Image | None) -> bool:
-        """Whether it has helped much."""
-        manager, old = self._manager, self._manager.order()
-        blocks, saving = sifted(_blocks(old, self._heads), samples)
-        if saving < _WORTHWHILE:
-            return False
-        before = self._cost_of(image, nodes)
+    def _reorder(self, samples: Sequence[Bdd], cost: Callable[[], int]) -> bool:
+        """Whether it has helped much. A set can shrink while its images get dearer."""
+        blocks, saving = sifted(_blocks(self._manager.order(), self._heads), samples)
+        return saving >= _WORTHWHILE and self._try_order(blocks, cost) and saving > _WORTHWHILE**2
+
+    def _try_order(self, blocks: Iterable[Block], cost: Callable[[], int], tolerance: float = 1) -> bool:
+        """Whether it is kept, as it is unless the cost grows by more than the tolerated factor."""
+        manager, old, before = self._manager, self._manager.order(), cost()
         manager.collect()
         manager.reorder([bit for block in blocks for bit in block])
-        # A set can shrink while its images get dearer.
-        if self._cost_of(image, nodes) > before and manager.has_room_to_move(_GROWTH):
+        if cost() > tolerance * before and manager.has_room_to_move(_GROWTH):
             manager.collect()
             manager.reorder(old)
             return False
-        return saving > _WORTHWHILE**2
+        return True
 
     def _cost_of(self, image: Image | None, nodes: Bdd) -> int:
         if image is None:
