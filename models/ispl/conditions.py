@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from ...logic.errors import LimitError, WrongTypeError
@@ -42,8 +43,8 @@ class Conditions:
         self.may_test_actions = False
         self.tested_actions: dict[tuple[str, str], int] = {}
         """They may be declared further on, so they are looked up at the end."""
-        self._comparisons: dict[tuple[str, bool], dict[tuple[str, ...], Formula]] = {}
-        """By where they stand, and then by their words and the one that follows."""
+        self._comparisons: defaultdict[tuple[str, bool], dict[str, Formula]] = defaultdict(dict)
+        """Those read so far, by where they stand, and then by their words with blanks between."""
         self._divides = False
         self._negations = 0
 
@@ -53,6 +54,15 @@ class Conditions:
 
     def row(self) -> tuple[Formula, ...]:
         """A condition as its conjuncts. A generated table has too many rows to make a formula of each."""
+        words, known = self.tokens.ahead_to(";"), self._comparisons[self.agent, self.may_test_actions]
+        try:
+            row = tuple(map(known.__getitem__, " ".join(words).split(" and ")))
+        except KeyError:
+            return self._new_row()
+        self.tokens.at += len(words)
+        return row
+
+    def _new_row(self) -> tuple[Formula, ...]:
         start, parts = self.tokens.at, self._conjuncts()
         if self.tokens.next in _LEVELS:
             self.tokens.at = start
@@ -94,11 +104,11 @@ class Conditions:
         """
         tokens, parts = self.tokens, list[Formula]()
         words, at = tokens.words, tokens.at
-        known = self._comparisons.setdefault((self.agent, self.may_test_actions), {})
+        known = self._comparisons[self.agent, self.may_test_actions]
         while True:
             end = at + 3 if words[at + 3] in _ENDS else at + 5
-            part = known.get(phrase := tuple(words[at : end + 1]))
-            if part is None:
+            part = known.get(phrase := " ".join(words[at:end]))
+            if part is None or words[end] not in _ENDS:
                 tokens.at = at
                 part = self.expression(_LEVELS["and"])
                 if tokens.at == end and self._kind(part) is bool:

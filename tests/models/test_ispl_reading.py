@@ -133,3 +133,10 @@ def test_deep_negations_are_refused(opening):
 def test_until_binds_in_ctl_star_as_it_does_in_mcmas(written, read):
     models = [ispl(COUNTER.replace("EF top;", f"CTL* E ({text});")) for text in (written, read)]
     assert len({model.spec.checks[0].syntax.data for model in models}) == 1
+
+
+def test_a_row_that_starts_like_earlier_ones_is_read_to_its_end():
+    rows = "x = 1 if x = 0 and Action = go; x = 2 if x = 0 and Action = go{};"
+    for rest, verdict in ((" and x = 0 + 1", "fails"), (" and x = 1 or x = 1", "holds"), ("", "holds")):
+        text = COUNTER.replace("x = x + 1 if Action = go and x < 2;", rows.format(rest))
+        assert intently.check_all(ispl(text)).results[0].verdict == verdict
