@@ -9,7 +9,7 @@ from support import DATA, program
 
 import intently
 from intently.checker.bdd import Manager
-from intently.checker.models.symbolic import clusters, fixpoints, paths, pieces, relation, sifting
+from intently.checker.models.symbolic import clusters, fixpoints, order, paths, pieces, relation, sifting
 from intently.logic.errors import Source
 from intently.models.ispl.reader import read_ispl
 
@@ -100,3 +100,9 @@ def test_a_counterexample_keeps_to_its_bound_where_the_search_for_the_shortest_g
     """
     result = intently.check(program(text), "G[0,2] n < 9")
     assert result.verdict == "fails" and result.evidence
+
+
+def test_a_variable_that_is_tied_to_a_whole_board_is_a_hub():
+    rows, columns = [range(4 * n, 4 * n + 4) for n in range(4)], [range(n, 16, 4) for n in range(4)]
+    ties = [*map(tuple, rows + columns), *[(cell, 16) for cell in range(16)]]
+    assert list(order._hubs(17, ties)) == [16]

@@ -19,6 +19,8 @@ _FORCE_ROUNDS = 30
 _FEW_READ, _MANY_ACTIONS = 4, 8
 _RAISED_PAST = 1.5
 _HUB_DEGREE, _HUB_RATIO = 6, 2.5
+_NEARLY_ALL, _FEW_CENTRAL = 0.8, 0.25
+"""Variables that are tied to the first share of all are hubs, if they are less than the second."""
 
 Edges = dict[tuple[int, ...], float]
 """Sets of variables that should lie close together, and how much that matters."""
@@ -96,6 +98,11 @@ def _hubs(count: int, ties: list[tuple[int, ...]]) -> dict[int, None]:
     for scores in (degrees, [mentions[variable] for variable in hubs]) if count else ():
         least = max(_HUB_DEGREE, _HUB_RATIO * sorted(scores)[count // 2])
         hubs = [variable for variable in hubs if scores[variable] > least]
+    # Where all have many neighbours, as the cells of a board do, a hub cannot have several times as many.
+    least = max(_HUB_DEGREE, _NEARLY_ALL * count)
+    central = [variable for variable in range(count) if degrees[variable] > least]
+    if len(central) < _FEW_CENTRAL * count:
+        hubs = sorted({*hubs, *central})
     return dict.fromkeys(sorted(hubs, key=lambda variable: -degrees[variable]))
 
 
