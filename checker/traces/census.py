@@ -70,9 +70,10 @@ class Census:
 
     def feed(self, batch: Batch) -> None:
         """After the state has had it."""
-        names = self.names
+        names, actions = self.names, batch.having("do")
+        if not (actions or self._atoms or self._missing):
+            return
         names.has_facts = names.has_facts or any(not atom.holder.name for atom in self._atoms)
-        actions = batch.having("do")
         self._take_sample(actions)
         if self._taken_apart:
             self._note_unread([record.what or "" for record in actions])

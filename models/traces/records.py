@@ -185,6 +185,11 @@ def batched(entries: Iterable[Entry], clock: Clock | None = None) -> Iterator[Ba
 
 def read_record(fields: object, where: Span) -> Record:
     """From a dictionary in the JSONL form. Keys may be in any case, and names may be numbers."""
+    if type(fields) is dict and fields.get("t") is not None:
+        try:
+            return msgspec.convert(fields, Record)
+        except (ValueError, TypeError):
+            pass
     if not isinstance(fields, Mapping):
         raise FormatError('a record is an object, such as {"t": 1, "op": "fact", "what": "p"}', where)
     known = {str(key).strip().lower(): value for key, value in fields.items()}
