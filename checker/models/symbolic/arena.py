@@ -140,13 +140,12 @@ class Arena:
             pieces = [piece for _, piece in self._steps(TRUE)]
             allowed = [((choices or self.available)[None], self._chosen)]
         else:
-            pieces, allowed = self._unbound_steps, self._protocols
+            pieces, allowed = self._unbound_steps, [*self._protocols, (self.graph.nodes, self.manager.true)]
         outside = self.graph.nodes & ~targets
-        safe = ~self.manager.any_of([piece.pre(outside) for piece in pieces])
-        self.last_safe = safe
+        self.last_safe = safe = ~self.manager.any_of([piece.pre(outside) for piece in pieces])
         for moves, actions in allowed:
             safe = and_exists(safe, moves, actions)
-        return safe & self.graph.nodes
+        return safe
 
     def invariant(self, choices: Choices, kept: Bdd, exempt: Bdd) -> Bdd:
         """The largest part of `kept` that the choices can keep a run in, until it meets an exempt state.
