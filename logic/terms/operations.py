@@ -79,11 +79,16 @@ def _remainder(left: Number, right: Number) -> Number | None:
     return None if (times := _quotient(left, right)) is None else left - times * right
 
 
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
-    **{sign: _ordering(sign, compare) for sign, compare in _ORDERINGS.items()},
+    **{sign: _ordering(sign, compare) for sign, compare in ORDERINGS.items()},
 }
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": _quotient, "%": _remainder}
 ARITHMETIC = {sign: _arithmetic(sign, work) for sign, work in _OPERATORS.items()}

@@ -155,7 +155,7 @@ class Loop:
         engines: Sequence[RelationalEngine],
         clock: Clock,
         observer: Observer,
-        first_open: float = -math.inf,
+        first_open: float,
     ) -> None:
         """It only remembers the steps before `first_open`, and looks for no offence at them."""
         names = helpers_for(clock) | program.constants

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .....logic.formulas.nodes import Formula, Op, conjunction, negation
+from .....logic.formulas.nodes import Formula, Op, negation
 from .....logic.formulas.normal_form import BACKWARDS, conjuncts, disjuncts, is_event, operands_of
 from .....logic.formulas.variables import is_rigid
 from .....models.traces.grouping import Column, lasts
@@ -77,6 +77,6 @@ def _events_in(formula: Formula) -> Iterator[Formula]:
         elif timed[0].op is Op.SOME:
             yield from _events_in(opened(timed[0]))
         elif len(disjuncts(timed[0])) > 1:
-            yield from _events_in(conjunction(timed))
+            yield from _events_in(timed[0])
         else:
             raise Unsupported

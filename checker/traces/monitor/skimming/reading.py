@@ -18,9 +18,7 @@ def skimmed(audience_of: Callable[[], Audience | None], log: JsonLines, warn: Wa
     """Each batch must be fed to the monitor before the next is asked for. The first tells its audience."""
     chunks, decode = log.file.chunks(warn), functools.partial(log.decode, warn)
     first = next(chunks, b"")
-    if not (end := first.rfind(b"\n") + 1):
-        yield from decode(itertools.chain([first], chunks), 1)
-        return
+    end = first.rfind(b"\n") + 1
     yield from decode([first[:end]], 1)
     audience, ahead, size = audience_of(), [first[end:]], 0
     while audience and size < MIN_BYTES and (chunk := next(chunks, b"")):

@@ -20,6 +20,7 @@ from .....logic.formulas.normal_form import (
 )
 from .....logic.formulas.variables import compute, event_pattern, free_variables, is_rigid
 from .....logic.resolve.binding import counted_when
+from .....logic.terms.operations import ORDERINGS
 from .....logic.terms.values import WILDCARD, Term, Variable
 from .....models.traces.formats.action_columns import LEAST_NUMBER, ActionColumns
 from .....models.traces.grouping import Column, Mask, lasts
@@ -27,9 +28,6 @@ from ..outcomes import Unsupported
 from ..relations.queries import cost_of, is_pulse, opened
 from .rows import Join, Pick, Rows, united
 
-_ORDERINGS: dict[Op, Callable[[Column, Column], Mask]] = {
-    **{Op.LESS: operator.lt, Op.AT_MOST: operator.le, Op.GREATER: operator.gt, Op.AT_LEAST: operator.ge}
-}
 _ARITHMETIC: dict[str, Callable[[Column, Column], Column]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv, "%": operator.mod}
 }
@@ -126,7 +124,7 @@ class Screen:
             step = step + (1 if op is Op.NEXT else -1)
             if rows.last is not None:
                 return self.satisfying(rows.asking(step.clip(0), rows.last - 1), temporal.args[0])
-            self._doubt(rows, step >= self.end)
+            self._leave_undecided(rows, step >= self.end)
             return self.satisfying(rows.asking(step).where((step >= 0) & (step < self.end)), temporal.args[0])
         (kept, met), is_past = operands_of(temporal), op in BACKWARDS
         first, last = self.reach(step, temporal.window, is_past)
@@ -142,7 +140,7 @@ class Screen:
         if not is_past:
             # The loop learns that a window has closed only at the end of a step outside it.
             is_open = last >= self.end - 1
-            self._doubt(rows, is_open & ~rows.answered_in(found) if is_test else is_open)
+            self._leave_undecided(rows, is_open & ~rows.answered_in(found) if is_test else is_open)
         return found
 
     def reach(self, step: Column, window: Window | None, is_past: bool) -> tuple[Column, Column]:
@@ -157,7 +155,7 @@ class Screen:
         last = self.times.searchsorted(self.times + after, "right").take(step) - 1 if after else step
         return first, last
 
-    def _doubt(self, rows: Rows, mask: Mask) -> None:
+    def _leave_undecided(self, rows: Rows, mask: Mask) -> None:
         assert rows.root is not None
         self.undecided = int(rows.root.min(where=mask, initial=self.undecided))
 
@@ -174,8 +172,9 @@ class Screen:
             return np.equal(self._holds(rows, args[0]), self._holds(rows, args[1]))
         elif op is Op.EQUAL:
             return np.equal(self._term(rows, args[0]), self._term(rows, args[1]))
-        elif op in _ORDERINGS:
-            return _ORDERINGS[op](self._number(rows, args[0]), self._number(rows, args[1]))
+        elif op in ORDERINGS:
+            is_ordered: Mask = ORDERINGS[op](self._number(rows, args[0]), self._number(rows, args[1]))
+            return is_ordered
         elif op is Op.MEMBER and args[1].op is Op.LIST:
             options = [node(Op.EQUAL, args[0], each) for each in args[1].args]
             return self._holds(rows, node(Op.OR, *options))
