@@ -386,3 +386,22 @@ NO_ERROR_MARKS = {
     "invariant",
     "inspect",
 }
+
+
+SCRIPT = [
+    "Refund A1 and B2.",
+    Turn(
+        "Looking.",
+        (
+            Use("1", "lookup", {"order": "A1"}, {"total": 40.5}),
+            Use("2", "lookup", {"order": "B2"}, "gone", True),
+        ),
+    ),
+    Turn("Shall I?"),
+    "yes",
+    Turn("", (Use("3", "refund", {"order": "A1", "amount": 50}, [1, 2]),)),
+    Turn("And again?"),
+    "yes",
+    Turn("", (Use("4", "lookup", {"order": "A1"}, "42"),)),
+    Turn("Done."),
+]
