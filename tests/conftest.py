@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -24,3 +25,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path in slow:
             item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def older_objects_frozen():
+    """The engine collects garbage often, and scanning all the collected tests would take half of the time."""
+    gc.collect()
+    gc.freeze()
