@@ -49,11 +49,11 @@ def combine(
     leaf: Callable[[Formula], S],
     everything: S,
     memo: dict[Formula, S],
-    watch: Callable[[S], S] | None = None,
+    joined: Callable[[Callable[[S, S], S], list[S]], S] = in_pairs,
 ) -> S:
     """The set where a core formula is true, given the sets of all that is not a connective.
 
-    `watch` sees the sets on the way through a long conjunction or disjunction.
+    `joined` works out a long conjunction or disjunction.
     """
     if formula not in memo:
         for part in walk(formula, enter=lambda part: part.op in CONNECTIVES and part not in memo):
@@ -64,19 +64,17 @@ def combine(
             elif not part.args:
                 memo[part] = everything if part.op is Op.TRUE else ~everything
             else:
-                memo[part] = _connect(part.op, [memo[arg] for arg in part.args], watch)
+                memo[part] = _connect(part.op, [memo[arg] for arg in part.args], joined)
     return memo[formula]
 
 
-def _connect(op: Op, sets: list[S], watch: Callable[[S], S] | None) -> S:
+def _connect(op: Op, sets: list[S], joined: Callable[[Callable[[S, S], S], list[S]], S]) -> S:
     if op is Op.NOT:
         return ~sets[0]
     if op is Op.IFF:
         return ~(sets[0] ^ sets[1])
     join: Callable[[S, S], S] = operator.and_ if op is Op.AND else operator.or_
-    if len(sets) <= _FEW_OPERANDS:
-        return functools.reduce(join, sets)
-    return in_pairs((lambda one, other: watch(join(one, other))) if watch else join, sets)
+    return functools.reduce(join, sets) if len(sets) <= _FEW_OPERANDS else joined(join, sets)
 
 
 def tester_inputs(tester: Tester) -> list[Formula]:
@@ -229,6 +227,10 @@ class Space(ABC, Generic[S]):
     @abstractmethod
     def condition(self, formula: Formula) -> S:
         """The states that satisfy a propositional formula."""
+
+    def trimmed(self, states: S) -> S:
+        """A set with the same nodes of the graph, which is no dearer to work with."""
+        return states
 
     @abstractmethod
     def node(self, state: State) -> Node: ...

@@ -109,7 +109,9 @@ class Semantics(Generic[S]):
             return self._able(formula, self.base.graph.nodes)
         if op is Op.ANNOUNCE:
             return self._announced(with_fewer_attitudes(formula))
-        return self.space.condition(formula) if formula.is_propositional else self.attitudes.where(formula)
+        if formula.is_propositional:
+            return self.space.trimmed(self.space.condition(formula))
+        return self.attitudes.where(formula)
 
     def _announced(self, formula: Formula) -> S:
         """Where the fact is false, or no run that starts with its announcement refutes the claim."""

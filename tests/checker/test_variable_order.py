@@ -9,7 +9,17 @@ from support import DATA, program
 
 import intently
 from intently.checker.bdd import Manager
-from intently.checker.models.symbolic import clusters, fixpoints, order, paths, pieces, relation, sifting
+from intently.checker.models.symbolic import (
+    clusters,
+    dependencies,
+    fixpoints,
+    order,
+    paths,
+    pieces,
+    relation,
+    sifting,
+    space,
+)
 from intently.logic.errors import Source
 from intently.models.ispl.reader import read_ispl
 
@@ -30,6 +40,15 @@ def test_families(family, size):
     assert verdicts(FAMILIES[family](case["n"])) == case["verdicts"]
 
 
+SMALL_MODELS = [family(4) for family in (FAMILIES | MORE_FAMILIES).values()]
+SMALL_MODELS += [case["ispl"] for case in RANDOM[:25]]
+
+
+@pytest.fixture(scope="module")
+def usual_verdicts():
+    return list(map(verdicts, SMALL_MODELS))
+
+
 @pytest.mark.parametrize(
     "limits",
     [
@@ -41,16 +60,15 @@ def test_families(family, size):
         },
         {fixpoints: {"_JOINT_NODES": 0}, paths: {"_SEARCH_NODES": -1}},
         {fixpoints: {"_JOINT_NODES": 0}, clusters: {"_WASTE": -1}, pieces: {"_FIRST_REVIEW": 0}},
+        {space: {"_LARGE_NODES": 0}},
     ],
-    ids=["sifting", "probe", "regrouping", "solos", "many factors"],
+    ids=["sifting", "probe", "regrouping", "solos", "many factors", "trimming"],
 )
-def test_shortcuts_change_nothing(limits, monkeypatch):
-    texts = [family(4) for family in (FAMILIES | MORE_FAMILIES).values()] + [c["ispl"] for c in RANDOM[:25]]
-    usual = list(map(verdicts, texts))
+def test_shortcuts_change_nothing(limits, usual_verdicts, monkeypatch):
     for module, values in limits.items():
         for name, value in values.items():
             monkeypatch.setattr(module, name, value)
-    assert list(map(verdicts, texts)) == usual
+    assert list(map(verdicts, SMALL_MODELS)) == usual_verdicts
 
 
 def test_sifting_brings_partners_together():
@@ -106,3 +124,21 @@ def test_a_variable_that_is_tied_to_a_whole_board_is_a_hub():
     rows, columns = [range(4 * n, 4 * n + 4) for n in range(4)], [range(n, 16, 4) for n in range(4)]
     ties = [*map(tuple, rows + columns), *[(cell, 16) for cell in range(16)]]
     assert list(order._hubs(17, ties)) == [16]
+
+
+def test_what_the_rows_of_a_wide_table_test_lies_above_what_they_change():
+    cells = [f"c{n}" for n in range(14)]
+    rows = [
+        f"{one} = true and {other} = false if phase = {(n + m) % 7} and turn = {n * m % 5};"
+        for n, one in enumerate(cells)
+        for m, other in enumerate(cells[:n])
+    ]
+    text = f"""
+        Agent M Vars: {"".join(f"{cell}: boolean; " for cell in cells)} phase: 0..6; turn: 0..4; end Vars
+        Actions = {{go}}; Protocol: Other: {{go}}; end Protocol
+        Evolution: {" ".join(rows)} end Evolution end Agent
+        Evaluation p if M.c1 = true; end Evaluation InitStates M.c1 = false; end InitStates
+        Formulae EF p; end Formulae
+    """
+    groups = order.variable_order(read_ispl(Source("m.ispl", text)), dependencies.Supports())
+    assert sorted(groups[:2]) == [["M.phase"], ["M.turn"]]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ....logic.formulas.nodes import Formula, Op, walk
 from ....logic.formulas.operators import COMPARISONS
-from ....models.program import Program
+from ....models.program import Program, primed
 
 Names = frozenset[str]
 
@@ -33,6 +33,14 @@ class Supports(dict[Formula, Names]):
         return self[formula]
 
 
+def kept_by(constraint: Formula) -> str | None:
+    """The variable, if all that it says is `x' == x`."""
+    if constraint.op in (Op.EQUAL, Op.IFF) and all(a.op in (Op.ATOM, Op.VARIABLE) for a in constraint.args):
+        new, old = constraint.args
+        return old.name if new.name == primed(old.name) else None
+    return None
+
+
 def _unprimed(names: Iterable[str]) -> Names:
     return frozenset([name.rstrip("'") for name in names])
 
@@ -56,6 +64,7 @@ def groups(program: Program, supports: Supports) -> Iterator[Names]:
     wide = {
         _unprimed(supports[constraint]) for constraint in constraints if len(supports[constraint]) > NARROW
     }
+    frames = {part for part, names in supports.items() if len(names) == 2 and kept_by(part)}
     while stack:
         formula, tied = entry = stack.pop()
         if entry in seen:
@@ -70,9 +79,12 @@ def groups(program: Program, supports: Supports) -> Iterator[Names]:
             yield _unprimed(supports[formula]) | tied
         elif formula.op not in COMPARISONS:
             # A case such as `wide condition & x' == y & z' == z` still ties its narrow parts together.
-            narrow = [supports[arg] for arg in formula.args if len(supports[arg]) <= NARROW]
-            if len(together := _unprimed(frozenset().union(*narrow))) <= NARROW:
-                yield together | tied
+            # If those are too many, it ties what it tests to what it changes.
+            narrow = [arg for arg in formula.args if len(supports[arg]) <= NARROW]
+            for parts in (narrow, [arg for arg in narrow if arg not in frames]):
+                if len(together := _unprimed(frozenset().union(*map(supports.__getitem__, parts)))) <= NARROW:
+                    yield together | tied
+                    break
     yield from _differences(wide)
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+import functools
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ....logic.formulas.core import core
-from ....logic.formulas.nodes import Formula, Op, Value, atom, constant
+from ....logic.formulas.nodes import Formula, Op, Value, atom, constant, in_pairs
 from ....logic.formulas.operators import COMPARISONS
 from ....logic.resolve.vocabulary import BOOLEAN, Domain
 from ....models.program import Program, primed, value_of
@@ -18,6 +20,9 @@ from .linear import Sums
 from .order import variable_order
 from .sifting import DynamicReordering
 from .tester_bits import SPARE_VARIABLES, TesterBits
+
+_ROW = 64
+"""A conjunction of no more parts than this is taken for a row of a table."""
 
 Solution = Sequence[bool | None] | Mapping[int, bool]
 """A value for each BDD variable. None, for "either", is taken as false."""
@@ -98,7 +103,14 @@ class Encoding:
         return [bit for name in names for bit in self.bits[name]]
 
     def condition(self, formula: Formula) -> Bdd:
-        return combine(formula, self._leaf, self.manager.true, self._conditions, self._watched)
+        return combine(formula, self._leaf, self.manager.true, self._conditions, self._joined)
+
+    def _joined(self, join: Callable[[Bdd, Bdd], Bdd], parts: list[Bdd]) -> Bdd:
+        if join is operator.and_ and len(parts) <= _ROW:
+            # From the bottom of the order up, each part adds a few nodes, and rows share how they end.
+            parts.sort(key=lambda part: -(part.node_level() or 0))
+            return self._watched(functools.reduce(join, parts))
+        return in_pairs(lambda one, other: self._watched(join(one, other)), parts)
 
     def _watched(self, function: Bdd) -> Bdd:
         self.manager.tick()

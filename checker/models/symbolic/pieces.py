@@ -55,6 +55,8 @@ class Piece:
             encoding.bits_of(encoding.program.inputs) if hidden is None else hidden
         )
         self._schedules: dict[bool, Schedule] = {}
+        self._spared: dict[bool, list[Factor]] = {}
+        """What a direction goes on using once the factors have been regrouped to suit the other."""
         self._sources: Bdd | None = None
         self._spent = 0
         self._review_at: float = _FIRST_REVIEW
@@ -103,7 +105,8 @@ class Piece:
     def _through(self, states: Bdd, forwards: bool) -> Bdd:
         manager, image = self._manager, states
         if forwards not in self._schedules:
-            self._schedules[forwards] = scheduled(manager, self.factors, self._quantified(forwards))
+            factors = self._spared.get(forwards, self.factors) if self.factors[1:] else self.factors
+            self._schedules[forwards] = scheduled(manager, factors, self._quantified(forwards))
         for relation, cube in self._schedules[forwards]:
             if self._spent > self._review_at:
                 return self._reviewed(states, forwards)
@@ -120,15 +123,18 @@ class Piece:
         self._review_at = math.inf
         # Once the states are known, the piece is in for long use, so it may spend ahead.
         effort = self._spent if self._sources is None else min(_LONG_USE * self._spent, manager.work)
-        present = self.factors
+        present = self._spared.pop(forwards, self.factors)
         self._use(clustered(manager, self.factors, effort // _JOINING_COST, self._hidden))
         if self._sources is not None and self.factors[1:]:
             self._build_whole(self._sources, _CONFINING_SHARE * effort)
         if self.factors[1:]:
             widest_first = sorted(self.factors, key=lambda factor: -len(factor.support))
-            rivals = self.factors, present, widest_first, self._regrouped(forwards, effort)
+            joined, regrouped = self.factors, self._regrouped(forwards, effort)
+            rivals = joined, present, widest_first, regrouped
             distinct = list(dict.fromkeys(map(tuple, filter(None, rivals))))
             self.factors, image = raced(manager, distinct, self._quantified(forwards), states)
+            if self.factors == regrouped:
+                self._spared.setdefault(not forwards, joined)
             self._schedules.clear()
         else:
             image = self._through(states, forwards)

@@ -78,14 +78,16 @@ class Transitions:
         encoding = self.encoding
         singles = [self._factor(constraint) for constraint in conjuncts(move.constraints)]
         readers = {bit: at for at, factor in enumerate(singles) for bit in factor.support}
+        limited: dict[int, list[str]] = {}
         for name in (*map(primed, move.writes), *encoding.program.inputs):
             if not (limit := encoding.in_domain([name])).valid():
                 if (at := readers.get(encoding.bits[name][0])) is None:
                     singles.append(Factor(limit, frozenset(encoding.bits[name])))
                 else:
-                    singles[at] = Factor(
-                        singles[at].relation & limit, singles[at].support.union(encoding.bits[name])
-                    )
+                    limited.setdefault(at, []).append(name)
+        for at, names in limited.items():
+            relation, support, _ = singles[at]
+            singles[at] = Factor(relation & encoding.in_domain(names), support.union(encoding.bits_of(names)))
         return clustered(encoding.manager, singles, SMALL_NODES, frozenset())
 
     def steps(self, tracked: tuple[Formula, ...] = (), events: Events = TRUE) -> Unions:

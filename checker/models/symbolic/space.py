@@ -18,7 +18,7 @@ from .fixpoints import closing
 from .graph import BddGraph
 from .relation import Transitions
 
-_COSTLY_NODES = 100_000
+_LARGE_NODES, _COSTLY_NODES = 2000, 100_000
 _LONG_NODES = 1_500_000
 _GROWTH = 3
 """Each part of the states takes this many times the work of the one before."""
@@ -100,6 +100,13 @@ class BddSpace(Space[Bdd]):
 
     def condition(self, formula: Formula) -> Bdd:
         return self.encoding.condition(formula)
+
+    def trimmed(self, states: Bdd) -> Bdd:
+        """What holds of many cells at once, such as a won game, is far simpler among the reachable states."""
+        if (size := states.node_count()) < _LARGE_NODES:
+            return states
+        reached = states & self.graph.nodes
+        return reached if reached.node_count() < size else states
 
     def node(self, state: State) -> Node:
         return self._whole.node(state if isinstance(state, tuple) else (state,))

@@ -4,20 +4,12 @@ from __future__ import annotations
 
 from ....logic.formulas.nodes import Formula, Op, conjunction, disjunction
 from ....models.program import Move, primed
-from .dependencies import conjuncts
+from .dependencies import conjuncts, kept_by
 from .encoding import Encoding
 
 _LEAST_WRITES = 12
 _SPARSE = 6
 """Splitting pays if the average case changes at most one in this many of the variables."""
-
-
-def _kept(constraint: Formula) -> str | None:
-    """The variable, if all that it says is `x' == x`."""
-    if constraint.op in (Op.EQUAL, Op.IFF) and all(a.op in (Op.ATOM, Op.VARIABLE) for a in constraint.args):
-        new, old = constraint.args
-        return old.name if new.name == primed(old.name) else None
-    return None
 
 
 def split(move: Move, encoding: Encoding) -> list[Move]:
@@ -36,7 +28,7 @@ def split(move: Move, encoding: Encoding) -> list[Move]:
     elsewhere = written.intersection([name for other in others for name in supports[other]])
     if choice.op is not Op.OR or len(elsewhere) * _SPARSE > len(written):
         return [move]
-    keeps = {part: _kept(part) for part in {*conjuncts(choice.args)}}
+    keeps = {part: kept_by(part) for part in {*conjuncts(choice.args)}}
     cases: dict[tuple[str, ...], list[Formula]] = {}
     for option in choice.args:
         parts = conjuncts([option])
