@@ -43,10 +43,8 @@ class _Pool:
 
     def free_finished(self, *, for_large: bool) -> None:
         """An engine is a cycle of references, so its manager lasts until garbage is collected."""
-        if for_large and self._large_in_use:
-            gc.collect()
         for generation in (1, 2):
-            if self._in_use >= self._collect_at:
+            if self._in_use >= self._collect_at or (for_large and self._large_in_use):
                 gc.collect(generation)
                 if generation == 2:
                     self._collect_at = max(_FEW, 2 * self._in_use)
