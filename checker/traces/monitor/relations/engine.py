@@ -6,8 +6,7 @@ import functools
 import itertools
 import math
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from types import CodeType
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .....logic.formulas.nodes import Formula, Op, walk
@@ -44,9 +43,9 @@ Planned = tuple[tuple[Quantifier, ...], Formula, bool]
 class CompiledLoop(NamedTuple):
     """The loop for some demands. One serves any number of traces."""
 
-    code: CodeType
-    constants: dict[str, Any]
-    unfinished: list[list[PendingViolations]]
+    run: Callable[..., Generator[Any, Sequence[Record] | None, None]]
+    unfinished: list[tuple[int, PendingViolations]]
+    """Each with the number of its demand."""
     asks_present: bool
     offences: list[Formula]
 
@@ -71,10 +70,12 @@ def program_for(demands: tuple[Planned, ...], has_ties: bool) -> CompiledLoop:
         plan = Violations(queries, prefix, formula, number)
         lines = [*plan.opening, *plan.lines]
         step += lines if is_reported else block(f"if not broken_{number}", lines)
-        unfinished.append(plan.unfinished)
+        unfinished += [(number, each) for each in plan.unfinished]
         offences.append(plan.offence)
-    compiled = compile(source_of(queries, step), "<spec>", "exec")
-    return CompiledLoop(compiled, code.constants, unfinished, queries.asks_present, offences)
+    source = source_of(queries, step, len(demands), [each.name for _, each in unfinished])
+    # One namespace serves all traces: Python tunes a function to its globals, and new ones would undo that.
+    exec(compile(source, "<spec>", "exec"), names := _HELPERS | code.constants)
+    return CompiledLoop(names["run"], unfinished, queries.asks_present, offences)
 
 
 def _since(table: dict[object, int], edge: float) -> dict[object, int]:
@@ -85,11 +86,11 @@ def _value_of(text: str) -> object:
     return int(text) if text.isascii() and text.isdigit() and len(text) < 100 else read_value(text)
 
 
-_HELPERS = {
+_HELPERS: dict[str, Any] = {
     **{"NEVER": -math.inf, "CONSTANTS": CONSTANTS, "deque": deque, "since": _since},
     **{"field": operations.field, "elements": operations.elements, "summand": operations.summand},
     **{"compute": compute, "is_true": is_true, "match_event": match_event},
-    "Sending": Sending,
+    **{"Sending": Sending, "agents": Memo(agent_value)},
     "size": lambda value: len(operations.elements(value)),
 }
 _END_OF_STEP = [Record(None, "", "", "")]
@@ -97,17 +98,19 @@ _END_OF_STEP = [Record(None, "", "", "")]
 
 def helpers_for(clock: Clock) -> dict[str, Any]:
     """The names that generated code uses, for one run."""
-    names = {**_HELPERS, "time_at": clock.units, "time_of": clock.time_of}
-    return names | {"agents": Memo(agent_value), "values": Memo(_value_of)}
+    return {**_HELPERS, "time_at": clock.units, "time_of": clock.time_of, "values": Memo(_value_of)}
 
 
 class RelationalEngine:
     """What the loop has found of one demand."""
 
+    __slots__ = ("_prefix", "_state", "_told", "broken", "unfinished")
+
     def __init__(self, demand: Demand, state: TraceState) -> None:
         self.broken: dict[tuple[tuple[Variable, Value], ...], int] = {}
         """When each binding first failed."""
-        self.unfinished: list[tuple[Any, PendingViolations]] = []
+        self.unfinished: dict[PendingViolations, Any] = {}
+        """Each with its container in the latest run of the loop."""
         self._prefix, self._state = demand.prefix, state
         self._told = 0
 
@@ -126,7 +129,7 @@ class RelationalEngine:
         )
 
     def _open(self) -> Iterator[tuple[tuple[Variable, Value], ...]]:
-        for container, kind in self.unfinished:
+        for kind, container in self.unfinished.items():
             yield from [self._binding(kind.variables, values) for values in kind.rows(container)]
 
     def outcome(self) -> Outcome:
@@ -158,18 +161,11 @@ class Loop:
         first_open: float,
     ) -> None:
         """It only remembers the steps before `first_open`, and looks for no offence at them."""
-        names = helpers_for(clock) | program.constants
-        names["first_open"] = first_open
-        self._present = PresentState(observer) if program.asks_present else None
-        if self._present:
-            names |= {"take": self._present.take, "holds": self._present.holds}
-        for number, engine in enumerate(engines):
-            names |= {f"fail_{number}": engine.fail, f"broken_{number}": engine.broken}
-        exec(program.code, names)
-        for engine, unfinished in zip(engines, program.unfinished, strict=True):
-            engine.unfinished = [(names[each.name], each) for each in unfinished]
-        # Left among their own globals, the functions would keep all the tables until a collection.
-        self._run: Generator[None, Sequence[Record], None] = names.pop("run")(names, names.pop("in_general"))
+        self._present = present = PresentState(observer) if program.asks_present else None
+        take, holds = (present.take, present.holds) if present else (None, None)
+        self._run = program.run(engines, first_open, clock.units, clock.time_of, Memo(_value_of), take, holds)
+        for container, (number, kind) in zip(next(self._run), program.unfinished, strict=True):
+            engines[number].unfinished[kind] = container
         next(self._run)
 
     def feed(self, batch: Batch) -> None:

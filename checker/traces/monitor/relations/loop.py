@@ -10,22 +10,23 @@ from .....logic.terms.matching import functor_of
 from .....logic.terms.names import agent_name
 from .....logic.terms.values import WILDCARD, Pattern, Term, Variable, variables_of
 from .code import Code, Lines, block, row
+from .idling import with_idle_steps_skipped
 from .queries import Queries
 from .tables import EventRows
 
 
-def source_of(queries: Queries, step: Lines) -> str:
-    """It defines the generator `run`, which is sent lists of records. One with no `t` ends the last step."""
+def source_of(queries: Queries, step: Lines, demands: int, shown: Sequence[str]) -> str:
+    """It defines the generator `run`, whose locals are all the state of one trace.
+
+    That yields the `shown` containers, and is then sent lists of records. One with no `t` ends the last step.
+    """
     code, tables = queries.code, list(queries.tables.values())
     early = [line for table in tables if not table.is_lagged for line in table.update()]
     late = [line for table in reversed(tables) if table.is_lagged for line in table.update()]
-    ending = [
-        *early,
-        *step,
-        *late,
-        *[f"{name}.clear()" for name in queries.events.values()],
-        "previous = now",
-    ]
+    events = queries.events.values()
+    ending = with_idle_steps_skipped(
+        [*early, *step, *late, *[f"{name}.clear()" for name in events], "previous = now"], events
+    )
     sweeps = [line for table in tables for line in table.sweep()]
     by_functor, unnamed = _grouped(queries)
     beginning = "step, now = t, t and time_of(t)" if code.has_ties else "step = now = t"
@@ -36,16 +37,18 @@ def source_of(queries: Queries, step: Lines) -> str:
         *(block("if record.what and type(record) is not Sending", unnamed) if unnamed else []),
         *_dispatch(queries, by_functor),
     ]
-    state = [f"{name} = {maker}" for name, maker in code.state.items()]
-    own = [f"{name} = state[{name!r}]" for name in code.state]
-    forever = block("while True", [*block("for record in (yield)", each_record), *sweeps])
-    return "\n".join(
-        [
-            *state,
-            *block("def in_general(record)", _in_general(queries, by_functor)),
-            *block("def run(state, in_general)", [*own, "step, now, previous = None, None, NEVER", *forever]),
-        ]
-    )
+    setting_up = [
+        *[f"{name} = {maker}" for name, maker in code.state.items()],
+        *[f"fail_{at}, broken_{at} = engines[{at}].fail, engines[{at}].broken" for at in range(demands)],
+        "step, now, previous = None, None, NEVER",
+    ]
+    body = [
+        *setting_up,
+        *block("def in_general(record)", _in_general(queries, by_functor)),
+        f"yield [{', '.join(shown)}]",
+        *block("while True", [*block("for record in (yield)", each_record), *sweeps]),
+    ]
+    return "\n".join(block("def run(engines, first_open, time_at, time_of, values, take, holds)", body))
 
 
 def filing(queries: Queries) -> Lines:
@@ -111,12 +114,15 @@ def _is_flat(action: Pattern) -> bool:
 def _dispatch(queries: Queries, by_functor: dict[str | None, list[EventRows]]) -> Lines:
     """Arguments that are plain names and numbers are cut out of the text. Any others go to the one reader."""
     code, lines = queries.code, ['name, _, rest = record.what.partition("(")']
-    for at, (functor, group) in enumerate(by_functor.items()):
+    keyword = "if"
+    for functor, group in by_functor.items():
         arities = {len(rows.action.args) for rows in group if isinstance(rows.action, Term)}
-        is_flat = len(arities) <= 1 and all(_is_flat(rows.action) for rows in group)
-        body = _filing(queries, group, max(arities, default=0)) if is_flat else ["in_general(record)"]
-        lines += block(f"{'elif' if at else 'if'} name == {code.constant(functor)}", body)
-    otherwise = block(f"elif name.strip() in {code.constant(frozenset(by_functor))}", ["in_general(record)"])
+        if len(arities) <= 1 and all(_is_flat(rows.action) for rows in group):
+            body = _filing(queries, group, max(arities, default=0))
+            lines += block(f"{keyword} name == {code.constant(functor)}", body)
+            keyword = "elif"
+    functors = code.constant(frozenset(by_functor))
+    otherwise = block(f"{keyword} name in {functors} or name.strip() in {functors}", ["in_general(record)"])
     return lines + otherwise if by_functor else []
 
 
