@@ -50,7 +50,7 @@ class Trace:
         self.warnings: list[Note] = []
         self.doubts: list[Doubt] = []
         self.heeds_notes = True
-        """False if its records come from a trace that has heeded them."""
+        """False if its records can have none, or come from a trace that has heeded them."""
         self.clock = Clock()
         """That of the latest pass."""
         self.reader = reader

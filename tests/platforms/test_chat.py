@@ -217,6 +217,26 @@ def test_the_shapes_of_a_file(name, text, count):
     assert [*map(story, traces)] == [["user:say(text = hi)", "assistant:say(text = hello)"]] * count
 
 
+def _update(*messages):
+    return {"node": {"messages": list(messages)}}
+
+
+@pytest.mark.parametrize(
+    ("items", "count"),
+    [
+        ([{"messages": HELLO}, CAREFUL, {"other": 1}], 3),
+        ([{"messages": HELLO}, {"messages": CAREFUL}, says("user", "hi")], 1),
+        ([_update(*HELLO), _update(*CARELESS)], 2),
+        ([_update(*CARELESS), _update({"type": "tool", "content": "ok", "tool_call_id": "1"})], 1),
+    ],
+)
+def test_lines_are_read_as_the_list_of_them_is(items, count):
+    by_line = files.read_conversations(write_jsonl("chats.jsonl", items))
+    at_once = files.conversations_in(items, "chats.jsonl")
+    assert [(c.messages, str(c.error)) for c in by_line] == [(c.messages, str(c.error)) for c in at_once]
+    assert len(by_line) == count
+
+
 def test_one_message_is_a_conversation():
     assert story(intently.load(write_jsonl("a.jsonl", HELLO[:1]), format="chat")) == ["user:say(text = hi)"]
 

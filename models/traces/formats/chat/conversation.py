@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .....logic.errors import InputError
 from .....logic.notes import Note
@@ -11,7 +13,7 @@ from ...header import Aspect
 from ...records import Batch, Entry, batched
 from ...remarks import Warn
 from ...trace import Trace
-from .events import ChatMessage, Reply, ToolRequest, Utterance
+from .events import ChatMessage, Reply, ToolRequest
 from .forms.transcripts import MAIN_AGENT
 from .todos.intentions import TODO
 from .todos.tools import edit_in, todo_tool
@@ -25,6 +27,17 @@ Authors = dict[str, str]
 """The role of each name."""
 _Translated = tuple[list[Entry], list[Note], dict[tuple[str, str], bool]]
 """Records, warnings, and the items that are left open."""
+
+
+class Outline(NamedTuple):
+    """What must be known of a conversation's messages before they are translated."""
+
+    authors: Authors
+    has_tools: bool
+    """Some event is a call or a result."""
+    has_error_mark: bool
+    todo_calls: list[ToolRequest]
+    """Those that may put items on a list."""
 
 
 @dataclass
@@ -50,14 +63,25 @@ class Conversation:
     def steps(self) -> int:
         return sum([len(message.events) for message in self.messages])
 
+    @functools.cached_property
+    def outline(self) -> Outline:
+        """Once it has all its messages."""
+        has_tools = has_error_mark = False
+        todo_calls = []
+        for message in self.messages:
+            for event in message.events:
+                if type(event) is Reply:
+                    has_tools, has_error_mark = True, has_error_mark or event.is_error is not None
+                elif type(event) is ToolRequest:
+                    has_tools = True
+                    if todo_tool(event.tool) in ("list", "create"):
+                        todo_calls.append(event)
+        return Outline(authors_of(self.messages), has_tools, has_error_mark, todo_calls)
+
     @property
     def has_todos(self) -> bool:
-        calls = [event for message in self.messages for event in message.events if type(event) is ToolRequest]
-        return any(
-            (edit := edit_in(call.tool, call.arguments)) and edit.items
-            for call in calls
-            if todo_tool(call.tool) in ("list", "create")
-        )
+        calls = self.outline.todo_calls
+        return any((edit := edit_in(call.tool, call.arguments)) and edit.items for call in calls)
 
     def trace(self) -> Trace:
         if self.error:
@@ -73,21 +97,19 @@ class Conversation:
                 warn(warning)
             return batched(entries)
 
-        trace = Trace(self.name, reader)
-        only_talks = all(
-            isinstance(event, Utterance) for message in self.messages for event in message.events
-        )
-        state_limits(trace, marks_errors=self.marks_errors or only_talks, has_todos=self.has_todos)
+        trace, outline = Trace(self.name, reader), self.outline
+        state_limits(trace, marks_errors=self.marks_errors or not outline.has_tools, has_todos=self.has_todos)
         trace.cannot_show |= self.cannot_show
         trace.left_open = left_open
-        trace.renamed = renamed_agents(self.messages, self.named)
+        trace.renamed = renamed_agents(self.messages, outline.authors, self.named)
+        trace.heeds_notes = False
         return trace
 
     def _translated(self) -> _Translated:
         times = [message.time for message in self.messages if message.time is not None]
         start = times[0] if times and 2 * len(times) >= len(self.messages) else None
         translation = Translation(self.name, named=self.named, marks_errors=self.marks_errors, start=start)
-        entries = [entry for message in self.messages for entry in translation.add(message)]
+        entries = translation.add(self.messages)
         entries += translation.end() if self.ended else []
         return entries, [*translation.warnings.values()], translation.left_open
 
@@ -120,15 +142,17 @@ def teams_in(authors: Authors) -> set[str]:
 
 def keep_names(conversations: Sequence[Conversation]) -> None:
     """An agent that has a colleague in one conversation keeps its name in all, so that one spec fits them."""
-    casts = [authors_of(conversation.messages) for conversation in conversations]
-    teams = {(name, cast[name]) for cast in casts for name in teams_in(cast)}
+    casts = [conversation.outline.authors for conversation in conversations]
+    teams = {(name, cast[name]) for cast in casts if cast for name in teams_in(cast)}
     for conversation, cast in zip(conversations, casts, strict=True):
-        conversation.named = {name for name, role in cast.items() if (name, role) in teams}
+        conversation.named = {name for name, role in cast.items() if (name, role) in teams} if teams else ()
 
 
-def renamed_agents(messages: Sequence[ChatMessage], named: Collection[str]) -> dict[str, str]:
+def renamed_agents(
+    messages: Sequence[ChatMessage], authors: Authors, named: Collection[str]
+) -> dict[str, str]:
     """The names under which a check would miss what was done, each with what to write instead."""
-    if not (authors := authors_of(messages)):
+    if not authors:
         return {}
     renamed = {
         name: f"as the only {role} here, {name} is called {role}"

@@ -30,8 +30,14 @@ from ...remarks import Warn, cut_off, remark_at
 from ..embedded import decoded
 from ..jsonl import MAX_NESTING, is_too_deep
 from .conversation import Conversation, keep_names
-from .events import Json, Reply
-from .forms.holders import conversations_of, is_conversation, messages_in
+from .events import Json
+from .forms.holders import (
+    begins_conversations,
+    conversations_of,
+    is_conversation,
+    is_only_message,
+    messages_in,
+)
 from .forms.reading import MessageReader
 from .forms.transcripts import is_transcript_line
 from .forms.usual import usual_messages
@@ -52,18 +58,45 @@ class NoConversation(FormatError):
     """The file is sound JSON of another kind, such as the index that a program keeps beside its sessions."""
 
 
+class _BareMessage(Exception):
+    """A line is one message, so the lines are not a conversation each, as the first suggested."""
+
+
 def read_conversations(path: str | Path, file: LogFile | None = None) -> list[Conversation]:
     """All those of a file, or the one that `FILE#12` picks. `-` is standard input."""
     name, chosen = split_selection(path)
-    file, warnings = file or LogFile(name), list[Note]()
-    conversations = conversations_in(_decoded(_lines(file, warnings.append), file.name), file.name)
-    conversations[-1].warnings += warnings
+    file = file or LogFile(name)
+    try:
+        conversations = _read(file, may_be_by_line=True)
+    except _BareMessage:
+        conversations = _read(file, may_be_by_line=False)
     if chosen is None:
         return conversations
     if chosen >= len(conversations):
         known = f"#0 to #{len(conversations) - 1}" if conversations[1:] else "only #0"
         raise UnknownNameError(f"there is no conversation #{chosen}; the file has {known}", Span(file.name))
     return [conversations[chosen]]
+
+
+def _read(file: LogFile, *, may_be_by_line: bool) -> list[Conversation]:
+    """With a conversation on each line, each is made as it comes, so the file's JSON is never held whole."""
+    warnings = list[Note]()
+    document = _decoded(_lines(file, warnings.append), file.name)
+    if not isinstance(document, Iterator):
+        conversations = conversations_in(document, file.name)
+    elif begins_conversations(first := next(document)) and may_be_by_line and not are_spans([first]):
+        items = map(_unless_bare_message, itertools.chain([first], document))
+        conversations = _agreeing(_of_items(items, {}, file.name))
+    else:
+        conversations = conversations_in([first, *document], file.name)
+    conversations[-1].warnings += warnings
+    return conversations
+
+
+def _unless_bare_message(item: object) -> object:
+    if is_only_message(item):
+        raise _BareMessage
+    return item
 
 
 def _lines(file: LogFile, warn: Warn) -> Iterator[str]:
@@ -90,7 +123,7 @@ class CutOff(ParseError):
 
 
 def _decoded(lines: Iterator[str], file: str) -> object:
-    """JSON Lines give a list, which has an `InputError` for each line that is no JSON."""
+    """JSON Lines give an iterator, which has an `InputError` for each line that is no JSON."""
     opening, filled = list[str](), list[str]()
     while len(filled) < 2 and (line := next(lines, None)) is not None:
         opening.append(line)
@@ -100,7 +133,7 @@ def _decoded(lines: Iterator[str], file: str) -> object:
     lines = itertools.chain(opening, lines)
     # A single document on several lines has a first line that is no JSON by itself.
     if filled[1:] and not isinstance(decode_json(filled[0].lstrip(), file, 1), InputError):
-        return [decode_json(line, file, number) for number, line in enumerate(lines, 1) if line.strip()]
+        return (decode_json(line, file, number) for number, line in enumerate(lines, 1) if line.strip())
     if isinstance(document := decode_json("\n".join(lines), file, 1), InputError):
         raise document
     return document
@@ -124,12 +157,14 @@ def decode_json(text: str, file: str, first_line: int) -> object:
 def conversations_in(document: object, file: str) -> list[Conversation]:
     """There is at least one."""
     if are_spans(document):
-        conversations = conversations_of_spans(spans_in(document, file), file)
-    else:
-        conversations = _of_messages(document, file)
+        return _agreeing(conversations_of_spans(spans_in(document, file), file))
+    return _agreeing(_of_messages(document, file))
+
+
+def _agreeing(conversations: list[Conversation]) -> list[Conversation]:
+    """Those of one file, on the marks of errors and on their agents' names."""
     # Some logs mark only the results that are errors, so one mark speaks for the whole file.
-    events = (event for each in conversations for message in each.messages for event in message.events)
-    marks_errors = any(isinstance(event, Reply) and event.is_error is not None for event in events)
+    marks_errors = any(each.outline.has_error_mark for each in conversations)
     for conversation in conversations:
         conversation.marks_errors = marks_errors
     keep_names(conversations)
@@ -145,9 +180,13 @@ def _of_messages(document: object, file: str) -> list[Conversation]:
         message = f"there is no conversation here, which is a list of messages such as {_EXAMPLE}"
         kind = FormatError if _SIGN_OF_MESSAGES.search(str(document)) else NoConversation
         raise next((each for each in items if isinstance(each, InputError)), kind(message, Span(file)))
-    conversations = [Conversation(f"{file}#{index}") for index in range(len(items))]
-    shared = document if isinstance(document, dict) else {}
-    for item, conversation in zip(items, conversations, strict=True):
+    return _of_items(items, document if isinstance(document, dict) else {}, file)
+
+
+def _of_items(items: Iterable[object], shared: Json, file: str) -> list[Conversation]:
+    conversations = []
+    for index, item in enumerate(items):
+        conversations.append(conversation := Conversation(f"{file}#{index}"))
         try:
             _fill(conversation, item, shared)
         except InputError as error:
@@ -171,7 +210,9 @@ def _fill(conversation: Conversation, item: object, shared: Json) -> None:
     usual = usual_messages(items)
     is_transcript = usual is None and any(map(is_transcript_line, items))
     own = item if isinstance(item, dict) else _session_fields(items) if is_transcript else {}
-    conversation.fields = ChainMap(own, shared)
+    # No field is a list, and one of messages would keep them all in memory.
+    own = {key: [] if isinstance(value, list) else value for key, value in own.items()}
+    conversation.fields = ChainMap(own, shared) if shared else own
     if usual is None:
         _read_each(conversation, items, MessageReader(conversation.name, is_transcript=is_transcript))
     else:

@@ -73,7 +73,7 @@ class GrowingConversation:
                 self._name, named=self._named, marks_errors=False, start=message.time
             )
             self._learn_from(message, self._translation)
-            yield from batched(self._translation.add(message))
+            yield from batched(self._translation.add([message]))
 
     def _learn_from(self, message: ChatMessage, translation: Translation) -> None:
         self._messages.append(message)
@@ -85,4 +85,4 @@ class GrowingConversation:
             self._authors = authors_of(self._messages)
             self._named |= teams_in(self._authors)
             # An agent that has acted under its role's name cannot be followed under its own.
-            self._trace.renamed |= renamed_agents(self._messages, self._named)
+            self._trace.renamed |= renamed_agents(self._messages, self._authors, self._named)

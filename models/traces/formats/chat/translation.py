@@ -1,4 +1,4 @@
-"""From the messages of one conversation to the records of its trace, a message at a time."""
+"""From the messages of one conversation to the records of its trace, as they come."""
 
 from __future__ import annotations
 
@@ -41,8 +41,8 @@ class Translation:
         self.marks_errors = marks_errors
         self.left_open: dict[tuple[str, str], bool] = {}
         """See `Trace.left_open`."""
-        self._is_at_work: dict[str, bool] = {}
-        """For each agent, whether its latest step was a call and not an answer."""
+        self._latest: dict[str, str] = {}
+        """The name of each agent's latest action."""
         self._name, self._named, self._time = name, named, start
         self._steps = self._number = 0
         self._t: int | None = None
@@ -52,22 +52,24 @@ class Translation:
         """The calls of to-do tools that have no result yet. One that fails changes no list."""
         self._entries: list[Entry] = []
 
-    def add(self, message: ChatMessage) -> list[Entry]:
-        self._number, self._entries = message.number, []
-        author = message.author if message.author and message.author in self._named else None
-        if self._time is not None:
-            self._move_clock(message)
-        for event in message.events:
-            if self._time is None:
-                self._t, self._steps = self._steps, self._steps + 1
-            else:
-                self._begin_timed_step(self._time)
-            if isinstance(event, Utterance):
-                self._act(author or event.role, said_action(event.text))
-            elif isinstance(event, ToolRequest):
-                self._call(author or event.role, event)
-            else:
-                self._result(event)
+    def add(self, messages: Iterable[ChatMessage]) -> list[Entry]:
+        self._entries = []
+        for message in messages:
+            self._number = message.number
+            author = message.author if message.author and message.author in self._named else None
+            if self._time is not None:
+                self._move_clock(message)
+            for event in message.events:
+                if self._time is None:
+                    self._t, self._steps = self._steps, self._steps + 1
+                else:
+                    self._begin_timed_step(self._time)
+                if isinstance(event, Utterance):
+                    self._act(author or event.role, said_action(event.text))
+                elif isinstance(event, ToolRequest):
+                    self._call(author or event.role, event)
+                else:
+                    self._result(event)
         return self._entries
 
     def end(self) -> list[Entry]:
@@ -75,7 +77,7 @@ class Translation:
         for call in [*self._edits]:
             self._edit_list(call)
         self._change(let_go := [*self._lists.left_open()])
-        self.left_open = {(each.agent, each.what): self._is_at_work[each.agent] for each in let_go}
+        self.left_open = {(agent, what): self._latest[agent] not in _LAST_WORDS for _, agent, what in let_go}
         self._record(Record(self._t, "end"))
         return self._entries
 
@@ -100,8 +102,9 @@ class Translation:
 
     def _act(self, agent: str, action: DeferredAction) -> None:
         agent = text(agent)
-        self._is_at_work[agent] = action.functor not in _LAST_WORDS
-        self._record(ToolCall(self._t, "do", agent, action.functor, call=action))
+        self._latest[agent] = action.functor
+        record = ToolCall(self._t, "do", agent, action.functor, call=action)
+        self._entries.append((record, self._name, self._number))
 
     def _call(self, agent: str, call: ToolRequest) -> None:
         action = call_action(call.tool, call.arguments)
@@ -133,8 +136,7 @@ class Translation:
             self._change(self._lists.apply(text(call.agent), edit))
 
     def _change(self, changes: Iterable[ListChange]) -> None:
-        for change in changes:
-            self._record(Record(self._t, *change))
+        self._entries += [(Record(self._t, *change), self._name, self._number) for change in changes]
 
     def _here(self) -> Span:
         return Span(self._name, self._number)

@@ -37,27 +37,38 @@ def conversations_of(document: object) -> list[object]:
     return document
 
 
+def begins_conversations(first: object) -> bool:
+    """A list that begins so is its own `conversations_of`, unless one of its items `is_only_message`."""
+    return is_conversation(first) and _graph_update(first) is None
+
+
+def _graph_update(item: object) -> list[object] | None:
+    """The messages that one node adds. None if the item is no update."""
+    match [*item.values()] if isinstance(item, dict) else None:
+        case [{"messages": list(messages)}]:
+            return messages
+        case [None] | [dict()] if not is_conversation(item):
+            return []
+    return None
+
+
 def _graph_updates(items: list[object]) -> list[object]:
     """LangGraph streams one conversation as what each node adds. No conversation starts with a result."""
     added: list[list[object]] = []
     for item in items:
-        match [*item.values()] if isinstance(item, dict) else None:
-            case [{"messages": list(messages)}]:
-                added.append(messages)
-            case [None] | [dict()] if not is_conversation(item):
-                pass
-            case _:
-                return []
+        if (update := _graph_update(item)) is None:
+            return []
+        added.append(update)
     firsts = [langchain_message(some[0]) for some in added if some and isinstance(some[0], dict)]
     is_stream = any(first and first["role"] == "tool" for first in firsts)
     return [message for some in added for message in some] if is_stream else []
 
 
 def _are_messages(data: object) -> bool:
-    return isinstance(data, list) and any(map(_is_only_message, data))
+    return isinstance(data, list) and any(map(is_only_message, data))
 
 
-def _is_only_message(item: Any) -> bool:
+def is_only_message(item: Any) -> bool:
     """An object with a role of its own may still be the holder of a conversation."""
     return is_message(item) and ("content" in item or not any(map(_are_messages, item.values())))
 

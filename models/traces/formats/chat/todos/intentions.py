@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ......logic.terms.names import name_of
-from ......logic.terms.values import term, text
+from ......logic.terms.printer import show_value
+from ......logic.terms.values import text
 from .rewording import successors
 from .tools import ItemEdit, ListEdit, Progress
 
@@ -32,6 +32,10 @@ class _TodoItem:
     text: str
     goals: list[str] = field(default_factory=list)
     """The intentions that it stands for while it is open. Each keeps the words that it began with."""
+
+
+def _goal(words: str) -> str:
+    return f"{TODO}({show_value(text(words))})"
 
 
 class TodoLists:
@@ -108,10 +112,10 @@ class TodoLists:
 
     def _take_up(self, item: _TodoItem) -> Iterator[ListChange]:
         """Two open items with the same words are told apart by a number."""
-        agent, goal, copies = item.owner, name_of(term(TODO, [text(item.text)])), 1
+        agent, goal, copies = item.owner, _goal(item.text), 1
         while (agent, goal) in self._held:
             copies += 1
-            goal = name_of(term(TODO, [text(f"{item.text} ({copies})")]))
+            goal = _goal(f"{item.text} ({copies})")
         if (agent, goal) in self._believed:
             self._believed.remove((agent, goal))
             yield ListChange("forget", agent, goal)
