@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from ..checker.results import Report, Verdict
+from ..checker.results import Report, Result, Verdict
 from ..logic.errors import UnknownNameError, did_you_mean
 from ..logic.resolve.resolver import Resolver
 from ..models.model import Model
@@ -34,12 +35,21 @@ def narrowed(model: Model, spec: Spec, wanted: Collection[str]) -> Spec:
     return spec.without_checks()._replace(checks=tuple(chosen))
 
 
+def _chosen(report: Report, wanted: Collection[str]) -> list[Result]:
+    return [result for result in report.results if not _spellings(result.name).isdisjoint(wanted)]
+
+
+def with_only(reports: Sequence[Report], wanted: Collection[str]) -> Sequence[Report]:
+    """The reports as `keep_only` will leave their verdicts. They themselves stay as they are."""
+    return [replace(report, results=_chosen(report, wanted)) for report in reports] if wanted else reports
+
+
 def keep_only(reports: Sequence[Report], wanted: Collection[str]) -> None:
     """Work that was cut short may not have come as far as the names, and then its `unknown` stays."""
     if not wanted:
         return
     for report in reports:
-        chosen = [result for result in report.results if not _spellings(result.name).isdisjoint(wanted)]
+        chosen = _chosen(report, wanted)
         if chosen or any(result.verdict is not Verdict.UNKNOWN for result in report.results):
             refuse_unknown_checks(wanted, [result.name for result in report.results])
             report.results[:] = chosen

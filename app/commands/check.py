@@ -39,7 +39,7 @@ from ..output import (
     reports_json,
 )
 from ..parallel.work import task_name
-from ..selection import keep_only, narrowed
+from ..selection import keep_only, narrowed, with_only
 from ..supervision import run_reports
 
 if TYPE_CHECKING:
@@ -167,7 +167,7 @@ def command(
                 else:
                     fill_report(model, narrowed(model, spec, wanted), report)
         if logs:
-            from ..parallel.logs import Job, explain_examples, fill_all
+            from ..parallel.logs import Job, explain, fill_all
 
             job = Job(spec, form, closed_world, max_memory, same_time)
             if cluster or (len(reports) > 1 and not merge):
@@ -179,9 +179,9 @@ def command(
                 )
                 fill_all(job._replace(explains=not is_brief), logs, jobs, cluster)
                 if is_brief:
-                    from ..testing.summary import MAX_ROWS
+                    from ..testing.summary import shown_failures
 
-                    explain_examples(job, logs, MAX_ROWS)
+                    explain(job, logs, shown_failures(with_only(chats, wanted)))
             else:
                 log, report = logs[0]
                 trace = job.trace(paths if merge else [log])

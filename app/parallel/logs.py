@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...checker.budget import report_progress, tick
 from ...checker.garbage import as_long_lived, collecting_between
 from ...checker.names import Names
-from ...checker.results import Note, Report, Status
+from ...checker.results import Note, Report, Result, Status
 from ...checker.traces.check import check_trace
 from ...logic.errors import InputError
 from ...models.spec import Spec
@@ -116,17 +116,10 @@ def fill_all(
         _share_out(job, logs, processes, cluster)
 
 
-def explain_examples(job: Job, logs: Sequence[tuple[Log, Report]], count: int) -> None:
-    """After a job that does not explain: for each check, so many of the first failures, and the shortest."""
-    failing: dict[str, list[int]] = {}
-    for index, (_, report) in enumerate(logs):
-        for result in report.results:
-            if result.status is Status.FAILED:
-                failing.setdefault(result.name, []).append(index)
-    shortest = {
-        min(some, key=lambda index: logs[index][1].details.get("records", 0)) for some in failing.values()
-    }
-    chosen = [logs[index] for index in sorted(shortest.union(*[some[:count] for some in failing.values()]))]
+def explain(job: Job, logs: Sequence[tuple[Log, Report]], failures: Iterable[Result]) -> None:
+    """After a job that does not explain: check the logs that have these failures again, with evidence."""
+    files = {result.file for result in failures}
+    chosen = [(log, report) for log, report in logs if report.file in files]
     again = [(log, Report(report.file)) for log, report in chosen]
     job._replace(explains=True).fill(again)
     for (_, report), (_, explained) in zip(chosen, again, strict=True):

@@ -41,7 +41,7 @@ def summary_lines(reports: Sequence[Report], wording: Wording = FILES) -> Iterat
 
 def summary_tables(reports: Sequence[Report], wording: Wording) -> list[Table]:
     results, by_name = [result for report in reports for result in report.results], by_check(reports)
-    surprises = [result for result in results if result.status is Status.FAILED]
+    has_failures = any(result.status is Status.FAILED for result in results)
     columns: tuple[str, ...] = ("check", "held", wording.vacuous, "failed", "pending", "unknown")
     rates = {name: Rate.of(same) for name, same in by_name.items()}
     counts = [(name, *[f"{count:,}" for count in rate]) for name, rate in rates.items()]
@@ -49,22 +49,38 @@ def summary_tables(reports: Sequence[Report], wording: Wording) -> list[Table]:
         columns += ("rate",)
         counts = [(*row, rate.percent) for row, rate in zip(counts, rates.values(), strict=True)]
     # The table of failures may leave some out. Within one file, numbers are enough to name them.
-    if wording is CONVERSATIONS and surprises and len({r.file.rpartition("#")[0] for r in results}) == 1:
+    if wording is CONVERSATIONS and has_failures and len(_files_of(results)) == 1:
         columns += ("failed in",)
         counts = [(*row, _numbers(same)) for row, same in zip(counts, by_name.values(), strict=True)]
-    has_items = {report.file for report in reports if report.details.get("todos")}
-    failures = [
-        (r.file, r.name, where_it_fails(r, wording))
-        for r in surprises
-        if r.file not in has_items or r.name != "keeps_intentions"
-    ]
+    listed = listed_failures(reports)
+    failures = [(r.file, r.name, where_it_fails(r, wording)) for r in listed[:MAX_ROWS]]
     tables = (
         _table("", columns, counts, len(by_name)),
         *split_tables(reports),
-        _table("Failures", (wording.log, "check", "where"), failures),
+        _table("Failures", (wording.log, "check", "where"), failures, total=len(listed)),
         *remark_tables(reports, wording),
     )
     return [table for table in tables if table.rows]
+
+
+def shown_failures(reports: Sequence[Report]) -> list[Result]:
+    """Those whose evidence a summary reads."""
+    return [*listed_failures(reports)[:MAX_ROWS], *shortest_failures(reports).values()]
+
+
+def listed_failures(reports: Sequence[Report]) -> list[Result]:
+    """Those for the table of failures. Unfinished items of to-do lists have a table of their own."""
+    return [
+        result
+        for report in reports
+        for result in report.results
+        if result.status is Status.FAILED
+        and not (result.name == "keeps_intentions" and report.details.get("todos"))
+    ]
+
+
+def _files_of(results: Sequence[Result]) -> set[str]:
+    return {name.rpartition("#")[0] for name in {result.file for result in results}}
 
 
 def remark_tables(reports: Sequence[Report], wording: Wording) -> list[Table]:
@@ -146,7 +162,13 @@ def _within(place: str, file: str, wording: Wording) -> str:
 
 
 def _table(
-    title: str, columns: tuple[str, ...], rows: Sequence[tuple[str, ...]], limit: int = MAX_ROWS
+    title: str,
+    columns: tuple[str, ...],
+    rows: Sequence[tuple[str, ...]],
+    limit: int = MAX_ROWS,
+    total: int = 0,
 ) -> Table:
-    title += f" ({limit} of {len(rows):,}; --details shows all)" * (len(rows) > limit)
+    """With a `total`, the rows are the first of so many."""
+    total = total or len(rows)
+    title += f" ({limit} of {total:,}; --details shows all)" * (total > limit)
     return Table(title, columns, tuple(rows[:limit]))

@@ -44,6 +44,17 @@ def test_a_summary_that_explains_only_what_it_shows_is_the_same(scored, monkeypa
     assert invoke("check", *scored).stdout == whole and "broken here" in whole
 
 
+@pytest.mark.parametrize("options", [[], ["--check", "late"]])
+def test_each_failure_that_a_summary_lists_is_explained(options, monkeypatch):
+    scripts = [[Turn("", (Use("1", tool, {}, "ok"),))] for tool in "fffggg"]
+    Path("s.bdi").write_text("check early: G !done(assistant:f)\ncheck late: G !done(assistant:g)")
+    command = ["check", write_jsonl("runs.jsonl", map(openai, scripts)), "--spec", "s.bdi", *options]
+    monkeypatch.setattr("intently.app.testing.summary.MAX_ROWS", 3)
+    whole = invoke(*command).stdout
+    monkeypatch.setattr("intently.app.commands.check.MAX_EXPLAINED", 1)
+    assert invoke(*command).stdout == whole and whole.count("  message ") == 3
+
+
 def test_names_are_judged_by_all_conversations_in_any_order():
     right, slip = ([Turn("", (Use("1", "f", {}, {key: 1}),))] for key in ("total", "totals"))
     rule = "forall r: G(done(tool:f(result = r)) -> r.total != 2)"
