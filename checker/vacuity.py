@@ -1,8 +1,8 @@
 """Passes that mean less than they seem to, because what the check demands never comes up."""
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ..logic.formulas.nodes import FALSE, TRUE, Formula, Op, as_written, conjunction, negation, node, walk
@@ -13,7 +13,6 @@ MAX_PREMISES = 10_000
 MAX_NOTES = 3
 
 _DUALS = {Op.ALWAYS: Op.EVENTUALLY, Op.NEXT: Op.NEXT, Op.ALL_RUNS: Op.SOME_RUN, Op.EVERY: Op.SOME}
-_OCCURS = operator.attrgetter("occurs")
 _CONJUNCTIONS = (Op.DEFINED, Op.AND, Op.FORALL)
 
 
@@ -40,8 +39,10 @@ class Premise(NamedTuple):
         return Note(code, f"{scope}: the premise {quoted(formula)} never holds")
 
 
-_note = functools.lru_cache(maxsize=256)(Premise.note)
-"""Many logs are checked against one spec, so what depends on a formula alone is kept."""
+@functools.lru_cache(maxsize=256)
+def _notes(idle: tuple[Premise, ...], is_whole: bool) -> Sequence[Note]:
+    """Many logs are checked against one spec, so what depends on a formula alone is kept."""
+    return [*dict.fromkeys([premise.note(is_whole) for premise in idle])]
 
 
 @functools.lru_cache(maxsize=256)
@@ -53,30 +54,30 @@ def premises(formula: Formula) -> Sequence[Premise]:
 def vacuity_of(formula: Formula, occurs: Callable[[Formula], bool]) -> tuple[bool, list[Note]]:
     """Of a check that holds: whether all that it demands rests on premises that never hold, and which."""
     innermost, is_conditional, places = _arranged(formula)
-    is_vacuous = is_conditional and not _any_occurs(innermost, occurs)
+    is_vacuous = is_conditional and not any(map(occurs, innermost))
     idle: list[Premise] = []
-    for place, copies in places:
-        is_inside = idle and any(place[: len(outer.place)] == outer.place for outer in idle)
-        if len(idle) < MAX_NOTES and not is_inside and not _any_occurs(copies, occurs):
-            idle.append(copies[0])
-    told = idle or innermost[:is_vacuous]
-    return is_vacuous, [*{_note(premise, is_vacuous): None for premise in told}] if told else []
-
-
-def _any_occurs(some: Sequence[Premise], occurs: Callable[[Formula], bool]) -> bool:
-    return any(map(occurs, map(_OCCURS, some)))
+    for first, copies in places:
+        is_inside = idle and any(first.place[: len(outer.place)] == outer.place for outer in idle)
+        if len(idle) < MAX_NOTES and not is_inside and not any(map(occurs, copies)):
+            idle.append(first)
+    if not (idle or is_vacuous):
+        return False, []
+    return is_vacuous, [*_notes(tuple(idle or islice(innermost.values(), 1)), is_vacuous)]
 
 
 @functools.lru_cache(maxsize=256)
-def _arranged(formula: Formula) -> tuple[list[Premise], bool, list[tuple[tuple[int, ...], list[Premise]]]]:
-    """The innermost premises, whether all that it demands has one, and the premises by their places."""
+def _arranged(formula: Formula) -> tuple[dict[Formula, Premise], bool, list[tuple[Premise, list[Formula]]]]:
+    """The innermost premises, whether all that it demands has one, and the first premise of each place.
+
+    They come with the formulas that say that they, or their copies, occur.
+    """
     found = premises(formula)
-    innermost = [premise for premise in found if premise.is_innermost or premise.occurs is FALSE]
+    innermost = {each.occurs: each for each in found if each.is_innermost or each.occurs is FALSE}
     is_conditional = 0 < len(found) < MAX_PREMISES and not _is_unconditional(formula)
-    places: dict[tuple[int, ...], list[Premise]] = {}
+    places: dict[tuple[int, ...], tuple[Premise, list[Formula]]] = {}
     for premise in found:
-        places.setdefault(premise.place, []).append(premise)
-    return innermost, is_conditional, list(places.items())[: MAX_NOTES**4]
+        places.setdefault(premise.place, (premise, []))[1].append(premise.occurs)
+    return innermost, is_conditional, list(places.values())[: MAX_NOTES**4]
 
 
 def _passes_on(formula: Formula) -> bool:

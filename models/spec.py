@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -104,7 +105,7 @@ class Spec(NamedTuple):
 
     def first(self, *kinds: str) -> Syntax | None:
         """The first statement of one of these kinds, wherever it stands."""
-        return _first(self.statements, kinds)
+        return _known_first(self.statements, kinds)
 
     @property
     def has_checks(self) -> bool:
@@ -296,6 +297,10 @@ def _first(statements: Iterable[Syntax], kinds: Collection[str], inside_agents: 
         if has_members and (found := _first(statement.args[2:], kinds, inside_agents)):
             return found
     return None
+
+
+_known_first = functools.lru_cache(maxsize=16)(_first)
+"""Each of many logs asks the same of one spec."""
 
 
 def _without_checks(statements: Iterable[Syntax]) -> tuple[Syntax, ...]:

@@ -74,8 +74,8 @@ class CompiledSpec:
         self.demands = Demands(self.trees, self.premises.values())
         self.uses = uses_of(*formulas, *self.givens)
         """Also the names that the spec vouches for."""
-        bodies = [demand.body for tree in (*self.trees, self.given) for demand in demands_in(tree)]
-        self.believed_atoms = [*believed_atoms(bodies)]
+        self.bodies = [demand.body for tree in (*self.trees, self.given) for demand in demands_in(tree)]
+        self.believed_atoms = [*believed_atoms(self.bodies)]
 
     def _under(self, given: Formula, demanded: Formula) -> Tree:
         if given is TRUE:

@@ -61,11 +61,15 @@ class TraceJudge(Judge):
         self._state = monitor.deciders.state
         self.explainer = explainer
         self._outcomes: dict[Demand, Outcome] = {}
+        self._shows_all = False
+        """The survey has found that the log can show all that any check asks about."""
 
     def survey(self, report: Report) -> None:
         describe(self.monitor, report)
-        goals = map(atom_node, self._deciders.domains.values("goals"))
-        self.monitor.census.names.goals |= aimed_at(self._spec.aims, goals)
+        self._shows_all = next(unseen(self._spec.bodies, self.monitor.trace, self._state.goals), None) is None
+        if self._spec.aims:
+            goals = map(atom_node, self._deciders.domains.values("goals"))
+            self.monitor.census.names.goals |= aimed_at(self._spec.aims, goals)
         for name, test in self._spec.compared_names.items():
             atom = self._state.holder("").atoms.get(name)
             is_fact = atom and atom.held and name not in self._state.agents
@@ -165,9 +169,12 @@ class TraceJudge(Judge):
                 result.notes.append(Note("unfinished", f"broken at {when}; the rest was not read"))
 
     def _obstacles(self, tree: Tree) -> list[Note]:
+        # Working out an outcome may add to these.
+        undecided = self._deciders.observer.undecided
+        if self._shows_all and not undecided:
+            return []
         formulas = [tree.body] if isinstance(tree, Demand) else [demand.body for demand in demands_in(tree)]
         found = [*islice(unseen(formulas, self.monitor.trace, self._state.goals), MAX_LISTED)]
-        undecided = self._deciders.observer.undecided
         for kind in undecided.keys() & set(map(kind_of, observations(*formulas))) if undecided else ():
             found.append(
                 Note("undecided", f"what some {BASE_NAMES[kind]} entail was not decided: {undecided[kind]}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from ...logic.notes import Note
@@ -42,8 +42,10 @@ def _warnings(monitor: SpecMonitor) -> Iterator[Note]:
         yield Note("after-end", text, is_warning=True)
 
 
-def _look_alikes(kind: str, names: Iterable[str]) -> list[Note]:
+def _look_alikes(kind: str, names: Collection[str]) -> list[Note]:
     """Names that a person would take for one are two to the checker, which could hide a broken commitment."""
+    if len({*map(plainest, islice(names, MAX_SAMPLE))}) == len(names):
+        return []
     first: dict[str, str] = {}
     pairs = [(first.setdefault(plainest(name), name), name) for name in islice(names, MAX_SAMPLE)]
     alike = [
