@@ -309,6 +309,13 @@ POLICIES = {
         "spend(string, string)",
         "spend(c,k) AND PREVIOUS ONCE (EXISTS d. spend(d,k))",
     ),
+    "refunds": Policy(
+        lookups,
+        [("bot1", "refund", "nothing", 5)],
+        "forall a, o: G(done(a:refund(o, _)) -> O exists b: done(b:lookup(o)))",
+        "lookup(string, string) refund(string, string, int)",
+        "(EXISTS v. refund(a,o,v)) AND NOT ONCE (EXISTS b. lookup(b,o))",
+    ),
     "outcomes": Policy(
         outcomes,
         [("shop", "accept", "forgotten", 1)],

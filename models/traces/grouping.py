@@ -14,13 +14,18 @@ Mask: TypeAlias = NDArray[np.bool_]
 _ODD = 0x1E3779B97F4A7C15
 
 
-def slots(columns: Sequence[Column], size: int, bits: int, salt: int = 0) -> Column:
-    """A hash of each row, of so many bits."""
+def hashed(columns: Sequence[Column], size: int, salt: int = 0) -> Column:
     hashes = np.full(size, salt)
     for column in columns:
         hashes += column
         hashes *= _ODD
         hashes ^= hashes >> 32
+    return hashes
+
+
+def slots(columns: Sequence[Column], size: int, bits: int, salt: int = 0) -> Column:
+    """A hash of each row, of so many bits."""
+    hashes = hashed(columns, size, salt)
     hashes *= _ODD
     hashes >>= 64 - bits
     hashes &= (1 << bits) - 1
@@ -52,6 +57,13 @@ def lasts(columns: Sequence[Column], size: int) -> Column:
 
 def firsts(columns: Sequence[Column], size: int) -> Column:
     return size - 1 - lasts([column[::-1] for column in columns], size)[::-1]
+
+
+def ranges(starts: Column, ends: Column) -> Column:
+    """The numbers from each start up to its end, one range after the other."""
+    counts = ends - starts
+    numbers: Column = (ends - counts.cumsum()).repeat(counts) + np.arange(counts.sum())
+    return numbers
 
 
 def stable_order(labels: Column) -> Column:

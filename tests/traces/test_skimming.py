@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from unittest import mock
 
 import numpy as np
 import policies
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from trust.compare_skimming import findings, in_stretches
 
 import intently
+from intently.checker.traces.monitor.skimming import skimmer
 from intently.logic.errors import InputError
 from intently.logic.terms.names import agent_value
 from intently.logic.terms.reader import read_term
@@ -111,6 +113,20 @@ def test_one_record_in_the_middle_counts(what, save, tmp_path, small_chunks):
     assert len(passed) > (5 if "." in what else 15)
 
 
+@pytest.mark.parametrize("ending", [b"", b'{"t": 1000, "op": "end"}', line(1000, op="fact")])
+@pytest.mark.parametrize("name", ["o", "a_long_name_"])
+def test_old_lines_come_back_from_the_archive_when_they_are_asked_for(name, ending, tmp_path, small_chunks):
+    lines = [
+        line(n, what=f"{do}({name}{of})") for n in range(1000) for do, of in (("see", n), ("use", n // 3))
+    ]
+    lines[1500:1500] = [line(750, what=f"use({name}751)")]
+    (path := tmp_path / "log.jsonl").write_bytes(b"".join([*lines, line(1000, what=f"use({name}1)"), ending]))
+    (spec := tmp_path / "spec.bdi").write_text("check c: forall o: G(done(a:use(o)) -> O done(a:see(o)))")
+    with in_stretches(5000) as passed, mock.patch.object(skimmer, "MAX_CARRIED_BYTES", 5000):
+        assert findings(path, spec)[-1] == [[([("o", f"{name}751")], 750)]]
+    assert len(passed) > 12
+
+
 @pytest.mark.parametrize(("bad", "cause"), [(b"{oops\n", "JSON"), (line(3), "out of order")])
 def test_an_error_after_skimmed_stretches_has_its_line(bad, cause, tmp_path, small_chunks):
     with in_stretches(5000) as passed, pytest.raises(InputError, match=cause) as caught:
@@ -125,3 +141,12 @@ def test_the_evidence_has_the_early_record_that_a_late_one_repeats(tmp_path, sma
     result = intently.check(path, "forall c, k: G(done(c:spend(k)) -> !Y O exists d: done(d:spend(k)))")
     shown = [change for moment in result.evidence.moments for change in moment.changes]
     assert shown == ["c2 does spend(k5)", "c0 does spend(k5)"]
+
+
+def test_a_product_that_overflows_a_column_is_left_to_the_loop(tmp_path, small_chunks):
+    lines = [line(n, what=f"pay({2**32 if n == 500 else 1})") for n in range(1000)]
+    (path := tmp_path / "log.jsonl").write_bytes(b"".join(lines))
+    (spec := tmp_path / "spec.bdi").write_text("check c: forall n: G(done(a:pay(n)) -> n * n < 100)")
+    with in_stretches(5000) as passed:
+        assert findings(path, spec)[-1] == [[([("n", 2**32)], 500)]]
+    assert passed

@@ -28,6 +28,8 @@ ASK = "done(a:ask(k, n))"
 GRAMMAR = {
     "rule": [
         *["forall a, k, n: G({trigger} -> {demand})"] * 8,
+        *["forall a, k, n: G({trigger} -> {ever})"] * 3,
+        "forall a, k: G({event} -> {ever})",
         f"forall a, k, n: ({ASK} -> {{demand}}) W done(a:shut_the_door(k))",
         f"forall a, k, n: G({ASK} -> X {{past}})",
         "forall a, k: G(Y {event} -> {past})",
@@ -60,6 +62,14 @@ GRAMMAR = {
         "O(({event} | {event}) & k != {name})",
         "(exists w: !done(a:give(k, w)) S done(a:go(k)) & O{window} done(a:stop(w)))",
         "(forall w: O{window} done(a:give(k, w)) -> w != k)",
+    ],
+    "ever": [
+        *["O {event}", "!Y O {event}", "(Y O {event} <-> O {event})", "(!O {event} | {future})"],
+        "F[0,3]({event} & Y O {event})",
+        "O[0,6]({event} & !Y O {event})",
+        "(count m: O done(a:ask(k, m))) <= {number}",
+        "(exists w: O done(a:give(k, w)) & O done(a:go(w)))",
+        "(exists k: done(a:give(k, _)) & Y O done(a:go(k)))",
     ],
     "future": [
         *[
@@ -161,7 +171,13 @@ def in_stretches(size):
     passed, pass_over = [], spec_monitor.SpecMonitor.pass_over
     with (
         mock.patch.object(reading, "MIN_BYTES", 1),
-        mock.patch.multiple(skimmer, STRETCH_BYTES=size, MAX_BROKEN_IN_A_ROW=-1, MIN_NEW_PER_CARRIED=0),
+        mock.patch.multiple(
+            skimmer,
+            STRETCH_BYTES=size,
+            MAX_BROKEN_IN_A_ROW=-1,
+            MIN_NEW_PER_CARRIED=0,
+            MAX_OLD_LINES=size // 300,
+        ),
         mock.patch.object(
             spec_monitor.SpecMonitor, "pass_over", lambda *given: passed.append(given[1]) or pass_over(*given)
         ),
@@ -220,7 +236,8 @@ def screened(lines, offences, cuts):
         found |= {
             int(screen.times[at]): [at in each for each in steps] for at in range(first, screen.undecided)
         }
-        kept = carried(screen, offences)
+        old, recent = carried(screen, offences)
+        kept = screen.columns.text_of(old) + screen.columns.text[screen.columns.starts[recent] :]
     return found
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ....logic.terms.printer import CONSTANTS
 from ....logic.terms.values import Pattern
-from ..grouping import Column, Mask, leaders
+from ..grouping import Column, Mask, hashed, leaders
 
 MAX_ARGUMENTS = 16
 MAX_WORD = 64
@@ -178,11 +178,25 @@ class ActionColumns:
                 return int(self._long_codes[is_same.argmax()])
         return self._unseen.setdefault(word, (len(self._long_codes) + len(self._unseen) + 1) << 8 | _NAME)
 
+    def fingerprints(self, columns: Sequence[Column]) -> Column:
+        """A hash of each row of codes, which is the same for the same values in any other text."""
+        if self._long_parts:
+            # From the end, so that the zeros after a word leave its hash at zero.
+            words = hashed(self._long_parts[::-1], len(self._long_codes))
+            places = [((codes ^ _NAME) >> 8) - 1 for codes in columns]
+            columns = [
+                np.where(is_lasting(codes), codes, words.take(at, mode="clip"))
+                for codes, at in zip(columns, places, strict=True)
+            ]
+        return hashed(columns, len(columns[0]))
+
     def agent_names(self, lines: Column) -> list[str]:
         return [name.decode() for name in self._cut(self._agents_start[lines], self._agents_end[lines])]
 
     def text_of(self, lines: Column) -> bytes:
-        return b"".join(self._cut(self.starts[lines], self.starts[lines + 1]))
+        """They are given in order. Those that follow one another are cut out as one."""
+        firsts, lasts = lines[np.diff(lines, prepend=-2) > 1], lines[np.diff(lines, append=self.size + 1) > 1]
+        return b"".join(self._cut(self.starts[firsts], self.starts[lasts + 1]))
 
     def _cut(self, starts: Column, ends: Column) -> Sequence[bytes]:
         text = self.text

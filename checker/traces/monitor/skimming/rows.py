@@ -10,7 +10,7 @@ import numpy as np
 from .....logic.formulas.nodes import Formula
 from .....logic.formulas.variables import free_variables
 from .....logic.terms.values import Variable
-from .....models.traces.grouping import Column, Mask, lasts, leaders, stable_order
+from .....models.traces.grouping import Column, Mask, lasts, leaders, ranges, stable_order
 from ..outcomes import Unsupported
 
 MAX_PAIRS = 1 << 20
@@ -90,10 +90,9 @@ class Join:
         if pick != "all":
             return self._asking, self._sorted.take(self._starts if pick == "earliest" else self._ends - 1)
         counts = self._ends - self._starts
-        if (total := counts.sum()) > MAX_PAIRS:
+        if counts.sum() > MAX_PAIRS:
             raise Unsupported
-        chosen = (self._ends - counts.cumsum()).repeat(counts) + np.arange(total)
-        return self._asking.repeat(counts), self._sorted.take(chosen)
+        return self._asking.repeat(counts), self._sorted.take(ranges(self._starts, self._ends))
 
     def rows(self, pick: Pick) -> Rows:
         """Each at the step of its event, and with that event's values too."""

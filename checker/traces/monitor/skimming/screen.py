@@ -93,10 +93,17 @@ class Screen:
         raise Unsupported
 
     def events(self, event: Formula) -> Rows:
-        """Those that match its pattern, in the order of the log."""
+        """Those that match its pattern, in the order of the log, but for the last step's."""
+        values, step, _, source, _ = self.matching(event)
+        count = step.searchsorted(self.end)
+        return Rows(
+            {each: column[:count] for each, column in values.items()}, step[:count], None, source[:count]
+        )
+
+    def matching(self, event: Formula) -> Rows:
         if event not in self._events:
             columns, (agent, action) = self.columns, event_pattern(event.args[0])
-            fits, places = self._steps < self.end, [(agent, columns.agents)]
+            fits, places = np.ones(columns.size, bool), [(agent, columns.agents)]
             if isinstance(action, Term) and action.args and not action.keyed:
                 fits &= columns.arities == len(action.args)
                 absent = [columns.arities] * (len(action.args) - len(columns.arguments))
