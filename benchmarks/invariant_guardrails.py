@@ -183,18 +183,14 @@ def compare(title, chats, rules, ways, folder):
     if given_up := {number for name, number in expected if name == "gave_up"}:
         chats = [messages for number, messages in enumerate(chats) if number not in given_up]
         theirs, expected = run_invariant(saved(log, chats), policy, ways[0])
-    one = saved(folder / "one.jsonl", chats[:1])
-    their_work = theirs.seconds - run_invariant(one, policy, ways[0])[0].seconds
     for when in ways:
         ours, found = run_intently(log, spec, when)
         if when == SUMMED_UP:
             assert found == Counter(name for name, _ in expected), f"the counts differ: {found}"
         else:
             assert found == expected, f"the findings differ: {sorted(found ^ expected)[:9]}"
-        our_work = ours.seconds - run_intently(one, spec, when)[0].seconds
         cells = [f"{title}, {when}", f"{len(chats):,} of {whole:,}", f"{len(expected):,}"]
-        cells += [f"{ours.seconds:.2f} s", f"{theirs.seconds:.1f} s"]
-        cells += [f"{theirs.seconds / ours.seconds:.1f}", f"{their_work / our_work:.1f}"]
+        cells += [f"{ours.seconds:.2f} s", f"{theirs.seconds:.1f} s", f"{theirs.seconds / ours.seconds:.1f}"]
         print(f"| {' | '.join(cells)} |", flush=True)
     return chats
 
@@ -210,8 +206,8 @@ def main():
         print("INVARIANT_PYTHON is not set, so there is nothing to compare.")
         return
     compile_sources()
-    print("| Five rules | Conversations | Findings | intently | Invariant | Times as fast | Less start-up |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| Five rules | Conversations | Findings | intently | Invariant | Times as fast |")
+    print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if path := os.environ.get("TAU_AIRLINE"):
