@@ -13,6 +13,7 @@ Names = frozenset[str]
 
 NARROW = 12
 """A formula with more variables than this says little about which of them belong together."""
+_LEAST_ROWS = 8
 _CLOSE = 5
 """One with more than this is looked at part by part as well."""
 
@@ -86,6 +87,23 @@ def groups(program: Program, supports: Supports) -> Iterator[Names]:
                     yield together | tied
                     break
     yield from _differences(wide)
+
+
+def selectors(program: Program, supports: Supports) -> Counter[str]:
+    """Variables that most rows of a wide table test, with the number of those rows.
+
+    Until they are read, a BDD must keep track of every row that the other variables still fit.
+    """
+    found = Counter[str]()
+    for table in conjuncts([constraint for move in program.moves for constraint in move.constraints]):
+        if table.op is Op.OR and len(table.args) >= _LEAST_ROWS:
+            written = {name for name in supports[table] if name.endswith("'")}
+            tested = Counter[str]()
+            for row in table.args if len(written) > NARROW else ():
+                tests = [supports[part] for part in conjuncts([row]) if written.isdisjoint(supports[part])]
+                tested.update(frozenset().union(*tests))
+            found.update({name: rows for name, rows in sorted(tested.items()) if 2 * rows > len(table.args)})
+    return found
 
 
 def _differences(wide: set[Names]) -> Iterator[Names]:

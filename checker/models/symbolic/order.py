@@ -10,7 +10,7 @@ from collections.abc import Container, Sequence
 from ....logic.formulas.nodes import Op, walk
 from ....logic.formulas.operators import COMPARISONS
 from ....models.program import Program, choice_of
-from .dependencies import Supports, groups
+from .dependencies import Supports, groups, selectors
 
 _WIDE_BITS, _HUGE_BITS = 6, 10
 _TELLING = 8
@@ -21,8 +21,6 @@ _RAISED_PAST = 1.5
 _HUB_DEGREE, _HUB_RATIO = 6, 2.5
 _NEARLY_ALL, _FEW_CENTRAL = 0.8, 0.25
 """Variables that are tied to the first share of all are hubs, if they are less than the second."""
-_LONG_TABLE = 2
-"""Ties for each variable."""
 
 Edges = dict[tuple[int, ...], float]
 """Sets of variables that should lie close together, and how much that matters."""
@@ -35,7 +33,9 @@ def variable_order(program: Program, supports: Supports) -> list[list[str]]:
     number = {name: index for index, name in enumerate(names)}
     number |= {choice: number[counter] for choice, counter in counters.items()}
     ties = sorted({tuple(sorted({number[name] for name in group})) for group in groups(program, supports)})
-    top = {hub: None for hub in _hubs(len(names), ties) if names[hub] not in counters.values()}
+    telling = [tie for tie in ties if len(tie) <= _TELLING]
+    top = {number[name]: None for name, _ in selectors(program, supports).most_common()}
+    top |= {hub: None for hub in _hubs(len(names), telling) if names[hub] not in counters.values()}
     edges: Edges = {}
     for tie in ties:
         if len(edge := tuple([variable for variable in tie if variable not in top])) > 1:
@@ -91,11 +91,10 @@ def _with_inputs_raised(
 def _hubs(count: int, ties: list[tuple[int, ...]]) -> dict[int, None]:
     """Variables that are tied to far more others than most are. Once they are read, the rest falls apart."""
     neighbours: list[set[int]] = [set() for _ in range(count)]
-    telling = [tie for tie in ties if len(tie) <= _TELLING]
-    for tie in telling:
+    for tie in ties:
         for variable in tie:
             neighbours[variable].update(tie)
-    degrees, mentions = [len(around) for around in neighbours], Counter(itertools.chain(*telling))
+    degrees, mentions = [len(around) for around in neighbours], Counter(itertools.chain(*ties))
     hubs = list(range(count))
     for scores in (degrees, [mentions[variable] for variable in hubs]) if count else ():
         least = max(_HUB_DEGREE, _HUB_RATIO * sorted(scores)[count // 2])
@@ -105,10 +104,6 @@ def _hubs(count: int, ties: list[tuple[int, ...]]) -> dict[int, None]:
     central = [variable for variable in range(count) if degrees[variable] > least]
     if len(central) < _FEW_CENTRAL * count:
         hubs = sorted({*hubs, *central})
-    # What most rows of a long table test selects among them, however few variables the table has.
-    if len(ties) > _LONG_TABLE * count:
-        tested = Counter(itertools.chain(*ties))
-        hubs = sorted({*hubs, *[variable for variable in tested if 2 * tested[variable] > len(ties)]})
     return dict.fromkeys(sorted(hubs, key=lambda variable: -degrees[variable]))
 
 
