@@ -19,6 +19,7 @@ from ...logic.formulas.nodes import (
     names_in,
     negation,
     node,
+    rewritten,
     walk,
 )
 from ...logic.limits import MAX_DECLARED
@@ -41,6 +42,15 @@ _MAX_QUOTIENTS = 4096
 
 def read_ispl(source: Source) -> Program:
     return _IsplReader(source).read()
+
+
+def _in_any_order(meaning: object) -> object:
+    """The same for two conditions that differ only in the order of what `and` and `or` join."""
+
+    def ordered(part: Formula) -> Formula:
+        return node(part.op, *sorted(part.args, key=id)) if part.op in (Op.AND, Op.OR) else part
+
+    return rewritten(meaning, ordered) if isinstance(meaning, Formula) else meaning
 
 
 class _IsplReader:
@@ -107,7 +117,8 @@ class _IsplReader:
 
     def _declare(self, declared: dict[str, T], name: str, meaning: T, at: int) -> None:
         """MCMAS goes on past a repeated declaration. That is safe only if both say the same."""
-        if declared.setdefault(name, meaning) != meaning:
+        first = declared.setdefault(name, meaning)
+        if first != meaning and _in_any_order(first) != _in_any_order(meaning):
             raise self.tokens.error(f"{name} is declared twice, in different ways", at)
 
     def _agent(self) -> None:

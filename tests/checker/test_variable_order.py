@@ -61,8 +61,13 @@ def usual_verdicts():
         {fixpoints: {"_JOINT_NODES": 0}, paths: {"_SEARCH_NODES": -1}},
         {fixpoints: {"_JOINT_NODES": 0}, clusters: {"_WASTE": -1}, pieces: {"_FIRST_REVIEW": 0}},
         {space: {"_LARGE_NODES": 0}},
+        {
+            relation: {"SMALL_NODES": 0},
+            pieces: {"SMALL_NODES": 0, "_FIRST_REVIEW": 0},
+            sifting: {"_GLARING_IN_RELATION": 0, "_PROBED_LEVELS_PER_NODE": 10**6},
+        },
     ],
-    ids=["sifting", "probe", "regrouping", "solos", "many factors", "trimming"],
+    ids=["sifting", "probe", "regrouping", "solos", "many factors", "trimming", "relation probe"],
 )
 def test_shortcuts_change_nothing(limits, usual_verdicts, monkeypatch):
     for module, values in limits.items():

@@ -119,6 +119,8 @@ class Piece:
 
     def _reviewed(self, states: Bdd, forwards: bool) -> Bdd:
         """The image, by the best way that the effort spent so far can pay for."""
+        if self.factors[1:]:
+            self.encoding.reordering.probe_relation([states, *[each.relation for each in self.factors]])
         manager, before = self._manager, self._manager.work
         self._review_at = math.inf
         # Once the states are known, the piece is in for long use, so it may spend ahead.

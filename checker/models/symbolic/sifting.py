@@ -27,7 +27,8 @@ _WIDE = 16
 """A set with more nodes than this to a level is worth a probe."""
 _PROBED_LEVELS_PER_NODE, _SWAP_NODES = 12, 16
 """What a probe costs in full, counted in nodes made."""
-_GLARING = 3
+_FEW_BLOCKS = 20
+_GLARING, _GLARING_IN_RELATION = 3, 2
 """A probe's order is taken only if it saves this much."""
 
 
@@ -46,6 +47,7 @@ class DynamicReordering:
         """A set to try the image on, and what to sift."""
         self._next_look = self._paid = manager.work
         self._patience = 1
+        self._is_relation_probed = False
         self._next_probe: float = manager.work + LEAST_TROUBLE
 
     def probe(self, reached: Bdd) -> None:
@@ -64,6 +66,21 @@ class DynamicReordering:
             blocks, saving = sifted(_blocks(manager.order(), self._heads), [reached])
             if saving >= _GLARING:
                 self._try_order(blocks, lambda: sum(map(Bdd.node_count, self.relations())), saving)
+
+    def probe_relation(self, parts: Sequence[Bdd]) -> None:
+        """Among few variables the sets stay small, and it is the order of the actions that makes images dear.
+
+        Among many, an order that suits the relation alone can ruin the sets.
+        """
+        manager = self._manager
+        if self._is_relation_probed or len(self._heads) > _FEW_BLOCKS:
+            return
+        cost = sum(map(Bdd.node_count, parts)) * self._levels // _PROBED_LEVELS_PER_NODE
+        if manager.work >= cost and manager.has_room_to_move(_GROWTH):
+            self._is_relation_probed = True
+            blocks, saving = sifted(_blocks(manager.order(), self._heads), parts)
+            if saving >= _GLARING_IN_RELATION:
+                self._try_order(blocks, lambda: 0)
 
     def look_at(self, nodes: Bdd, image: Image | None = None, largest: Bdd | None = None) -> None:
         """`image` is the step that is being repeated, if there is one. A new order must make it cheaper.
