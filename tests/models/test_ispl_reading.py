@@ -50,7 +50,7 @@ def test_a_declaration_may_be_repeated_but_not_changed():
     model = """Agent Ann Vars: m : boolean; m : %s; end Vars Actions = {get};
     Protocol: Other : {get}; end Protocol
     Evolution: m = true if Action = get; end Evolution end Agent
-    Evaluation p if Ann.m = true and Ann.m != false; p if Ann.m != false and Ann.m = %s; end Evaluation
+    Evaluation p if Ann.m = true and Ann.m <> false; p if Ann.m <> false and Ann.m = %s; end Evaluation
     InitStates Ann.m = false; end InitStates
     Groups g = {Ann}; g = {Ann}; end Groups Formulae AF p; end Formulae"""
     assert intently.check_all(ispl(model % ("boolean", "true")))["formula 1"]
