@@ -11,7 +11,6 @@ import intently
 from intently.checker.bdd import Manager
 from intently.checker.models.symbolic import (
     clusters,
-    dependencies,
     fixpoints,
     order,
     paths,
@@ -20,6 +19,7 @@ from intently.checker.models.symbolic import (
     sifting,
     space,
 )
+from intently.checker.models.symbolic.encoding import Encoding
 from intently.logic.errors import Source
 from intently.models.ispl.reader import read_ispl
 
@@ -145,5 +145,30 @@ def test_what_the_rows_of_a_wide_table_test_lies_above_what_they_change():
         Evaluation p if M.c1 = true; end Evaluation InitStates M.c1 = false; end InitStates
         Formulae EF p; end Formulae
     """
-    groups = order.variable_order(read_ispl(Source("m.ispl", text)), dependencies.Supports())
-    assert sorted(groups[:2]) == [["M.phase"], ["M.turn"]]
+    bits = Encoding(read_ispl(Source("m.ispl", text)), 1 << 16).bits
+    assert max(bits["M.phase"] + bits["M.turn"]) < min(bits[f"M.{cell}"][0] for cell in cells)
+
+
+def test_breadth_first_search_finishes_what_saturation_is_slow_at(monkeypatch):
+    balls = [f"b{n}" for n in range(13)]
+    rows = [f"{ball} = true if {ball} = false and held = false;" for ball in balls]
+    rows += ["held = true if held = false;", "held = false if held = true and b0 = true;"]
+    text = f"""
+        Agent M Vars: {"".join(f"{name}: boolean; " for name in (*balls, "held"))} end Vars
+        Actions = {{go}}; Protocol: Other: {{go}}; end Protocol
+        Evolution: {" ".join(rows)} end Evolution end Agent
+        Evaluation all if {" and ".join(f"M.{ball} = true" for ball in balls)}; end Evaluation
+        InitStates {" and ".join(f"M.{name} = false" for name in (*balls, "held"))}; end InitStates
+        Formulae EF all; AG EF all; end Formulae
+    """
+    growth, steps = fixpoints.growth, []
+    monkeypatch.setattr(fixpoints, "growth", lambda *a: (steps.append(1) or each for each in growth(*a)))
+    counts = []
+    for head_start in (10**9, -(10**9)):
+        monkeypatch.setattr(fixpoints, "_HEAD_START", head_start)
+        steps.clear()
+        report = intently.check_all(read_ispl(Source("m.ispl", text)))
+        assert [result.verdict for result in report.results] == ["holds", "fails"]
+        assert report.details["states"] == 2**14
+        counts.append(len(steps))
+    assert counts[1] < counts[0] / 2

@@ -9,5 +9,6 @@ optimisation spend only a share of the work so far.
   small changes.
 - `pieces` computes an image from a piece's factors, which `clusters` joins and reschedules as images pay
   for it.
-- `fixpoints` saturates piece by piece, and `iterative_squaring` crosses long counts.
+- `fixpoints` saturates piece by piece, in a race with breadth-first search where a move was split.
+  `iterative_squaring` crosses long counts.
 """

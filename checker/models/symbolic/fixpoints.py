@@ -17,6 +17,7 @@ _SHORTCUT_TRIES = 2
 _MISSES = 3
 """After this many pieces in a row have added nothing, their unions are asked which is the next to."""
 _NEAR = 6
+_HEAD_START, _BREADTH_SHARE = 50_000, 3
 _PATIENCE = 200
 """After this many rounds of a fixpoint, try iterative squaring, if there is a counter and BDDs are small."""
 _BUSY, _COUNTER_BITS, _SQUARING_NODES = 16, 5, 8000
@@ -81,9 +82,30 @@ def shortcuts(graph: ImageGraph, ring: Bdd, size: int) -> list[Piece]:
     return graph.transitions.solos(joint) if graph.contains(joint.post(node), node) else []
 
 
+def _raced(graph: ImageGraph, nodes: Bdd, within: Bdd, forwards: bool) -> Iterator[tuple[Bdd, Piece]]:
+    """As `growth`. For a split move, breadth-first search gets a share of the work, and may get there first.
+
+    Where the changes compete for something, as a robot's for its hands, its rings are the smaller sets.
+    """
+    if not graph.transitions.is_split:
+        yield from growth(graph, nodes, within, forwards)
+        return
+    manager, ring, spent = graph.manager, nodes, 0
+    start = manager.work + _HEAD_START
+    for grown, piece in growth(graph, nodes, within, forwards):
+        yield grown, piece
+        while spent * _BREADTH_SHARE < manager.work - start:
+            before, ring = manager.work, graph.image(ring, graph.steps().fewest, forwards) & within & ~nodes
+            if not ring.satisfiable():
+                yield nodes, piece
+                return
+            nodes |= ring
+            spent += manager.work - before + graph.width
+
+
 def closing(graph: ImageGraph, nodes: Bdd, within: Bdd, forwards: bool) -> Iterator[tuple[Bdd, Piece]]:
     """As `growth`, but where a few pieces go on and on, it squares their relation."""
-    growing, patience = growth(graph, nodes, within, forwards), _PATIENCE
+    growing, patience = _raced(graph, nodes, within, forwards), _PATIENCE
     while True:
         used: list[Piece] = []
         for nodes, piece in itertools.islice(growing, patience):
@@ -111,7 +133,11 @@ def _squaring(
 ) -> IterativeSquaring | None:
     encoding = graph.encoding
     counters = [
-        *[encoding.bits[name] for name in encoding.program.variables],
+        *[
+            encoding.bits[name]
+            for name, values in encoding.program.variables.items()
+            if type(values) is range
+        ],
         *map(encoding.tester_bits.owned_by, graph.testers),
     ]
     size = within.node_count() + sum(piece.size for piece in pieces)

@@ -63,6 +63,9 @@ class DynamicReordering:
         self._next_probe = manager.work + 4 * size
         if size > _WIDE * self._levels and manager.work >= cost and manager.has_room_to_move(_GROWTH):
             self._next_probe = math.inf
+            if any(each.node_count() > max(size, LEAST_TROUBLE) for each in self.relations()):
+                # An order that ignores so wide a constraint can blow it up, and a move cannot be interrupted.
+                return
             blocks, saving = sifted(_blocks(manager.order(), self._heads), [reached])
             if saving >= _GLARING:
                 self._try_order(blocks, lambda: sum(map(Bdd.node_count, self.relations())), saving)
