@@ -24,6 +24,7 @@ from .shapes import CtlShape, ShapeKind, alternatives, as_fairness, shape_of
 from .testers import TESTED, tester_for
 
 if TYPE_CHECKING:
+    from .games.fixpoints import Game
     from .updates import Update
 
 _MAX_VISITS = 4
@@ -47,6 +48,7 @@ class Semantics(Generic[S]):
         """Where announcements to agents with recall hold, which takes more than this model to work out."""
         self._updates: dict[tuple[Formula, tuple[str, ...]], tuple[Update[S], Semantics[S]]] = {}
         self._abilities: dict[Formula, Callable[[S], S]] = {}
+        self._games: dict[tuple[str, ...], Game] = {}
 
     def _fair_graph(self) -> Graph[S]:
         """The model's graph, with its fairness, less the states that are on no run."""
@@ -143,11 +145,13 @@ class Semantics(Generic[S]):
         return origins & self.base.adopt(product, first)
 
     def _able(self, formula: Formula, care: S) -> S:
-        from .games.coalitions import ability
+        from .games.coalitions import ability, game_of
 
         if formula not in self._abilities:
+            if formula.agents not in self._games:
+                self._games[formula.agents] = game_of(self.base.graph, formula.agents)
             value = functools.partial(self.value, self.base)
-            self._abilities[formula] = ability(self.space, self.base.graph, formula, value)
+            self._abilities[formula] = ability(self.space, self._games[formula.agents], formula, value)
         return self._abilities[formula](care)
 
     def _takes_searches(self, formula: Formula) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import cast
 
 from ....logic.formulas.nodes import Formula, Op
@@ -18,13 +18,19 @@ from .objectives import AimFrom
 from .uniform import UniformSearch
 
 
-def ability(
-    space: Space[S], graph: Graph[S], formula: Formula, value: Callable[[Formula], S]
-) -> Callable[[S], S]:
-    """For a core `Can`: given some states, those where it is true. `value` says that of its parts."""
+def game_of(graph: Graph[S], coalition: Collection[str]) -> Game:
+    """One can serve all of the coalition's aims, and its images get cheaper with use."""
     assert isinstance(graph, BddGraph), "only programs have games"
-    game = AbilityGame(cast("Space[Bdd]", space), graph, formula, cast("Callable[[Formula], Bdd]", value))
-    among = UniformAbility(game).among if space.model.has_uniform_strategies else game.among
+    arena, program = Arena(graph, coalition), graph.encoding.program
+    if not program.reads_as_mcmas:
+        return NativeGame(arena)
+    return FairMcmasGame(arena) if program.fair else PlainMcmasGame(arena)
+
+
+def ability(space: Space[S], game: Game, formula: Formula, value: Callable[[Formula], S]) -> Callable[[S], S]:
+    """For a core `Can`: given some states, those where it is true. `value` says that of its parts."""
+    aimed = AbilityGame(cast("Space[Bdd]", space), game, formula, cast("Callable[[Formula], Bdd]", value))
+    among = UniformAbility(aimed).among if space.model.has_uniform_strategies else aimed.among
     return cast("Callable[[S], S]", among)
 
 
@@ -32,14 +38,11 @@ class AbilityGame:
     """The game of one core `Can`, solved for strategies that see the whole state."""
 
     def __init__(
-        self, space: Space[Bdd], graph: BddGraph, formula: Formula, value: Callable[[Formula], Bdd]
+        self, space: Space[Bdd], game: Game, formula: Formula, value: Callable[[Formula], Bdd]
     ) -> None:
-        self.space, self.arena, program = space, Arena(graph, formula.agents), graph.encoding.program
+        self.space, self.arena, self._game = space, game.arena, game
+        graph, program = game.arena.graph, game.arena.encoding.program
         self.aim = read_aim(formula.args[0], lambda part: value(part) & graph.nodes)
-        game: Game = NativeGame(self.arena)
-        if program.reads_as_mcmas:
-            game = FairMcmasGame(self.arena) if program.fair else PlainMcmasGame(self.arena)
-        self._game = game
         self.among: Callable[[Bdd], Bdd] = lambda states: states & self.won
         """Those of some states in which it is won."""
         if isinstance(self.aim, UntilAim) and self.arena.is_joint and not program.fair:

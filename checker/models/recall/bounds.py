@@ -22,9 +22,8 @@ from ....logic.formulas.nodes import (
 from ....logic.formulas.operators import ITERATED
 from ....models.program import Recall
 from ...bdd import Bdd
-from ..games.coalitions import AbilityGame
+from ..games.coalitions import AbilityGame, game_of
 from ..semantics import Semantics
-from ..symbolic.graph import BddGraph
 from ..symbolic.space import BddSpace
 from .acting import ActingProgram
 from .levels import Level, Needs
@@ -118,10 +117,8 @@ class Recollection:
         self._prepare(lower, upper)
         self.level = self.level.remembering({Viewer.of(agent): frozenset() for agent in holders}, self._limit)
         semantics, space = self.level.semantics, self.level.space
-        assert isinstance(semantics.base.graph, BddGraph)
-        game = AbilityGame(
-            space, semantics.base.graph, upper, lambda part: semantics.value(semantics.base, part)
-        )
+        moves = game_of(semantics.base.graph, upper.agents)
+        game = AbilityGame(space, moves, upper, lambda part: semantics.value(semantics.base, part))
         return Bracket(lower, upper if game.needs_only_knowledge() else space.encoding.define(game.won))
 
     def _announcement(self, formula: Formula) -> Bracket:
