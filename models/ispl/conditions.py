@@ -29,6 +29,8 @@ _LEVELS = {"or": 1, "and": 2, **dict.fromkeys(_COMPARISONS, COMPARISON), "|": 5,
 _LEVELS |= {"+": 8, "-": 8, "*": 9, "/": 9}
 _ENDS = frozenset(["and", "or", ")", ";", ":"])
 _ONE = constant(1)
+_SHORT_GROUP = 24
+"""Brackets with no more words than this are remembered as a comparison is."""
 
 
 class Conditions:
@@ -107,6 +109,8 @@ class Conditions:
         known = self._comparisons[self.agent, self.may_test_actions]
         while True:
             end = at + 3 if words[at + 3] in _ENDS else at + 5
+            if words[at] == "(" and ")" in (ahead := words[at : at + _SHORT_GROUP]):
+                end = at + ahead.index(")") + 1
             part = known.get(phrase := " ".join(words[at:end]))
             if part is None or words[end] not in _ENDS:
                 tokens.at = at

@@ -68,6 +68,8 @@ class _IsplReader:
         self.groups: dict[str, list[str]] = {}
         self._effects: dict[tuple[str, tuple[str, ...]], tuple[dict[str, Formula], Formula]] = {}
         """What an agent's assignments do, and when they fit, by their words. Many lines have the same."""
+        self._short_assignments: dict[tuple[str, ...], tuple[str, Formula, Formula]] = {}
+        """Those of three words, by the agent, the words and the word that follows."""
 
     def read(self) -> Program:
         tokens, program, conditions = self.tokens, self.program, self.conditions
@@ -205,23 +207,34 @@ class _IsplReader:
     def _assignments(
         self, agent: str, updates: dict[str, Formula], demand: Callable[[Formula], None]
     ) -> None:
-        tokens, variables = self.tokens, self.program.variables
+        tokens = self.tokens
         while True:
             if tokens.skip("("):
                 self._assignments(agent, updates, demand)
                 tokens.expect(")")
             else:
-                at, name = tokens.at, f"{agent}.{tokens.name()}"
-                if name not in variables:
-                    raise tokens.unknown("variable", name, variables)
-                tokens.expect("=")
-                old, new = (variable_node(spelt, variables[name]) for spelt in (name, primed(name)))
-                value = self.conditions.expression(COMPARISON)
-                update = self.conditions.compare(Op.EQUAL, old, value, at, new)
-                updates[name] = conjunction([updates.get(name, TRUE), update])
-                demand(self._fits(value, variables[name], at))
+                name, update, fits = self._assignment(agent)
+                updates[name] = conjunction([updates[name], update]) if name in updates else update
+                demand(fits)
             if not tokens.skip("and"):
                 return
+
+    def _assignment(self, agent: str) -> tuple[str, Formula, Formula]:
+        """The variable, the constraint on its next value, and when that fits."""
+        tokens, variables, at = self.tokens, self.program.variables, self.tokens.at
+        if known := self._short_assignments.get(key := (agent, *tokens.words[at : at + 4])):
+            tokens.at += 3
+            return known
+        if (name := f"{agent}.{tokens.name()}") not in variables:
+            raise tokens.unknown("variable", name, variables)
+        tokens.expect("=")
+        old, new = (variable_node(spelt, variables[name]) for spelt in (name, primed(name)))
+        value = self.conditions.expression(COMPARISON)
+        update = self.conditions.compare(Op.EQUAL, old, value, at, new)
+        found = name, update, self._fits(value, variables[name], at)
+        if tokens.at == at + 3:
+            self._short_assignments[key] = found
+        return found
 
     def _fits(self, value: Formula, domain: Domain, at: int) -> Formula:
         if not isinstance(domain, range) or value.op is Op.VALUE:

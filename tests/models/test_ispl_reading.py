@@ -141,3 +141,13 @@ def test_a_row_that_starts_like_earlier_ones_is_read_to_its_end():
     for rest, verdict in ((" and x = 0 + 1", "fails"), (" and x = 1 or x = 1", "holds"), ("", "holds")):
         text = COUNTER.replace("x = x + 1 if Action = go and x < 2;", rows.format(rest))
         assert intently.check_all(ispl(text)).results[0].verdict == verdict
+
+
+def test_words_that_were_read_before_may_go_on_differently():
+    model = """Agent Ann Vars: n : 0..9; m : 0..9; end Vars Actions = {go};
+    Protocol: Other : {go}; end Protocol
+    Evolution: n = 1 and m = 1 if (n = 0 or m = 5) and (m) = 0;
+        n = 1 + 2 and m = 1 * 4 if !(n = 0 or m = 5) and (m) + 1 = 2; end Evolution end Agent
+    Evaluation p if Ann.n = 3 and Ann.m = 4; end Evaluation InitStates Ann.n = 0 and Ann.m = 0; end InitStates
+    Formulae AX AX p; AX p; end Formulae"""
+    assert [result.verdict for result in intently.check_all(ispl(model)).results] == ["holds", "fails"]
