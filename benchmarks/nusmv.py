@@ -50,8 +50,10 @@ def main() -> None:
                 )
                 over = "" if theirs.finished else "over "
                 peer = f"{over}{theirs.seconds:.2f} s | {over}{theirs.seconds / ours.seconds:.2g}"
-            states, over = report["files"][0]["states"], "" if ours.finished else "over "
-            print(f"| {name} | {size} | {states:.1e} | {over}{ours.seconds:.2f} s | {peer} |", flush=True)
+            states, over = report["files"][0].get("states"), "" if ours.finished else "over "
+            # Checks that are decided early leave the states uncounted.
+            count = f"{states:.1e}" if states else ""
+            print(f"| {name} | {size} | {count} | {over}{ours.seconds:.2f} s | {peer} |", flush=True)
     means = [f"{statistics.geometric_mean(values):.2g} ({group})" for group, values in ratios.items()]
     print(f"\nGeometric means of the ratio: {', '.join(means) or 'none'}.")
 
