@@ -117,9 +117,9 @@ class Recollection:
         self._prepare(lower, upper)
         self.level = self.level.remembering({Viewer.of(agent): frozenset() for agent in holders}, self._limit)
         semantics, space = self.level.semantics, self.level.space
-        moves = game_of(semantics.base.graph, upper.agents)
-        game = AbilityGame(space, moves, upper, lambda part: semantics.value(semantics.base, part))
-        return Bracket(lower, upper if game.needs_only_knowledge() else space.encoding.define(game.won))
+        game = game_of(semantics.base.graph, upper.agents)
+        aimed = AbilityGame(space, game, upper, lambda part: semantics.value(semantics.base, part))
+        return Bracket(lower, upper if aimed.needs_only_knowledge() else space.encoding.define(aimed.won))
 
     def _announcement(self, formula: Formula) -> Bracket:
         """Agents keep what they know, as deep as the claim looks, and go on to remember what follows."""

@@ -65,7 +65,7 @@ def groups(program: Program, supports: Supports) -> Iterator[Names]:
     wide = {
         _unprimed(supports[constraint]) for constraint in constraints if len(supports[constraint]) > NARROW
     }
-    frames = {part for part, names in supports.items() if len(names) == 2 and kept_by(part)}
+    keeping = {part for part, names in supports.items() if len(names) == 2 and kept_by(part)}
     while stack:
         formula, tied = entry = stack.pop()
         if entry in seen:
@@ -80,12 +80,13 @@ def groups(program: Program, supports: Supports) -> Iterator[Names]:
             yield _unprimed(supports[formula]) | tied
         elif formula.op not in COMPARISONS:
             # A case such as `wide condition & x' == y & z' == z` still ties its narrow parts together.
-            # If those are too many, it ties what it tests to what it changes.
-            narrow = [arg for arg in formula.args if len(supports[arg]) <= NARROW]
-            for parts in (narrow, [arg for arg in narrow if arg not in frames]):
-                if len(together := _unprimed(frozenset().union(*map(supports.__getitem__, parts)))) <= NARROW:
-                    yield together | tied
-                    break
+            narrow = {arg: supports[arg] for arg in formula.args if len(supports[arg]) <= NARROW}
+            together = _unprimed(frozenset().union(*narrow.values()))
+            if len(together) > NARROW:
+                # Without the variables that it keeps, it ties what it tests to what it changes.
+                together = _unprimed(frozenset().union(*[narrow[arg] for arg in narrow.keys() - keeping]))
+            if len(together) <= NARROW:
+                yield together | tied
     yield from _differences(wide)
 
 

@@ -78,11 +78,12 @@ class Archive:
         """Those that the stretch asks about, and those that it repeats, so that none is added twice."""
         if not self.text or not lookups:
             return b""
-        keys = np.sort(np.concatenate([each.keys(screen, of) for each in lookups for of in each[:2]]))
+        asked = [each.keys(screen, of) for each in lookups for of in (each.trigger, each.event)]
+        keys = np.sort(np.concatenate(asked))
         keys = keys.compress(np.diff(keys, prepend=~keys[:1]) != 0)
-        firsts = self._keys.searchsorted(keys)
-        is_met = self._keys.take(firsts, mode="clip") == keys
-        places = ranges(firsts.compress(is_met), self._keys.searchsorted(keys.compress(is_met), "right"))
+        begins = self._keys.searchsorted(keys)
+        is_met = self._keys.take(begins, mode="clip") == keys
+        places = ranges(begins.compress(is_met), self._keys.searchsorted(keys.compress(is_met), "right"))
         text, starts = self.text, np.sort(self._starts.take(places)).tolist()
         return b"".join([text[at : text.index(b"\n", at) + 1] for at in dict.fromkeys(starts)])
 
